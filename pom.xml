@@ -21,6 +21,7 @@
     <module>onnx</module>
     <module>resources</module>
     <module>device</module>
+    <module>runtime</module>
     <module>compiler</module>
     <module>profiler</module>
     <module>graph-editor</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>dev.tilewright</groupId>
         <artifactId>tilewright-device</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tilewright</groupId>
+        <artifactId>tilewright-runtime</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -28,6 +28,10 @@
     </dependency>
     <dependency>
       <groupId>dev.tilewright</groupId>
+      <artifactId>tilewright-runtime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tilewright</groupId>
       <artifactId>tilewright-compiler</artifactId>
     </dependency>
     <dependency>

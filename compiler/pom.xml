@@ -22,6 +22,10 @@
       <groupId>dev.tilewright</groupId>
       <artifactId>tilewright-device</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.tilewright</groupId>
+      <artifactId>tilewright-runtime</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>tilewright-device</artifactId>
-  <description>What runs a program, and the types that cross to it.</description>
+  <description>What describes a device and its work: settings, targets, programs, timing, profiles and the Poplar SDK.</description>
 
   <dependencies>
     <dependency>
@@ -21,10 +21,6 @@
     <dependency>
       <groupId>tools.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-toml</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.microsoft.onnxruntime</groupId>
-      <artifactId>onnxruntime</artifactId>
     </dependency>
   </dependencies>
 
