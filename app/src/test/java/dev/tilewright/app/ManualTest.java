@@ -2,6 +2,7 @@ package dev.tilewright.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.device.settings.Condition;
 import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Options;
 import java.io.IOException;
@@ -31,7 +32,8 @@ class ManualTest {
               tables
                   .append("\n## ")
                   .append(group)
-                  .append("\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n");
+                  .append(
+                      "\n\n| Key | Values | Default | Meaning | No effect |\n|---|---|---|---|---|\n");
               options.forEach(
                   option ->
                       tables
@@ -41,13 +43,23 @@ class ManualTest {
                                   "| `" + option.keyFor("NAME") + "`",
                                   option.kind().expected().replaceFirst("^(one of|a) ", ""),
                                   option.fallbackText(),
-                                  option.meaning()))
+                                  option.meaning(),
+                                  option.conditions().stream()
+                                      .map(Condition::toString)
+                                      .filter(when -> !when.isEmpty())
+                                      .collect(Collectors.joining("; "))))
                           .append(" |\n"));
             });
-    Files.writeString(Path.of("target/settings-tables.md"), tables);
-    assertThat(Files.readString(DOCS.resolve("settings.md")))
-        .as("docs/settings.md should end as app/target/settings-tables.md")
-        .endsWith(tables);
+    Path page = DOCS.resolve("settings.md");
+    String written = Files.readString(page);
+    String generated = written.substring(0, written.indexOf("\n## Device\n")) + tables;
+    if (Boolean.getBoolean("approve")) {
+      Files.writeString(page, generated);
+    } else {
+      assertThat(written)
+          .as("docs/settings.md; -Dapprove=true rewrites its tables")
+          .isEqualTo(generated);
+    }
   }
 
   @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.profiler.analysis.Comparison;
 import dev.tilewright.profiler.analysis.Grouping;
@@ -194,11 +195,11 @@ class ProfileViewsTest {
 
     assertThat(OpGroup.ofEveryMicroBatch(each))
         .map(each.ops()::get)
-        .anyMatch(op -> op.pass().equals("update"));
+        .anyMatch(op -> op.pass() == Pass.UPDATE);
     assertThat(OpGroup.ofEveryMicroBatch(rare))
         .map(rare.ops()::get)
         .isNotEmpty()
-        .noneMatch(op -> op.pass().equals("update"));
+        .noneMatch(op -> op.pass() == Pass.UPDATE);
   }
 
   @ParameterizedTest

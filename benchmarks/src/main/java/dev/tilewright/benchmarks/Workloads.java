@@ -1,6 +1,6 @@
 package dev.tilewright.benchmarks;
 
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.Dim;
@@ -22,7 +22,7 @@ public final class Workloads {
             .toList()) {
       if (dim instanceof Dim.Symbolic symbolic) {
         String name = symbolic.names().getFirst();
-        settings = settings.with(Options.DIMS, name, name.equals("sequence") ? 128L : batch);
+        settings = settings.with(InputOptions.DIMS, name, name.equals("sequence") ? 128L : batch);
       }
     }
     return settings;

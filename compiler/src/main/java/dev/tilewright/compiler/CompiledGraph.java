@@ -219,7 +219,7 @@ public final class CompiledGraph {
     }
     Node node =
         Node.of(Operator.INTERNAL, type, reads, writes, placed)
-            .withName(origin.pass().label() + ": " + origin.label());
+            .withName(origin.pass() + ": " + origin.label());
     nodes.add(node);
     if (origin.node() != null) {
       sources.put(node.id(), origin.node());

@@ -9,7 +9,8 @@ import dev.tilewright.device.session.IpuModelSession;
 import dev.tilewright.device.session.PoplarSession;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.model.Initializer;
@@ -44,7 +45,7 @@ public final class Sessions {
 
   /** As {@link #open(Model, Settings)}, reaching Poplar through a given bridge. */
   public static Session open(Model model, Settings settings, Bridge bridge) {
-    if (settings.get(Options.DEVICE) == Choices.Device.MODEL) {
+    if (settings.get(DeviceOptions.DEVICE) == Choices.Device.MODEL) {
       return open(model, settings, Compiler.compile(model, settings));
     }
     bridge.require();
@@ -77,7 +78,7 @@ public final class Sessions {
 
   static Session open(Model model, Settings settings, Compilation compiled) {
     return new IpuModelSession(
-        model, compiled.program(), compiled.profile(), settings.get(Options.RANDOM_SEED));
+        model, compiled.program(), compiled.profile(), settings.get(FlowOptions.RANDOM_SEED));
   }
 
   /**

@@ -3,7 +3,7 @@ package dev.tilewright.compiler;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.session.Session;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.diff.TensorDiff;
@@ -90,7 +90,8 @@ public final class Verifier {
     }
     Settings settings = Settings.DEFAULTS;
     for (Map.Entry<String, NdArray> input : inputs.entrySet()) {
-      settings = settings.with(Options.SHAPES, input.getKey(), input.getValue().shape().toList());
+      settings =
+          settings.with(InputOptions.SHAPES, input.getKey(), input.getValue().shape().toList());
     }
     Compilation compiled = Compiler.compile(model, settings);
     if (!compiled.profile().hostOps().isEmpty()) {

@@ -10,6 +10,7 @@ import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Role;
@@ -299,7 +300,7 @@ class OptionEffectsTest {
     BiFunction<Model, String, Stream<String>> recomputed =
         (model, more) ->
             profile(model, TRAIN + more).ops().stream()
-                .filter(op -> op.pass().equals("recompute"))
+                .filter(op -> op.pass() == Pass.RECOMPUTE)
                 .map(OpProfile::node);
     assertThat(recomputed.apply(b.build(), "autoRecomputation=NormOnly")).containsExactly("norm");
     assertThat(

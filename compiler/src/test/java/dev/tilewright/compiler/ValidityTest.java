@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.build.ModelBuilder;
@@ -116,7 +117,7 @@ class ValidityTest {
   void theFirstAnnotationTakesEffectAndItsReadersFollow() {
     Profile profile =
         profile(annotated(layers(2, 4, 8), "m1", a -> a.with(Annotations.IPU, 1)), "");
-    assertThat(profile.ops().stream().filter(op -> op.pass().equals("forward")).map(OpProfile::ipu))
+    assertThat(profile.ops().stream().filter(op -> op.pass() == Pass.FORWARD).map(OpProfile::ipu))
         .containsExactly(0, 0, 1, 1);
     assertThat(profile.warnings()).anyMatch(warning -> warning.contains("take their producer's"));
   }
@@ -128,7 +129,7 @@ class ValidityTest {
                     layers(1, 4, 8),
                     "enableStochasticRounding=true engineOptions.autoReport.all=true")
                 .warnings())
-        .hasSize(2)
+        .hasSize(1)
         .allMatch(warning -> warning.contains("no effect on the IPU model"));
   }
 

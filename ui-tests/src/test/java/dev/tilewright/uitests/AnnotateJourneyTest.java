@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.edit.Annotate;
@@ -137,10 +138,10 @@ class AnnotateJourneyTest extends Journey {
     assertThat(profile().target().name()).isEqualTo("mk1");
     click("#variant");
     click("train");
-    assertThat(profile().ops()).anyMatch(op -> op.pass().equals("backward"));
+    assertThat(profile().ops()).anyMatch(op -> op.pass() == Pass.BACKWARD);
 
     click("#undo");
-    assertThat(profile().ops()).noneMatch(op -> op.pass().equals("backward"));
+    assertThat(profile().ops()).noneMatch(op -> op.pass() == Pass.BACKWARD);
     chosenFiles.add(folder.resolve("net.onnx"));
     click("#save");
 

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.tilewright.device.poplar.Bridge;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -63,7 +63,7 @@ class PoplarJourneyTest extends Journey {
     command("Run on real IPUs");
     assertThat(formText()).contains("No Poplar SDK is enabled");
     keys(KeyCode.ESCAPE);
-    assertThat(read(editor().document()::settings).get(Options.DEVICE))
+    assertThat(read(editor().document()::settings).get(DeviceOptions.DEVICE))
         .isEqualTo(Choices.Device.MODEL);
 
     command("Run on real IPUs");

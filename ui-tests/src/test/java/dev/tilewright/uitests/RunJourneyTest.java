@@ -3,7 +3,8 @@ package dev.tilewright.uitests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.device.profile.OpProfile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.SettingsFiles;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.io.ModelReader;
@@ -51,7 +52,7 @@ class RunJourneyTest extends Journey {
     fill("#run-steps", "12");
     assertThat(profile().ops())
         .extracting(OpProfile::pass)
-        .contains("forward", "backward", "update");
+        .contains(Pass.FORWARD, Pass.BACKWARD, Pass.UPDATE);
 
     click("#run-train");
     awaitStatus("Loss");
@@ -132,7 +133,13 @@ class RunJourneyTest extends Journey {
     fill("#setting-numIOTiles", "0");
     click("Apply");
 
-    assertThat(read(() -> editor().document().settings().get(Options.AVAILABLE_MEMORY_PROPORTION)))
+    assertThat(
+            read(
+                () ->
+                    editor()
+                        .document()
+                        .settings()
+                        .get(PlanningOptions.AVAILABLE_MEMORY_PROPORTION)))
         .isEqualTo(0.3);
     keys(KeyCode.CONTROL, KeyCode.COMMA);
     assertThat(text("#setting-availableMemoryProportion")).isEqualTo("0.3");

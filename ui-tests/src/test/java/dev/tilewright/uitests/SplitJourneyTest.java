@@ -2,6 +2,7 @@ package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.view.GraphViewModel;
@@ -109,7 +110,7 @@ class SplitJourneyTest extends Journey {
 
   private long cyclesOfStage(int stage) {
     return profile().ops().stream()
-        .filter(op -> op.stage().equals(OptionalInt.of(stage)) && op.pass().equals("forward"))
+        .filter(op -> op.stage().equals(OptionalInt.of(stage)) && op.pass() == Pass.FORWARD)
         .mapToLong(op -> op.cycles().total())
         .sum();
   }

@@ -2,7 +2,7 @@ package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.profiler.view.PlotView;
 import javafx.scene.control.Label;
 import javafx.scene.input.KeyCode;
@@ -43,7 +43,8 @@ class TuneJourneyTest extends Journey {
     click("#tune-apply");
 
     assertThat(profile().fits()).isTrue();
-    assertThat(read(() -> editor().document().settings().find(Options.PRECISION))).isEmpty();
+    assertThat(read(() -> editor().document().settings().find(PlanningOptions.PRECISION)))
+        .isEmpty();
     assertThat(read(() -> editor().document().nextUndo()))
         .hasValueSatisfying(title -> assertThat(title).startsWith("Apply the tuner's trial"));
   }

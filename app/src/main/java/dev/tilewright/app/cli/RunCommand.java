@@ -7,7 +7,7 @@ import dev.tilewright.device.session.InputFiles;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.session.TensorStatistics;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.io.TensorFiles;
@@ -88,7 +88,7 @@ final class RunCommand implements Runnable {
       Map<String, NdArray> anchors =
           session.run(
               random
-                  ? RunInputs.completed(inputs, session, settings.get(Options.RANDOM_SEED))
+                  ? RunInputs.completed(inputs, session, settings.get(FlowOptions.RANDOM_SEED))
                   : inputs);
       if (outputs != null) {
         TensorFiles.write(outputs, anchors);

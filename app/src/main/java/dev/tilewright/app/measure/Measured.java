@@ -6,7 +6,8 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.Model;
@@ -37,12 +38,12 @@ public record Measured(
    * @throws PoplarException when Poplar is missing or fails
    */
   public static Measured of(Model model, Settings settings, Map<String, NdArray> given) {
-    if (settings.get(Options.DEVICE) == Choices.Device.MODEL) {
+    if (settings.get(DeviceOptions.DEVICE) == Choices.Device.MODEL) {
       throw new SettingsException(
           "the IPU model only estimates; to measure, set device to poplar-model or ipu");
     }
     try (Session session = Sessions.open(model, settings)) {
-      session.run(RunInputs.completed(given, session, settings.get(Options.RANDOM_SEED)));
+      session.run(RunInputs.completed(given, session, settings.get(FlowOptions.RANDOM_SEED)));
       long cycles = session.getCycleCount();
       List<String> warnings = new ArrayList<>();
       Profile profile = fullest(session.reports(), warnings);

@@ -3,8 +3,10 @@ package dev.tilewright.benchmarks.accuracy;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -28,7 +30,7 @@ final class Layer {
   private Layer(Row row) {
     this.row = row;
     type = row.text("dtype").equals("half") ? ElementType.FLOAT16 : ElementType.FLOAT32;
-    settings = Settings.DEFAULTS.with(Options.TARGET, row.target());
+    settings = Settings.DEFAULTS.with(DeviceOptions.TARGET, row.target());
     set("tiles", "tilesPerIpu");
     set("partials", "partialsType");
     set("available_memory_proportion", "availableMemoryProportion");
@@ -47,9 +49,9 @@ final class Layer {
   }
 
   private boolean counts(OpProfile op) {
-    return op.pass().equals("update")
+    return op.pass() == Pass.UPDATE
         ? countsUpdate
-        : op.node().equals(MEASURED) && !op.pass().equals("io");
+        : op.node().equals(MEASURED) && op.pass() != Pass.IO;
   }
 
   private void set(String column, String key) {
@@ -168,6 +170,6 @@ final class Layer {
     String weighted = builder.op("Mul", y, builder.input("dy", type, outputShape));
     builder.output(
         builder.graphcore("IdentityLoss", weighted).set("reduction", "Sum").output("loss"));
-    settings = settings.with(Options.LOSS, "loss").with("anchors.Gradient___" + x, "Final");
+    settings = settings.with(TrainingOptions.LOSS, "loss").with("anchors.Gradient___" + x, "Final");
   }
 }

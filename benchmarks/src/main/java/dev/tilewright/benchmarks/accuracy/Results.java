@@ -3,7 +3,7 @@ package dev.tilewright.benchmarks.accuracy;
 import dev.tilewright.benchmarks.accuracy.ErrorGroup.Goal;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelReader;
 import java.nio.file.Files;
@@ -128,7 +128,7 @@ record Results(
     }
     Settings settings =
         Settings.DEFAULTS
-            .with(Options.TARGET, row.target())
+            .with(DeviceOptions.TARGET, row.target())
             .with("precision", "half")
             .with("partialsType", "half")
             .with("dims.batch", row.text("batch"));

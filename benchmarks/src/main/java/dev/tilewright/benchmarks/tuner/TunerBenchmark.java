@@ -8,7 +8,10 @@ import dev.tilewright.compiler.tune.Trial;
 import dev.tilewright.compiler.tune.Tuner;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Operator;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.model.Attributes;
@@ -40,7 +43,7 @@ public final class TunerBenchmark {
       Path file = Path.of(name.replaceFirst("^" + TRAIN, ""));
       Design design = name.startsWith(TRAIN) ? training(file) : inference(file);
       for (int ipus = 1; ipus <= 8; ipus *= 2) {
-        Design start = new Design(design.model(), design.settings().with(Options.IPUS, ipus));
+        Design start = new Design(design.model(), design.settings().with(DeviceOptions.IPUS, ipus));
         OptionalDouble automatic = automatic(start, ipus);
         Trial tuned = Tuner.tune(start, goal, Tuner.Progress.NONE).best();
         behind |=
@@ -70,13 +73,16 @@ public final class TunerBenchmark {
 
   private static OptionalDouble automatic(Design design, int ipus) {
     Settings settings =
-        design.settings().with("virtualGraphMode", "Auto").with(Options.PIPELINING, ipus > 1);
+        design
+            .settings()
+            .with("virtualGraphMode", "Auto")
+            .with(PlacementOptions.PIPELINING, ipus > 1);
     return PROPORTIONS.stream()
         .map(
             proportion ->
                 Compiler.compile(
                         design.model(),
-                        settings.with(Options.AVAILABLE_MEMORY_PROPORTION, proportion))
+                        settings.with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, proportion))
                     .profile())
         .filter(Profile::fits)
         .mapToDouble(Profile::samplesPerSecond)
@@ -85,7 +91,7 @@ public final class TunerBenchmark {
 
   private static Design inference(Path file) {
     Model model = ModelReader.read(file);
-    return new Design(model, Workloads.atBatch(model, 2).with(Options.BATCHES_PER_STEP, 64));
+    return new Design(model, Workloads.atBatch(model, 2).with(FlowOptions.BATCHES_PER_STEP, 64));
   }
 
   /** SGD with momentum on the mean of the first output, accumulated over 64 micro-batches of 8. */

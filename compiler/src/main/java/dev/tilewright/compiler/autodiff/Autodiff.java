@@ -12,8 +12,9 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
@@ -61,7 +62,7 @@ public final class Autodiff {
         loss,
         Tensor.constant(
             Ir.GRADIENT_PREFIX + loss.name(),
-            NdArray.scalar(loss.type(), ir.settings().get(Options.LOSS_SCALING))
+            NdArray.scalar(loss.type(), ir.settings().get(TrainingOptions.LOSS_SCALING))
                 .reshape(loss.shape())));
     ir.ops().reversed().forEach(pass::differentiate);
     if (!pass.withoutRule.isEmpty()) {
@@ -163,7 +164,7 @@ public final class Autodiff {
         }
       } else if (ir.anchors().containsKey(name)) {
         throw new SettingsException(
-            Options.ANCHORS.keyFor(name)
+            FlowOptions.ANCHORS.keyFor(name)
                 + ": '"
                 + entry.getKey()
                 + "' has no gradient, because the loss does not depend on it smoothly");

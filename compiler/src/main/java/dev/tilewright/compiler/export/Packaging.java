@@ -3,7 +3,7 @@ package dev.tilewright.compiler.export;
 import dev.tilewright.compiler.export.opset.Opset11;
 import dev.tilewright.compiler.front.InputModes;
 import dev.tilewright.device.settings.Choices.ExchangeStrategy;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.model.Domains;
@@ -39,7 +39,7 @@ final class Packaging {
       model = model.withOpset(Domains.GRAPHCORE, 1);
     }
     Map<String, String> metadata = new LinkedHashMap<>(source.metadata());
-    ExchangeStrategy exchange = settings.get(Options.EXCHANGE_STRATEGY);
+    ExchangeStrategy exchange = settings.get(FlowOptions.EXCHANGE_STRATEGY);
     if (exchange != ExchangeStrategy.JUST_IN_TIME) {
       for (ValueInfo input : graph.inputs()) {
         metadata.putIfAbsent(

@@ -12,7 +12,9 @@ import dev.tilewright.compiler.place.Place;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.graph.TopologicalOrder;
 import dev.tilewright.onnx.model.Annotations;
@@ -80,11 +82,11 @@ final class Placements {
 
   /** The settings, with what followed from the annotations made explicit. */
   Settings resolved() {
-    Settings settings = ir.settings().with(Options.VIRTUAL_GRAPH_MODE, strategy.mode());
+    Settings settings = ir.settings().with(PlacementOptions.VIRTUAL_GRAPH_MODE, strategy.mode());
     return strategy.phased()
         ? settings
-            .with(Options.PHASES, strategy.phases())
-            .with(Options.PHASE_STAGES, strategy.phaseStages())
+            .with(PhaseOptions.PHASES, strategy.phases())
+            .with(PhaseOptions.PHASE_STAGES, strategy.phaseStages())
         : settings;
   }
 
@@ -107,7 +109,7 @@ final class Placements {
   /** A node's own annotations, with its placement as the compiler decided it. */
   Attributes annotations(NodeId origin, Node node) {
     Attributes own = node.annotations().only().filter(name -> !KEYS.contains(name));
-    Optional<Double> proportion = ir.settings().find(Options.AVAILABLE_MEMORY_PROPORTION);
+    Optional<Double> proportion = ir.settings().find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION);
     if (proportion.isPresent()
         && SLICING.contains(node.opType())
         && !own.has(Annotations.AVAILABLE_MEMORY)) {

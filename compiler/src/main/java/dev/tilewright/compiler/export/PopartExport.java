@@ -11,8 +11,10 @@ import dev.tilewright.device.poplar.SessionPlan;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.Precision;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.edit.ToHalf;
 import dev.tilewright.onnx.graph.FunctionInliner;
 import dev.tilewright.onnx.io.Drafts;
@@ -78,7 +80,7 @@ public final class PopartExport {
             .toList();
     Map<String, TensorInfo> streamed = new LinkedHashMap<>();
     inputs.forEach(input -> streamed.put(input.name(), input.info()));
-    boolean half = settings.get(Options.PRECISION) == Precision.HALF;
+    boolean half = settings.get(PlanningOptions.PRECISION) == Precision.HALF;
     FunctionInliner.Inlined inlined = FunctionInliner.inline(model);
     Opset11.Result converted =
         Opset11.convert(
@@ -126,11 +128,11 @@ public final class PopartExport {
               ? anchor
               : Packaging.withoutReservedPrefix(anchor);
       if (!ir.named().containsKey(tensor)) {
-        throw ImportModel.unknownTensor(Options.ANCHORS.keyFor(anchor), anchor, ir);
+        throw ImportModel.unknownTensor(FlowOptions.ANCHORS.keyFor(anchor), anchor, ir);
       }
       wanted.add(tensor);
     }
-    ir.settings().find(Options.LOSS).ifPresent(wanted::add);
+    ir.settings().find(TrainingOptions.LOSS).ifPresent(wanted::add);
     return wanted.stream().distinct().toList();
   }
 

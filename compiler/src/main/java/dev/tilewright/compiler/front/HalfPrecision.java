@@ -7,7 +7,7 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.settings.Choices.Precision;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -27,7 +27,7 @@ public final class HalfPrecision {
   private HalfPrecision() {}
 
   public static void run(Ir ir) {
-    if (ir.settings().get(Options.PRECISION) != Precision.HALF) {
+    if (ir.settings().get(PlanningOptions.PRECISION) != Precision.HALF) {
       return;
     }
     HalfPrecision pass = new HalfPrecision();

@@ -5,10 +5,11 @@ import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.settings.AnchorType;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.Spelling;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.graph.FunctionInliner;
 import dev.tilewright.onnx.infer.Bindings;
 import dev.tilewright.onnx.infer.ShapeInference;
@@ -110,7 +111,7 @@ public final class ImportModel {
   }
 
   private static void chooseAnchors(Ir ir) {
-    Optional<String> loss = ir.settings().find(Options.LOSS);
+    Optional<String> loss = ir.settings().find(TrainingOptions.LOSS);
     loss.ifPresent(
         name -> {
           Tensor tensor = ir.named().get(name);
@@ -126,7 +127,7 @@ public final class ImportModel {
                     + "; reduce it with ReduceMean or IdentityLoss");
           }
         });
-    ir.anchors().putAll(ir.settings().all(Options.ANCHORS));
+    ir.anchors().putAll(ir.settings().all(FlowOptions.ANCHORS));
     if (ir.anchors().isEmpty()) {
       loss.map(List::of)
           .orElseGet(() -> ir.model().graph().outputs().stream().map(ValueInfo::name).toList())

@@ -7,8 +7,10 @@ import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.Storage;
 import dev.tilewright.device.settings.Choices.Switch;
 import dev.tilewright.device.settings.Choices.TileSet;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
@@ -39,10 +41,10 @@ final class Initializers {
   Initializers(Settings settings) {
     this.settings = settings;
     // Constants never leave the chip, so asking for weights to be elsewhere makes them variables.
-    Options.LocationOptions location = Options.WEIGHTS.location();
+    StorageOptions.Location location = StorageOptions.WEIGHTS.location();
     variableWeights =
         settings.isTraining()
-            || !settings.get(Options.CONSTANT_WEIGHTS)
+            || !settings.get(PlanningOptions.CONSTANT_WEIGHTS)
             || settings.get(location.storage()) == Storage.OFF_CHIP
             || settings.get(location.sharding()) == Switch.ON
             || settings.get(location.storageTileSet()) == TileSet.IO;
@@ -51,8 +53,8 @@ final class Initializers {
   Tensor tensorFor(Initializer initializer, Graph graph) {
     String name = initializer.name();
     boolean located =
-        settings.find(Options.OVERRIDES.storage(), name).isPresent()
-            || settings.find(Options.OVERRIDES.sharding(), name).isPresent();
+        settings.find(StorageOptions.OVERRIDES.storage(), name).isPresent()
+            || settings.find(StorageOptions.OVERRIDES.sharding(), name).isPresent();
     boolean weight =
         (variableWeights || located)
             && initializer.info().type().isFloat()
@@ -87,7 +89,7 @@ final class Initializers {
   private boolean isLiteral(Initializer initializer) {
     return initializer.info().elements() == 1
         && EXPORTED_LITERAL.matcher(initializer.name()).matches()
-        && settings.find(Options.ANCHORS, Ir.GRADIENT_PREFIX + initializer.name()).isEmpty();
+        && settings.find(FlowOptions.ANCHORS, Ir.GRADIENT_PREFIX + initializer.name()).isEmpty();
   }
 
   private static boolean isParameter(String name, Graph graph) {

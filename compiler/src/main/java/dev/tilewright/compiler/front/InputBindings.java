@@ -2,8 +2,8 @@ package dev.tilewright.compiler.front;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.Spelling;
@@ -44,26 +44,26 @@ public final class InputBindings {
         .forEach(
             input -> declaredDims(input).forEach(dim -> symbolOf(dim).ifPresent(symbols::add)));
     settings
-        .all(Options.DIMS)
+        .all(InputOptions.DIMS)
         .keySet()
-        .forEach(name -> require(Options.DIMS, name, symbols, "symbolic dimension"));
+        .forEach(name -> require(InputOptions.DIMS, name, symbols, "symbolic dimension"));
     Map<String, Shape> shapes = new LinkedHashMap<>();
     settings
-        .all(Options.SHAPES)
+        .all(InputOptions.SHAPES)
         .forEach(
             (name, dims) -> {
-              require(Options.SHAPES, name, inputs.keySet(), "input");
+              require(InputOptions.SHAPES, name, inputs.keySet(), "input");
               shapes.put(name, Shape.of(dims));
             });
     Map<String, NdArray> values = new LinkedHashMap<>();
     settings
-        .all(Options.VALUES)
+        .all(InputOptions.VALUES)
         .forEach(
             (name, numbers) -> {
-              require(Options.VALUES, name, inputs.keySet(), "input");
+              require(InputOptions.VALUES, name, inputs.keySet(), "input");
               values.put(name, pinned(requireNonNull(inputs.get(name)), numbers, settings));
             });
-    return new Bindings(settings.all(Options.DIMS), shapes, values, false);
+    return new Bindings(settings.all(InputOptions.DIMS), shapes, values, false);
   }
 
   /**
@@ -77,7 +77,7 @@ public final class InputBindings {
       List<Dim> dims = declaredDims(input);
       if (array == null
           || array.shape().rank() < dims.size()
-          || given.find(Options.SHAPES, input.name()).isPresent()) {
+          || given.find(InputOptions.SHAPES, input.name()).isPresent()) {
         continue;
       }
       Shape each =
@@ -86,12 +86,12 @@ public final class InputBindings {
               : array.shape();
       for (int axis = 0; axis < dims.size(); axis++) {
         Optional<String> symbol = symbolOf(dims.get(axis));
-        if (symbol.isPresent() && settings.find(Options.DIMS, symbol.get()).isEmpty()) {
-          settings = settings.with(Options.DIMS, symbol.get(), each.dim(axis));
+        if (symbol.isPresent() && settings.find(InputOptions.DIMS, symbol.get()).isEmpty()) {
+          settings = settings.with(InputOptions.DIMS, symbol.get(), each.dim(axis));
         }
       }
       if (dims.size() != each.rank() || dims.stream().anyMatch(Dim.Unknown.class::isInstance)) {
-        settings = settings.with(Options.SHAPES, input.name(), each.toList());
+        settings = settings.with(InputOptions.SHAPES, input.name(), each.toList());
       }
     }
     return settings;
@@ -101,8 +101,8 @@ public final class InputBindings {
   public static List<String> missingKeys(Model model, Settings settings) {
     Set<String> keys = new LinkedHashSet<>();
     for (ValueInfo input : model.graph().requiredInputs()) {
-      if (settings.find(Options.SHAPES, input.name()).isEmpty()
-          && settings.find(Options.VALUES, input.name()).isEmpty()) {
+      if (settings.find(InputOptions.SHAPES, input.name()).isEmpty()
+          && settings.find(InputOptions.VALUES, input.name()).isEmpty()) {
         declaredDims(input).stream()
             .filter(dim -> sizeOf(dim, settings).isEmpty())
             .forEach(dim -> keys.add(keyFor(input, dim)));
@@ -114,11 +114,13 @@ public final class InputBindings {
   private static Optional<Long> sizeOf(Dim dim, Settings settings) {
     return dim.isFixed()
         ? Optional.of(dim.size())
-        : symbolOf(dim).flatMap(symbol -> settings.find(Options.DIMS, symbol));
+        : symbolOf(dim).flatMap(symbol -> settings.find(InputOptions.DIMS, symbol));
   }
 
   private static String keyFor(ValueInfo input, Dim open) {
-    return symbolOf(open).map(Options.DIMS::keyFor).orElse(Options.SHAPES.keyFor(input.name()));
+    return symbolOf(open)
+        .map(InputOptions.DIMS::keyFor)
+        .orElse(InputOptions.SHAPES.keyFor(input.name()));
   }
 
   /** The type and shape of an input, reporting each dimension that had to be taken as 1. */
@@ -136,14 +138,14 @@ public final class InputBindings {
                             + input.type()
                             + ", but an IPU takes only tensors of numbers",
                         "Give the model tensor inputs."));
-    Optional<List<Long>> whole = settings.find(Options.SHAPES, input.name());
+    Optional<List<Long>> whole = settings.find(InputOptions.SHAPES, input.name());
     if (whole.isPresent()) {
       return new TensorInfo(type.type(), Shape.of(whole.get()));
     }
     if (!type.hasRank()) {
       throw new ModelException(
           "Input '" + input.name() + "' has no declared shape",
-          "Set " + Options.SHAPES.keyFor(input.name()) + ".");
+          "Set " + InputOptions.SHAPES.keyFor(input.name()) + ".");
     }
     List<Long> dims = new ArrayList<>();
     for (Dim dim : type.dims()) {
@@ -158,7 +160,7 @@ public final class InputBindings {
 
   private static NdArray pinned(ValueInfo input, List<Double> numbers, Settings settings) {
     boolean sized =
-        settings.find(Options.SHAPES, input.name()).isPresent()
+        settings.find(InputOptions.SHAPES, input.name()).isPresent()
             || input.tensorType().filter(TensorType::hasRank).isPresent();
     List<String> unbound = new ArrayList<>();
     TensorInfo info =
@@ -166,14 +168,14 @@ public final class InputBindings {
             input,
             sized
                 ? settings
-                : settings.with(Options.SHAPES, input.name(), List.of((long) numbers.size())),
+                : settings.with(InputOptions.SHAPES, input.name(), List.of((long) numbers.size())),
             unbound::add);
     if (unbound.size() == 1 && info.shape().rank() == 1) {
       info = info.withShape(Shape.of(numbers.size()));
     }
     if (numbers.size() != 1 && numbers.size() != info.elements()) {
       throw new SettingsException(
-          Options.VALUES.keyFor(input.name())
+          InputOptions.VALUES.keyFor(input.name())
               + " has "
               + numbers.size()
               + " values, but the input's shape "

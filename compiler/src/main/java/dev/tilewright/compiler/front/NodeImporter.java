@@ -15,7 +15,7 @@ import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.onnx.formula.Application;
 import dev.tilewright.onnx.formula.SequenceFormulas;
 import dev.tilewright.onnx.formula.Unrolling;
@@ -289,7 +289,7 @@ final class NodeImporter {
                             dim ->
                                 dim instanceof Dim.Symbolic symbolic
                                     ? ir.settings()
-                                        .find(Options.DIMS, symbolic.names().getFirst())
+                                        .find(InputOptions.DIMS, symbolic.names().getFirst())
                                         .<Dim>map(Dim.Fixed::new)
                                         .orElse(dim)
                                     : dim)

@@ -1,7 +1,7 @@
 package dev.tilewright.compiler.front;
 
 import dev.tilewright.compiler.ir.Tuning;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Node;
@@ -21,18 +21,18 @@ final class Tunings {
   Tunings(Settings settings) {
     general =
         new Tuning(
-            settings.get(Options.AVAILABLE_MEMORY_PROPORTION),
-            isHalf(settings.get(Options.PARTIALS_TYPE)));
+            settings.get(PlanningOptions.AVAILABLE_MEMORY_PROPORTION),
+            isHalf(settings.get(PlanningOptions.PARTIALS_TYPE)));
     Tuning matMuls =
         new Tuning(
             general.proportion(),
             settings
-                .find(Options.MATMUL_PARTIALS_TYPE)
+                .find(PlanningOptions.MATMUL_PARTIALS_TYPE)
                 .map(Tunings::isHalf)
                 .orElse(general.halfPartials()));
     put(
         settings,
-        Options.CONVOLUTION,
+        PlanningOptions.CONVOLUTION,
         general,
         "Conv",
         "ConvTranspose",
@@ -41,7 +41,7 @@ final class Tunings {
         "QLinearConv");
     put(
         settings,
-        Options.MATMUL,
+        PlanningOptions.MATMUL,
         matMuls,
         "MatMul",
         "Gemm",
@@ -49,7 +49,7 @@ final class Tunings {
         "MatMulInteger",
         "QLinearMatMul",
         "Attention");
-    put(settings, Options.LSTM, general, "LSTM", "GRU", "RNN");
+    put(settings, PlanningOptions.LSTM, general, "LSTM", "GRU", "RNN");
   }
 
   /** The tuning of a node, or of one of a MultiConv's convolutions. */
@@ -65,7 +65,7 @@ final class Tunings {
   }
 
   private void put(
-      Settings settings, Options.PlannerOptions planner, Tuning fallback, String... types) {
+      Settings settings, PlanningOptions.Planner planner, Tuning fallback, String... types) {
     Tuning tuning =
         new Tuning(
             settings.find(planner.proportion()).orElse(fallback.proportion()),

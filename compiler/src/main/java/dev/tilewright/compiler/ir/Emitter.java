@@ -89,7 +89,7 @@ public final class Emitter implements Algebra<Tensor> {
       throw new ModelException(
           Culprits.error(
               "Cannot compile the "
-                  + context.origin().pass().label()
+                  + context.origin().pass()
                   + " pass ("
                   + operator.type()
                   + ": "

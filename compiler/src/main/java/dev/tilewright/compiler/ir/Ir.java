@@ -3,8 +3,8 @@ package dev.tilewright.compiler.ir;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.settings.AnchorType;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -102,7 +102,7 @@ public final class Ir {
 
   /** The tensor to minimise, in training. */
   public Optional<Tensor> loss() {
-    return settings.find(Options.LOSS).map(named::get);
+    return settings.find(TrainingOptions.LOSS).map(named::get);
   }
 
   /**

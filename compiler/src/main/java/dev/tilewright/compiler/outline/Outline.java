@@ -10,7 +10,7 @@ import dev.tilewright.compiler.ir.Tuning;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Machine;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -101,7 +101,7 @@ public final class Outline {
   }
 
   public static void run(Ir ir, Machine machine) {
-    if (ir.settings().get(Options.OUTLINING)) {
+    if (ir.settings().get(CodeOptions.OUTLINING)) {
       new Outline(ir, machine).outline();
     }
   }
@@ -127,14 +127,14 @@ public final class Outline {
 
   private void tryFunction(int start, int length, List<Integer> candidates) {
     double value = valueBefore[start + length] - valueBefore[start];
-    double threshold = ir.settings().get(Options.OUTLINE_THRESHOLD);
+    double threshold = ir.settings().get(CodeOptions.OUTLINE_THRESHOLD);
     if (value < threshold || candidates.size() < 2) {
       return;
     }
     // A heavy op's value is about the bytes of code that it puts on each tile, so copies are
     // charged in bytes per tile too.
     double copies =
-        ir.settings().get(Options.COPY_COST_PRUNING)
+        ir.settings().get(CodeOptions.COPY_COST_PRUNING)
             ? (double) copiedBytes(start, length) / tiles
             : 0;
     IntPredicate worthIt = sites -> sites > 1 && value * (sites - 1) - copies * sites >= threshold;
@@ -161,7 +161,7 @@ public final class Outline {
 
   /** About what a call copies. It is asked of every candidate, so it does not look for repeats. */
   private long copiedBytes(int start, int length) {
-    boolean zeroCopy = ir.settings().get(Options.ALIAS_ZERO_COPY);
+    boolean zeroCopy = ir.settings().get(CodeOptions.ALIAS_ZERO_COPY);
     long bytes = 0;
     for (int i = start; i < start + length; i++) {
       Op op = requireNonNull(sequence.get(i));
@@ -226,12 +226,12 @@ public final class Outline {
   }
 
   private List<Tensor> arguments(int start, int length) {
-    boolean zeroCopy = ir.settings().get(Options.ALIAS_ZERO_COPY);
+    boolean zeroCopy = ir.settings().get(CodeOptions.ALIAS_ZERO_COPY);
     return outside(start, length).filter(tensor -> isCopiedIn(tensor, zeroCopy)).toList();
   }
 
   private List<Tensor> results(int start, int length) {
-    return ir.settings().get(Options.ALIAS_ZERO_COPY)
+    return ir.settings().get(CodeOptions.ALIAS_ZERO_COPY)
         ? List.of()
         : escaping(start, length).toList();
   }

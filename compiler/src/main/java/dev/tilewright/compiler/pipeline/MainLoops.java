@@ -13,8 +13,9 @@ import dev.tilewright.compiler.streaming.MergeExchanges;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.TrainingOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -87,7 +88,9 @@ public final class MainLoops {
               + " in a row here, but there are "
               + depth
               + "; raise "
-              + (strategy.accumulates() ? Options.ACCUMULATION_FACTOR : Options.BATCHES_PER_STEP)
+              + (strategy.accumulates()
+                      ? TrainingOptions.ACCUMULATION_FACTOR
+                      : FlowOptions.BATCHES_PER_STEP)
                   .key());
     }
     return List.of(

@@ -2,7 +2,7 @@ package dev.tilewright.compiler.place;
 
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.model.Problem;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,7 +29,7 @@ final class AutoVirtualGraphs {
       return Map.of();
     }
     double[] before = cumulativeCost(ir, strategy);
-    List<Double> ratios = ir.settings().get(Options.SPLIT_RATIOS);
+    List<Double> ratios = ir.settings().get(PlacementOptions.SPLIT_RATIOS);
     Map<Op, Integer> assigned = new HashMap<>();
     double share = 0;
     int firstFree = 0;

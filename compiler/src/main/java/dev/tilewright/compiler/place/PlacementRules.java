@@ -8,7 +8,9 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Problem;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,7 +53,7 @@ final class PlacementRules {
                   != op.placement().ipu() % strategy.phaseStages(),
           "Move them, or set executionPhaseSettings.stages = 1.");
     } else if (ir.settings().isTraining()
-        && ir.settings().get(Options.AUTO_RECOMPUTATION) != Recomputation.NONE) {
+        && ir.settings().get(CodeOptions.AUTO_RECOMPUTATION) != Recomputation.NONE) {
       rules.forbid(
           "autoRecomputation cannot be combined with recompute annotations",
           PlacementRules::hasRecomputeMark,
@@ -97,7 +99,7 @@ final class PlacementRules {
                               && ipuOfWeight.computeIfAbsent(t, _ -> op.placement().ipu())
                                   != op.placement().ipu()),
           "Give them a later stage on that node's IPU.");
-      if (!ir.settings().get(Options.EXPLICIT_MAIN_LOOPS)) {
+      if (!ir.settings().get(FlowOptions.EXPLICIT_MAIN_LOOPS)) {
         forbid(
             "Implicit pipelining does not take recompute annotations",
             PlacementRules::hasRecomputeMark,
@@ -109,8 +111,8 @@ final class PlacementRules {
     if (strategy.depth() < stages) {
       String key =
           strategy.accumulates()
-              ? Options.ACCUMULATION_FACTOR.key()
-              : Options.BATCHES_PER_STEP.key();
+              ? TrainingOptions.ACCUMULATION_FACTOR.key()
+              : FlowOptions.BATCHES_PER_STEP.key();
       problems.add(
           Problem.error(
               "A pipeline of "

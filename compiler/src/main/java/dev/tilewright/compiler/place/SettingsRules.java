@@ -4,19 +4,20 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices.Device;
-import dev.tilewright.device.settings.Choices.OptimizerType;
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Problem;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Stream;
 
 /** The rules that settings must keep among themselves. */
 final class SettingsRules {
@@ -45,10 +46,10 @@ final class SettingsRules {
 
   private void device() {
     Machine machine = strategy.machine();
-    if (settings.get(Options.DEVICE) != Device.MODEL) {
+    if (settings.get(DeviceOptions.DEVICE) != Device.MODEL) {
       ir.warn(
           "Runs go to Poplar (device = "
-              + settings.get(Options.DEVICE)
+              + settings.get(DeviceOptions.DEVICE)
               + "), but this profile is an estimate from the IPU model",
           "To compare, use 'tilewright measure' or Run › Measure with Poplar.");
     }
@@ -57,7 +58,7 @@ final class SettingsRules {
         machine.ipus() + " IPUs cannot be divided among " + machine.replicas() + " replicas",
         "Make ipus a multiple of replicatedGraphCount.");
     forbid(
-        !settings.get(Options.REPLICATION) && settings.get(Options.REPLICAS) > 1,
+        !settings.get(PlacementOptions.REPLICATION) && settings.get(PlacementOptions.REPLICAS) > 1,
         "replicatedGraphCount is above 1, but replication is off",
         "Set enableReplicatedGraphs = true.");
     int io = machine.ioTiles();
@@ -72,7 +73,7 @@ final class SettingsRules {
         io != 0 && strategy.mode() == VirtualGraphMode.OFF,
         "IO tiles need virtual graphs",
         "Set virtualGraphMode to Auto, Manual or ExecutionPhases.");
-    List<Double> ratios = settings.get(Options.SPLIT_RATIOS);
+    List<Double> ratios = settings.get(PlacementOptions.SPLIT_RATIOS);
     forbid(
         !ratios.isEmpty()
             && strategy.mode() == VirtualGraphMode.AUTO
@@ -87,30 +88,30 @@ final class SettingsRules {
 
   private void dataFlow() {
     forbid(
-        settings.get(Options.GRADIENT_ACCUMULATION) && !settings.isTraining(),
+        settings.get(TrainingOptions.GRADIENT_ACCUMULATION) && !settings.isTraining(),
         "Gradient accumulation needs training",
         "Set a loss, or turn enableGradientAccumulation off.");
     forbid(
-        !settings.get(Options.GRADIENT_ACCUMULATION)
-            && settings.get(Options.ACCUMULATION_FACTOR) > 1,
+        !settings.get(TrainingOptions.GRADIENT_ACCUMULATION)
+            && settings.get(TrainingOptions.ACCUMULATION_FACTOR) > 1,
         "accumulationFactor is above 1, but gradient accumulation is off",
         "Set enableGradientAccumulation = true.");
     forbid(
-        !settings.isTraining() && settings.find(Options.OPTIMIZER_TYPE).isPresent(),
+        !settings.isTraining() && settings.find(TrainingOptions.OPTIMIZER_TYPE).isPresent(),
         "An optimiser is set, but no loss",
         "Set loss to the scalar tensor to minimise.");
     settings
-        .find(Options.OPTIMIZER_MODE)
+        .find(TrainingOptions.OPTIMIZER_MODE)
         .ifPresent(
             mode ->
                 forbid(
-                    mode.type() != settings.get(Options.OPTIMIZER_TYPE),
+                    mode.type() != settings.get(TrainingOptions.OPTIMIZER_TYPE),
                     "optimizer.mode "
-                        + settings.entries().get(Options.OPTIMIZER_MODE.key())
+                        + settings.entries().get(TrainingOptions.OPTIMIZER_MODE.key())
                         + " belongs to another optimizer.type",
                     "Set the two together."));
     forbid(
-        settings.get(Options.NESTEROV) && settings.get(Options.DAMPENING) != 0,
+        settings.get(TrainingOptions.NESTEROV) && settings.get(TrainingOptions.DAMPENING) != 0,
         "Nesterov momentum cannot be dampened",
         "Set optimizer.defaultDampening = 0.");
     ir.anchors()
@@ -133,9 +134,9 @@ final class SettingsRules {
   }
 
   private void transforms() {
-    boolean explicitRecomputation = settings.get(Options.EXPLICIT_RECOMPUTATION);
+    boolean explicitRecomputation = settings.get(CodeOptions.EXPLICIT_RECOMPUTATION);
     forbid(
-        settings.find(Options.PHASES).orElse(0) > 1
+        settings.find(PhaseOptions.PHASES).orElse(0) > 1
             && strategy.mode() != VirtualGraphMode.EXECUTION_PHASES,
         "executionPhaseSettings.phases is above 1, but virtualGraphMode is not ExecutionPhases",
         "");
@@ -144,15 +145,15 @@ final class SettingsRules {
         "Two stages of execution phases need two IPUs in each replica",
         "Raise ipus, or set executionPhaseSettings.stages = 1.");
     forbid(
-        settings.get(Options.EXPLICIT_MAIN_LOOPS) && !settings.get(Options.HOST_COPY_OPS),
+        settings.get(FlowOptions.EXPLICIT_MAIN_LOOPS) && !settings.get(FlowOptions.HOST_COPY_OPS),
         "enableExplicitMainLoops needs useHostCopyOps",
         "Set useHostCopyOps = true.");
     forbid(
-        settings.get(Options.ALIAS_ZERO_COPY) && !explicitRecomputation,
+        settings.get(CodeOptions.ALIAS_ZERO_COPY) && !explicitRecomputation,
         "aliasZeroCopy needs explicitRecomputation",
         "Set explicitRecomputation = true.");
     forbid(
-        settings.get(Options.AUTO_RECOMPUTATION) == Recomputation.PIPELINE
+        settings.get(CodeOptions.AUTO_RECOMPUTATION) == Recomputation.PIPELINE
             && !strategy.pipelined()
             && !strategy.phased(),
         "autoRecomputation = Pipeline needs pipelining",
@@ -167,7 +168,7 @@ final class SettingsRules {
           "Explicit pipelining needs explicitRecomputation",
           "Set explicitRecomputation = true.");
       forbid(
-          !explicitLoops() && settings.get(Options.ALIAS_ZERO_COPY),
+          !explicitLoops() && settings.get(CodeOptions.ALIAS_ZERO_COPY),
           "aliasZeroCopy does not work with implicit pipelining",
           "Set useHostCopyOps and enableExplicitMainLoops.");
       forbid(
@@ -184,50 +185,34 @@ final class SettingsRules {
           "There are fewer than two execution phases, so phasing is off",
           "Set executionPhaseSettings.phases, or annotate phases.");
     }
-    for (String key : settings.entries().keySet()) {
-      if (Settings.optionFor(key).group().equals(Options.POPLAR_ONLY)
-          && settings.get(Options.DEVICE) == Device.MODEL) {
-        ir.warn(key + " has no effect on the IPU model", "");
-      }
-    }
-    Map<Option<?>, Set<OptimizerType>> users = new LinkedHashMap<>();
-    Stream.<Option<?>>of(Options.DAMPENING, Options.VELOCITY_SCALING, Options.NESTEROV)
-        .forEach(option -> users.put(option, Set.of(OptimizerType.SGD)));
-    Stream.<Option<?>>of(Options.BETA1, Options.BETA2, Options.MAX_WEIGHT_NORM)
-        .forEach(option -> users.put(option, Set.of(OptimizerType.ADAM)));
-    Stream.<Option<?>>of(Options.EPS, Options.WEIGHT_DECAY_MODE)
-        .forEach(option -> users.put(option, Set.of(OptimizerType.ADAM, OptimizerType.ADAPTIVE)));
-    users.put(Options.ALPHA, Set.of(OptimizerType.ADAPTIVE));
-    users.put(Options.MOMENTUM, Set.of(OptimizerType.SGD, OptimizerType.ADAPTIVE));
-    users.forEach(
-        (option, types) ->
-            idle(
-                option,
-                !types.contains(settings.get(Options.OPTIMIZER_TYPE)),
-                "with this optimizer.type"));
-    idle(
-        Options.SPLIT_RATIOS,
-        strategy.mode() != VirtualGraphMode.AUTO,
-        "unless virtualGraphMode is Auto");
-    idle(Options.PHASE_SCHEDULE, !strategy.phased(), "without execution phases");
-    idle(
-        Options.BATCH_SCHEDULE,
-        settings.get(Options.BATCH_FACTOR) < 2,
-        "without a batchSerializationSettings.factor above 1");
-    idle(
-        Options.AUTO_RECOMPUTATION,
-        !settings.isTraining() && settings.get(Options.AUTO_RECOMPUTATION) != Recomputation.NONE,
-        "in inference");
-  }
-
-  private void idle(Option<?> option, boolean unused, String when) {
-    if (unused && settings.find(option).isPresent()) {
-      ir.warn(option.key() + " has no effect " + when, "");
+    Map<String, List<String>> keysByReason = new LinkedHashMap<>();
+    strategy
+        .circumstances(settings)
+        .idle()
+        .forEach(
+            idle ->
+                keysByReason
+                    .computeIfAbsent(idle.unmet().toString(), _ -> new ArrayList<>())
+                    .add(idle.key()));
+    keysByReason.forEach(
+        (reason, keys) ->
+            ir.warn(
+                String.join(", ", keys)
+                    + (keys.size() == 1 ? " has" : " have")
+                    + " no effect "
+                    + reason,
+                ""));
+    if (strategy.mode() == VirtualGraphMode.OFF && strategy.machine().ipusPerReplica() > 1) {
+      ir.warn(
+          "Without virtual graphs a replica uses only the first of its "
+              + strategy.machine().ipusPerReplica()
+              + " IPUs",
+          "Annotate IPUs, or set virtualGraphMode = \"Auto\".");
     }
   }
 
   private boolean explicitLoops() {
-    return settings.get(Options.EXPLICIT_MAIN_LOOPS) && settings.get(Options.HOST_COPY_OPS);
+    return settings.get(FlowOptions.EXPLICIT_MAIN_LOOPS) && settings.get(FlowOptions.HOST_COPY_OPS);
   }
 
   private void forbid(boolean broken, String message, String remedy) {

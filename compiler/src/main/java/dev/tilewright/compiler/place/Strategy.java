@@ -3,9 +3,14 @@ package dev.tilewright.compiler.place;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.Circumstances;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.onnx.model.Annotations;
@@ -32,32 +37,34 @@ public record Strategy(
   static Strategy of(Ir ir) {
     Settings settings = ir.settings();
     List<Annotations> all = ir.ops().stream().map(op -> op.context().annotations()).toList();
-    boolean pipelined = settings.get(Options.PIPELINING);
+    boolean pipelined = settings.get(PlacementOptions.PIPELINING);
     int annotatedIpus = count(all, Annotations::ipu);
     int neededIpus =
         annotatedIpus == 0 && pipelined ? count(all, Annotations::pipelineStage) : annotatedIpus;
     int wantedPhases =
-        settings.find(Options.PHASES).orElse(count(all, Annotations::executionPhase));
+        settings.find(PhaseOptions.PHASES).orElse(count(all, Annotations::executionPhase));
     VirtualGraphMode mode =
         settings
-            .find(Options.VIRTUAL_GRAPH_MODE)
+            .find(PlacementOptions.VIRTUAL_GRAPH_MODE)
             .orElse(
                 wantedPhases > 1 && !pipelined
                     ? VirtualGraphMode.EXECUTION_PHASES
                     : neededIpus > 0 ? VirtualGraphMode.MANUAL : VirtualGraphMode.OFF);
     int phases = mode == VirtualGraphMode.EXECUTION_PHASES && wantedPhases > 1 ? wantedPhases : 0;
-    int replicas = settings.get(Options.REPLICATION) ? settings.get(Options.REPLICAS) : 1;
+    int replicas =
+        settings.get(PlacementOptions.REPLICATION) ? settings.get(PlacementOptions.REPLICAS) : 1;
     int perReplica =
         switch (mode) {
           case OFF -> 1;
-          case AUTO -> settings.get(Options.SPLIT_RATIOS).size();
+          case AUTO -> settings.get(PlacementOptions.SPLIT_RATIOS).size();
           case MANUAL -> neededIpus;
           case EXECUTION_PHASES ->
-              Math.max(neededIpus, phases > 0 ? settings.find(Options.PHASE_STAGES).orElse(1) : 1);
+              Math.max(
+                  neededIpus, phases > 0 ? settings.find(PhaseOptions.PHASE_STAGES).orElse(1) : 1);
         };
     int ipus =
         settings
-            .find(Options.IPUS)
+            .find(DeviceOptions.IPUS)
             .orElse(replicas * Math.clamp(perReplica, 1, Math.max(1, 64 / replicas)));
     boolean alternating =
         ipus / replicas > 1
@@ -69,13 +76,13 @@ public record Strategy(
                                 && a.executionPhase().getAsInt() % 2 == a.ipu().getAsInt() % 2));
     return new Strategy(
         mode,
-        new Machine(target(settings), ipus, replicas, settings.get(Options.IO_TILES)),
+        new Machine(target(settings), ipus, replicas, settings.get(DeviceOptions.IO_TILES)),
         phases,
-        settings.find(Options.PHASE_STAGES).orElse(alternating ? 2 : 1),
+        settings.find(PhaseOptions.PHASE_STAGES).orElse(alternating ? 2 : 1),
         pipelined,
-        settings.get(Options.BATCHES_PER_STEP),
-        settings.get(Options.GRADIENT_ACCUMULATION)
-            ? settings.get(Options.ACCUMULATION_FACTOR)
+        settings.get(FlowOptions.BATCHES_PER_STEP),
+        settings.get(TrainingOptions.GRADIENT_ACCUMULATION)
+            ? settings.get(TrainingOptions.ACCUMULATION_FACTOR)
             : 1);
   }
 
@@ -85,8 +92,13 @@ public record Strategy(
    * @throws SettingsException when there is no such target
    */
   public static Target target(Settings settings) {
-    Target target = TargetFile.resolve(settings.get(Options.TARGET));
-    return settings.find(Options.TILES_PER_IPU).map(target::withTiles).orElse(target);
+    Target target = TargetFile.resolve(settings.get(DeviceOptions.TARGET));
+    return settings.find(DeviceOptions.TILES_PER_IPU).map(target::withTiles).orElse(target);
+  }
+
+  /** What decides which of the settings apply. */
+  public Circumstances circumstances(Settings settings) {
+    return new Circumstances(settings, mode, phased(), machine.ipusPerReplica());
   }
 
   public boolean phased() {

@@ -12,7 +12,7 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Placement;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.SerialisingOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.Attributes;
@@ -55,7 +55,7 @@ public final class SerialiseBatch {
   }
 
   public static void run(Ir ir) {
-    int factor = ir.settings().get(Options.BATCH_FACTOR);
+    int factor = ir.settings().get(SerialisingOptions.BATCH_FACTOR);
     if (factor < 2) {
       return;
     }
@@ -67,7 +67,7 @@ public final class SerialiseBatch {
             .orElse(1);
     if (batch < factor) {
       throw new SettingsException(
-          Options.BATCH_FACTOR.key()
+          SerialisingOptions.BATCH_FACTOR.key()
               + " is "
               + factor
               + ", but the batch axis has only "
@@ -83,7 +83,7 @@ public final class SerialiseBatch {
               + " slices is past the limit of "
               + Limits.OPS
               + " ops; lower "
-              + Options.BATCH_FACTOR.key());
+              + SerialisingOptions.BATCH_FACTOR.key());
     }
     SerialiseBatch pass = new SerialiseBatch(ir, new Slices(batch, factor));
     inputs.forEach(
@@ -252,9 +252,9 @@ public final class SerialiseBatch {
 
   private boolean mustJoin(Placement from, Placement to) {
     Settings settings = ir.settings();
-    return (from.ipu() != to.ipu() && settings.get(Options.CONCAT_ON_IPU))
-        || (from.phase() != to.phase() && settings.get(Options.CONCAT_ON_PHASE))
-        || (from.stage() != to.stage() && settings.get(Options.CONCAT_ON_STAGE));
+    return (from.ipu() != to.ipu() && settings.get(SerialisingOptions.CONCAT_ON_IPU))
+        || (from.phase() != to.phase() && settings.get(SerialisingOptions.CONCAT_ON_PHASE))
+        || (from.stage() != to.stage() && settings.get(SerialisingOptions.CONCAT_ON_STAGE));
   }
 
   private void join(Tensor whole) {

@@ -19,7 +19,7 @@ import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices.ExchangeStrategy;
 import dev.tilewright.device.settings.Choices.TileSet;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.Attributes;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ public final class HostStreams {
             (name, type) -> {
               Tensor tensor = ir.named().get(name);
               if (tensor == null) {
-                throw ImportModel.unknownTensor(Options.ANCHORS.keyFor(name), name, ir);
+                throw ImportModel.unknownTensor(FlowOptions.ANCHORS.keyFor(name), name, ir);
               }
               Op source =
                   producers.getOrDefault(
@@ -151,7 +151,7 @@ public final class HostStreams {
       elsewhere.add(toHost(name, sum, 1, 1, context.with(Section.EPILOGUE)));
     } else if (tensor.role() == Role.ACTIVATION
         && !tensor.isDynamic()
-        && overlaps(ir.settings().get(Options.EXCHANGE_STRATEGY))) {
+        && overlaps(ir.settings().get(FlowOptions.EXCHANGE_STRATEGY))) {
       Tensor staged = tensor.like(name);
       Op.Context onIoTiles = context.with(context.placement().on(TileSet.IO));
       here.add(Op.copy(tensor, staged, onIoTiles.forIo("IoTileCopy")));
@@ -207,7 +207,7 @@ public final class HostStreams {
     boolean overlapped =
         overlaps(
             own.isEmpty()
-                ? ir.settings().get(Options.EXCHANGE_STRATEGY)
+                ? ir.settings().get(FlowOptions.EXCHANGE_STRATEGY)
                 : ExchangeStrategy.valueOf(own));
     if (overlapped
         || (strategy.machine().ioTiles() > 0
@@ -233,7 +233,7 @@ public final class HostStreams {
     if (exchange == ExchangeStrategy.JUST_IN_TIME) {
       return false;
     }
-    if (!ir.settings().get(Options.EXPLICIT_MAIN_LOOPS) || strategy.machine().ioTiles() == 0) {
+    if (!ir.settings().get(FlowOptions.EXPLICIT_MAIN_LOOPS) || strategy.machine().ioTiles() == 0) {
       throw new SettingsException(
           "overlapping host IO needs numIOTiles, useHostCopyOps, enableExplicitMainLoops and a virtualGraphMode");
     }

@@ -11,8 +11,8 @@ import dev.tilewright.device.settings.Choices.Storage;
 import dev.tilewright.device.settings.Choices.Switch;
 import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ public final class Locations {
     this.ir = ir;
     this.settings = ir.settings();
     this.machine = machine;
-    Options.LocationOptions keys = Options.OVERRIDES;
+    StorageOptions.Location keys = StorageOptions.OVERRIDES;
     Stream.<Option<?>>of(keys.storage(), keys.loadTileSet(), keys.storageTileSet(), keys.sharding())
         .forEach(family -> overridden.addAll(settings.all(family).keySet()));
   }
@@ -52,9 +52,10 @@ public final class Locations {
         tensor,
         _ ->
             switch (tensor.role()) {
-              case WEIGHT -> resolve(tensor, Options.WEIGHTS, Optional.empty());
-              case OPTIMIZER_STATE -> resolve(tensor, Options.OPTIMIZER_STATE, Optional.empty());
-              case ACCUMULATOR -> resolve(tensor, Options.ACCUMULATORS, Optional.empty());
+              case WEIGHT -> resolve(tensor, StorageOptions.WEIGHTS, Optional.empty());
+              case OPTIMIZER_STATE ->
+                  resolve(tensor, StorageOptions.OPTIMIZER_STATE, Optional.empty());
+              case ACCUMULATOR -> resolve(tensor, StorageOptions.ACCUMULATORS, Optional.empty());
               case ACTIVATION, STASH, CONSTANT -> Location.ON_CHIP;
             });
   }
@@ -66,7 +67,7 @@ public final class Locations {
     }
     return resolve(
         tensor,
-        Options.ACTIVATIONS,
+        StorageOptions.ACTIVATIONS,
         producer.pass() == Pass.FORWARD
             ? producer.context().annotations().outputLocation()
             : Optional.empty());
@@ -140,9 +141,11 @@ public final class Locations {
   }
 
   private Location resolve(
-      Tensor tensor, Options.ClassOptions options, Optional<Annotations.OutputLocation> annotated) {
+      Tensor tensor,
+      StorageOptions.TensorClass options,
+      Optional<Annotations.OutputLocation> annotated) {
     boolean isOverridden = overridden.contains(tensor.name());
-    Options.LocationOptions keys = isOverridden ? Options.OVERRIDES : options.location();
+    StorageOptions.Location keys = isOverridden ? StorageOptions.OVERRIDES : options.location();
     Annotations.OutputLocation wanted =
         annotated
             .filter(_ -> !isOverridden)

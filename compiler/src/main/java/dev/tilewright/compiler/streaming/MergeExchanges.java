@@ -3,7 +3,7 @@ package dev.tilewright.compiler.streaming;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PhaseOptions;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,7 +15,7 @@ public final class MergeExchanges {
   private MergeExchanges() {}
 
   public static List<Op> merge(List<Op> ops, Settings settings) {
-    if (!settings.get(Options.MERGE_EXCHANGE)) {
+    if (!settings.get(PhaseOptions.MERGE_EXCHANGE)) {
       return ops;
     }
     List<Op> merged = new ArrayList<>();

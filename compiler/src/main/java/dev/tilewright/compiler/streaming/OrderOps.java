@@ -9,7 +9,8 @@ import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.settings.Choices.PhaseSchedule;
 import dev.tilewright.device.settings.Choices.TileSet;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.SerialisingOptions;
 import java.util.Comparator;
 
 /**
@@ -40,7 +41,7 @@ public final class OrderOps {
   public static void run(Ir ir, Strategy strategy) {
     if (!strategy.phased()
         && !strategy.pipelined()
-        && ir.settings().get(Options.BATCH_FACTOR) < 2) {
+        && ir.settings().get(SerialisingOptions.BATCH_FACTOR) < 2) {
       return;
     }
     OrderOps pass = new OrderOps(ir, strategy);
@@ -62,7 +63,7 @@ public final class OrderOps {
         || HostStreams.isOverlapped(op)) {
       return 0;
     }
-    PhaseSchedule schedule = ir.settings().get(Options.PHASE_SCHEDULE);
+    PhaseSchedule schedule = ir.settings().get(PhaseOptions.PHASE_SCHEDULE);
     if (schedule == PhaseSchedule.INTERLEAVING) {
       return turn == Turn.AHEAD ? 1 : op.origin().type().equals("IpuCopy") ? 2 : 3;
     }
@@ -85,7 +86,7 @@ public final class OrderOps {
     }
     Kind kind = kind(op);
     int offset =
-        switch (ir.settings().get(Options.BATCH_SCHEDULE)) {
+        switch (ir.settings().get(SerialisingOptions.BATCH_SCHEDULE)) {
           case SCHEDULER -> 0;
           case ISOMORPHIC -> offset(kind, -2, -1);
           case OVERLAP_ON_IO -> offset(kind, 1 - ROUND, 2 - ROUND);

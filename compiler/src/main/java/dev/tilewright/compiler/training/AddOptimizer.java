@@ -21,7 +21,7 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.MeanStrategy;
 import dev.tilewright.device.settings.Choices.Reduction;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ModelException;
@@ -133,15 +133,15 @@ public final class AddOptimizer {
     boolean sharded =
         shardedSum || locations.of(weight).sharded() || locations.of(firstState).sharded();
 
-    boolean mean = ir.settings().get(Options.GRADIENT_REDUCTION) == Reduction.MEAN;
+    boolean mean = ir.settings().get(TrainingOptions.GRADIENT_REDUCTION) == Reduction.MEAN;
     double scale =
         1
-            / ir.settings().get(Options.LOSS_SCALING)
+            / ir.settings().get(TrainingOptions.LOSS_SCALING)
             / (mean ? strategy.accumulationFactor() * strategy.replicas() : 1);
     double early =
         mean
                 && strategy.accumulates()
-                && ir.settings().get(Options.MEAN_STRATEGY) == MeanStrategy.RUNNING
+                && ir.settings().get(TrainingOptions.MEAN_STRATEGY) == MeanStrategy.RUNNING
             ? 1.0 / strategy.accumulationFactor()
             : 1;
     Operator update = optimizer.update(scale / early);

@@ -7,13 +7,12 @@ import dev.tilewright.device.settings.Choices.OptimizerMode;
 import dev.tilewright.device.settings.Choices.OptimizerType;
 import dev.tilewright.device.settings.Choices.WeightDecayMode;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The optimiser that the settings describe: its state tensors and the operator that updates them.
@@ -26,17 +25,7 @@ record Optimizer(Settings settings, OptimizerMode mode) {
   static final String COMBINED_VELOCITY = "Accl___";
 
   static Optimizer of(Settings settings) {
-    OptimizerType type = settings.get(Options.OPTIMIZER_TYPE);
-    return new Optimizer(
-        settings,
-        settings
-            .find(Options.OPTIMIZER_MODE)
-            .orElseGet(
-                () ->
-                    Stream.of(OptimizerMode.values())
-                        .filter(mode -> mode.type() == type)
-                        .findFirst()
-                        .orElseThrow()));
+    return new Optimizer(settings, TrainingOptions.mode(settings));
   }
 
   /** The name in reports. */
@@ -55,7 +44,7 @@ record Optimizer(Settings settings, OptimizerMode mode) {
    * each that is absent.
    */
   List<String> statePrefixes() {
-    boolean momentum = settings.get(Options.MOMENTUM) != 0;
+    boolean momentum = settings.get(TrainingOptions.MOMENTUM) != 0;
     String third = momentum ? "Accl3___" : "";
     return switch (mode) {
       case COMBINED -> momentum ? List.of(COMBINED_VELOCITY) : List.of();
@@ -78,13 +67,14 @@ record Optimizer(Settings settings, OptimizerMode mode) {
   /** The multiple of its weight at which a state tensor starts. */
   double initialShare(String prefix) {
     return prefix.equals(COMBINED_VELOCITY)
-        ? intoVelocity() * settings.get(Options.WEIGHT_DECAY)
+        ? intoVelocity() * settings.get(TrainingOptions.WEIGHT_DECAY)
         : 0;
   }
 
   /** The factor with which a gradient enters SGD's stored velocity. */
   double intoVelocity() {
-    return (1 - settings.get(Options.DAMPENING)) * settings.get(Options.VELOCITY_SCALING);
+    return (1 - settings.get(TrainingOptions.DAMPENING))
+        * settings.get(TrainingOptions.VELOCITY_SCALING);
   }
 
   /**
@@ -92,7 +82,7 @@ record Optimizer(Settings settings, OptimizerMode mode) {
    * by itself.
    */
   boolean accumulatesInVelocity() {
-    return statePrefixes().contains(COMBINED_VELOCITY) && !settings.get(Options.NESTEROV);
+    return statePrefixes().contains(COMBINED_VELOCITY) && !settings.get(TrainingOptions.NESTEROV);
   }
 
   Operator update(double gradientScale) {
@@ -103,37 +93,37 @@ record Optimizer(Settings settings, OptimizerMode mode) {
             .with(
                 "learningRate",
                 settings
-                    .find(Options.LEARNING_RATE)
+                    .find(TrainingOptions.LEARNING_RATE)
                     .orElse(mode.type() == OptimizerType.ADAPTIVE ? ADAPTIVE_RATE : USUAL_RATE)
                     .floatValue())
-            .with("weightDecay", number(Options.WEIGHT_DECAY));
+            .with("weightDecay", number(TrainingOptions.WEIGHT_DECAY));
     Attributes scaled =
         attributes
-            .with("eps", number(Options.EPS))
+            .with("eps", number(TrainingOptions.EPS))
             .with(
                 "l2",
-                settings.get(Options.WEIGHT_DECAY_MODE) == WeightDecayMode.L2_REGULARIZATION
+                settings.get(TrainingOptions.WEIGHT_DECAY_MODE) == WeightDecayMode.L2_REGULARIZATION
                     ? 1
                     : 0);
     return switch (mode.type()) {
       case SGD ->
           InternalOp.SGD_UPDATE.with(
               attributes
-                  .with("momentum", number(Options.MOMENTUM))
-                  .with("dampening", number(Options.DAMPENING))
-                  .with("velocityScaling", number(Options.VELOCITY_SCALING))
-                  .with("nesterov", settings.get(Options.NESTEROV) ? 1 : 0));
+                  .with("momentum", number(TrainingOptions.MOMENTUM))
+                  .with("dampening", number(TrainingOptions.DAMPENING))
+                  .with("velocityScaling", number(TrainingOptions.VELOCITY_SCALING))
+                  .with("nesterov", settings.get(TrainingOptions.NESTEROV) ? 1 : 0));
       case ADAM ->
           InternalOp.ADAM_UPDATE.with(
               scaled
-                  .with("beta1", number(Options.BETA1))
-                  .with("beta2", number(Options.BETA2))
-                  .with("maxWeightNorm", number(Options.MAX_WEIGHT_NORM)));
+                  .with("beta1", number(TrainingOptions.BETA1))
+                  .with("beta2", number(TrainingOptions.BETA2))
+                  .with("maxWeightNorm", number(TrainingOptions.MAX_WEIGHT_NORM)));
       case ADAPTIVE ->
           InternalOp.ADAPTIVE_UPDATE.with(
               scaled
-                  .with("alpha", number(Options.ALPHA))
-                  .with("momentum", number(Options.MOMENTUM)));
+                  .with("alpha", number(TrainingOptions.ALPHA))
+                  .with("momentum", number(TrainingOptions.MOMENTUM)));
     };
   }
 

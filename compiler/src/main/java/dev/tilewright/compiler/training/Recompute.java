@@ -8,7 +8,7 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -109,7 +109,7 @@ public final class Recompute {
 
   /** Implicit recomputation runs the forward op's code again. */
   private @Nullable Object codeOf(Op forward) {
-    return ir.settings().get(Options.EXPLICIT_RECOMPUTATION) ? null : forward;
+    return ir.settings().get(CodeOptions.EXPLICIT_RECOMPUTATION) ? null : forward;
   }
 
   private Tensor version(Tensor tensor, Op reader) {

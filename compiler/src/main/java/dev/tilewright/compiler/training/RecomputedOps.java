@@ -7,7 +7,7 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.settings.Choices.Recomputation;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.Settings;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -27,7 +27,7 @@ final class RecomputedOps {
 
   static Set<Op> choose(Ir ir, List<Op> forward, Strategy strategy) {
     Settings settings = ir.settings();
-    Recomputation type = settings.get(Options.AUTO_RECOMPUTATION);
+    Recomputation type = settings.get(CodeOptions.AUTO_RECOMPUTATION);
     List<Op> chosen =
         strategy.phased() && type != Recomputation.NONE
             ? forward
@@ -39,7 +39,7 @@ final class RecomputedOps {
                       .toList();
               case PIPELINE -> forward;
               case RECOMPUTE_ALL ->
-                  settings.get(Options.EXPLICIT_RECOMPUTATION)
+                  settings.get(CodeOptions.EXPLICIT_RECOMPUTATION)
                       ? forward
                       : upToLastCheckpoint(forward);
               case STANDARD -> {

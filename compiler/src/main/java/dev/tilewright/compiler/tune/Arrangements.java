@@ -2,8 +2,13 @@ package dev.tilewright.compiler.tune;
 
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Annotations;
 import java.util.Arrays;
 import java.util.List;
@@ -34,14 +39,14 @@ final class Arrangements {
                     || key.startsWith("tensorLocationSettingsOverride")
                     || key.matches(".*TensorLocationSettings.location.(storage|.*TileSet)")
                     || Stream.of(
-                            Options.SPLIT_RATIOS,
-                            Options.PIPELINING,
-                            Options.IO_TILES,
-                            Options.EXCHANGE_STRATEGY,
-                            Options.VIRTUAL_GRAPH_MODE)
+                            PlacementOptions.SPLIT_RATIOS,
+                            PlacementOptions.PIPELINING,
+                            DeviceOptions.IO_TILES,
+                            FlowOptions.EXCHANGE_STRATEGY,
+                            PlacementOptions.VIRTUAL_GRAPH_MODE)
                         .anyMatch(option -> option.key().equals(key))
-                    || (key.equals(Options.AUTO_RECOMPUTATION.key())
-                        && design.settings().get(Options.AUTO_RECOMPUTATION)
+                    || (key.equals(CodeOptions.AUTO_RECOMPUTATION.key())
+                        && design.settings().get(CodeOptions.AUTO_RECOMPUTATION)
                             == Recomputation.PIPELINE));
   }
 
@@ -50,7 +55,7 @@ final class Arrangements {
     double[] cycles = shares(plain.spine().cycles(plain.profile()));
     double[] weights = shares(plain.spine().weightBytes());
     String kind =
-        (design.settings().get(Options.PIPELINING) ? "Pipeline" : "Split")
+        (design.settings().get(PlacementOptions.PIPELINING) ? "Pipeline" : "Split")
             + " over "
             + ipus
             + " IPUs by ";
@@ -80,24 +85,24 @@ final class Arrangements {
    */
   static Optional<Design> pipelined(Design plain, int ipus, boolean wasPipelined, Goal goal) {
     Settings settings = plain.settings();
-    Design design = plain.with(Options.PIPELINING, true);
+    Design design = plain.with(PlacementOptions.PIPELINING, true);
     int stages = settings.isTraining() ? 2 * ipus - 1 : ipus;
     boolean accumulates =
-        settings.get(Options.GRADIENT_ACCUMULATION)
-            && settings.get(Options.ACCUMULATION_FACTOR) > 1;
+        settings.get(TrainingOptions.GRADIENT_ACCUMULATION)
+            && settings.get(TrainingOptions.ACCUMULATION_FACTOR) > 1;
     if (settings.isTraining() && (accumulates || !wasPipelined)) {
-      return accumulates && settings.get(Options.ACCUMULATION_FACTOR) >= stages
+      return accumulates && settings.get(TrainingOptions.ACCUMULATION_FACTOR) >= stages
           ? Optional.of(design)
           : Optional.of(
                   design
-                      .with(Options.GRADIENT_ACCUMULATION, true)
-                      .with(Options.ACCUMULATION_FACTOR, DEPTH_PER_STAGE * stages))
+                      .with(TrainingOptions.GRADIENT_ACCUMULATION, true)
+                      .with(TrainingOptions.ACCUMULATION_FACTOR, DEPTH_PER_STAGE * stages))
               .filter(_ -> goal.mayChangeBatch());
     }
     return Optional.of(
-        settings.get(Options.BATCHES_PER_STEP) >= stages
+        settings.get(FlowOptions.BATCHES_PER_STEP) >= stages
             ? design
-            : design.with(Options.BATCHES_PER_STEP, DEPTH_PER_STAGE * stages));
+            : design.with(FlowOptions.BATCHES_PER_STEP, DEPTH_PER_STAGE * stages));
   }
 
   /** PopART's own split at each single proportion, so that the tuner never ends behind it. */
@@ -109,8 +114,8 @@ final class Arrangements {
                     "Split automatically, with the proportion " + rung,
                     () ->
                         design
-                            .with(Options.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
-                            .with(Options.AVAILABLE_MEMORY_PROPORTION, rung)))
+                            .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
+                            .with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, rung)))
         .toList();
   }
 

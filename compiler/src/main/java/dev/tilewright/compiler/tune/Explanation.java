@@ -1,7 +1,7 @@
 package dev.tilewright.compiler.tune;
 
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
@@ -108,7 +108,8 @@ public final class Explanation {
             });
     Map<String, String> was = before.settings().entries();
     Map<String, String> now = after.settings().entries();
-    Predicate<String> override = key -> Settings.optionFor(key).equals(Options.OVERRIDES.storage());
+    Predicate<String> override =
+        key -> Settings.optionFor(key).equals(StorageOptions.OVERRIDES.storage());
     now.forEach(
         (key, value) -> {
           if (!value.equals(was.get(key)) && !override.test(key)) {

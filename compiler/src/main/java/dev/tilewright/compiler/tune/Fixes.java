@@ -2,7 +2,8 @@ package dev.tilewright.compiler.tune;
 
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -100,13 +101,13 @@ public final class Fixes {
                           .max()
                           .orElse(0)
                       + 1;
-              boolean pipelined = at.settings().get(Options.PIPELINING);
+              boolean pipelined = at.settings().get(PlacementOptions.PIPELINING);
               IntStream.of(at.ipus(), 2 * used, fits ? 0 : 4 * used)
                   .distinct()
                   .filter(ipus -> ipus > used && ipus >= at.ipus() && ipus * replicas <= 64)
                   .forEach(
                       ipus -> {
-                        Design wider = plain.with(Options.IPUS, ipus * replicas);
+                        Design wider = plain.with(DeviceOptions.IPUS, ipus * replicas);
                         (pipelined
                                 ? Arrangements.pipelined(wider, ipus, true, goal)
                                 : Optional.of(wider))

@@ -6,8 +6,15 @@ import dev.tilewright.device.settings.Choices.LoadSchedule;
 import dev.tilewright.device.settings.Choices.Precision;
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
+import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
+import dev.tilewright.device.settings.SerialisingOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
 import java.util.ArrayList;
@@ -45,17 +52,20 @@ final class SettingMoves {
   }
 
   private void precision() {
-    if (settings.get(Options.PRECISION) != Precision.HALF) {
+    if (settings.get(PlanningOptions.PRECISION) != Precision.HALF) {
       moves.add(
-          Move.either("Use half precision", () -> design.with(Options.PRECISION, Precision.HALF)));
+          Move.either(
+              "Use half precision", () -> design.with(PlanningOptions.PRECISION, Precision.HALF)));
     }
-    if (!settings.get(Options.PARTIALS_TYPE).equals("half")) {
-      moves.add(Move.either("Use half partials", () -> design.with(Options.PARTIALS_TYPE, "half")));
+    if (!settings.get(PlanningOptions.PARTIALS_TYPE).equals("half")) {
+      moves.add(
+          Move.either(
+              "Use half partials", () -> design.with(PlanningOptions.PARTIALS_TYPE, "half")));
     }
   }
 
   private void recomputation() {
-    Recomputation now = settings.get(Options.AUTO_RECOMPUTATION);
+    Recomputation now = settings.get(CodeOptions.AUTO_RECOMPUTATION);
     BiConsumer<Recomputation, String> offer =
         (type, title) -> {
           if (type != now) {
@@ -63,10 +73,10 @@ final class SettingMoves {
                 new Move(
                     title,
                     now == Recomputation.NONE ? Move.Effect.SMALLER : Move.Effect.EITHER,
-                    () -> design.with(Options.AUTO_RECOMPUTATION, type)));
+                    () -> design.with(CodeOptions.AUTO_RECOMPUTATION, type)));
           }
         };
-    if (settings.get(Options.PIPELINING)) {
+    if (settings.get(PlacementOptions.PIPELINING)) {
       offer.accept(Recomputation.PIPELINE, "Recompute each pipeline stage");
     }
     offer.accept(Recomputation.STANDARD, "Recompute between checkpoints");
@@ -75,30 +85,30 @@ final class SettingMoves {
   }
 
   private void batchSerialisation() {
-    int factor = Math.max(1, settings.get(Options.BATCH_FACTOR));
+    int factor = Math.max(1, settings.get(SerialisingOptions.BATCH_FACTOR));
     for (int more : new int[] {2 * factor, 4 * factor}) {
       if (more <= at.profile().run().batchSize()) {
         moves.add(
             Move.smaller(
                 "Serialise the batch into " + more + " slices",
-                () -> design.with(Options.BATCH_FACTOR, more)));
+                () -> design.with(SerialisingOptions.BATCH_FACTOR, more)));
       }
     }
     if (factor > 1) {
       moves.add(
           Move.faster(
               "Serialise the batch into half as many slices",
-              () -> design.with(Options.BATCH_FACTOR, factor / 2)));
+              () -> design.with(SerialisingOptions.BATCH_FACTOR, factor / 2)));
     }
-    if (factor > 1 && at.phases() > 1 && settings.get(Options.IO_TILES) > 0) {
+    if (factor > 1 && at.phases() > 1 && settings.get(DeviceOptions.IO_TILES) > 0) {
       moves.add(
           Move.faster(
               "Overlap the slices' transfers with compute",
               () ->
                   design
-                      .with(Options.BATCH_SCHEDULE, BatchSchedule.OVERLAP_ON_COMPUTE)
-                      .with(Options.CONCAT_ON_PHASE, false)
-                      .with(Options.ACTIVATIONS.schedule(), LoadSchedule.ON_DEMAND)));
+                      .with(SerialisingOptions.BATCH_SCHEDULE, BatchSchedule.OVERLAP_ON_COMPUTE)
+                      .with(SerialisingOptions.CONCAT_ON_PHASE, false)
+                      .with(StorageOptions.ACTIVATIONS.schedule(), LoadSchedule.ON_DEMAND)));
     }
   }
 
@@ -112,27 +122,27 @@ final class SettingMoves {
             type -> {
               if (type.dim(0) instanceof Dim.Symbolic symbolic) {
                 String name = symbolic.names().getFirst();
-                long size = settings.find(Options.DIMS, name).orElse(1L);
+                long size = settings.find(InputOptions.DIMS, name).orElse(1L);
                 if (size > 1) {
                   moves.add(
                       Move.smaller(
                           "Lower the batch size to " + size / 2,
-                          () -> design.with(s -> s.with(Options.DIMS, name, size / 2))));
+                          () -> design.with(s -> s.with(InputOptions.DIMS, name, size / 2))));
                 }
                 moves.add(
                     Move.faster(
                         "Raise the batch size to " + 2 * size,
-                        () -> design.with(s -> s.with(Options.DIMS, name, 2 * size))));
+                        () -> design.with(s -> s.with(InputOptions.DIMS, name, 2 * size))));
               }
             });
   }
 
   private void outlining() {
-    boolean on = settings.get(Options.OUTLINING);
+    boolean on = settings.get(CodeOptions.OUTLINING);
     moves.add(
         Move.either(
             on ? "Turn outlining off" : "Turn outlining on",
-            () -> design.with(Options.OUTLINING, !on)));
+            () -> design.with(CodeOptions.OUTLINING, !on)));
   }
 
   private void hostIo() {
@@ -141,23 +151,25 @@ final class SettingMoves {
             && at.profile().run().microBatches() > 3
             && at.phases() == 0;
     if (worthIt
-        && settings.get(Options.EXCHANGE_STRATEGY) == ExchangeStrategy.JUST_IN_TIME
+        && settings.get(FlowOptions.EXCHANGE_STRATEGY) == ExchangeStrategy.JUST_IN_TIME
         && at.profile().target().tilesPerIpu() > 128) {
       moves.add(
           Move.faster(
               "Overlap host IO through 32 IO tiles",
               () ->
                   design
-                      .with(Options.IO_TILES, 32)
-                      .with(Options.EXCHANGE_STRATEGY, ExchangeStrategy.OVERLAP_INNER_LOOP)
-                      .with(Options.HOST_COPY_OPS, true)
-                      .with(Options.EXPLICIT_MAIN_LOOPS, true)
-                      .with(Options.EXPLICIT_RECOMPUTATION, true)
+                      .with(DeviceOptions.IO_TILES, 32)
+                      .with(FlowOptions.EXCHANGE_STRATEGY, ExchangeStrategy.OVERLAP_INNER_LOOP)
+                      .with(FlowOptions.HOST_COPY_OPS, true)
+                      .with(FlowOptions.EXPLICIT_MAIN_LOOPS, true)
+                      .with(CodeOptions.EXPLICIT_RECOMPUTATION, true)
                       .with(
                           s ->
-                              s.find(Options.VIRTUAL_GRAPH_MODE).orElse(VirtualGraphMode.OFF)
+                              s.find(PlacementOptions.VIRTUAL_GRAPH_MODE)
+                                          .orElse(VirtualGraphMode.OFF)
                                       == VirtualGraphMode.OFF
-                                  ? s.with(Options.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
+                                  ? s.with(
+                                      PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
                                   : s)));
     }
   }

@@ -2,6 +2,7 @@ package dev.tilewright.compiler.tune;
 
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +42,7 @@ record Situation(Design design, Profile profile, Spine spine) {
 
   int phases() {
     return profile.ops().stream()
-            .filter(op -> op.pass().equals("forward"))
+            .filter(op -> op.pass() == Pass.FORWARD)
             .flatMapToInt(op -> op.phase().stream())
             .max()
             .orElse(-1)

@@ -10,8 +10,9 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.place.Cuts;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -34,7 +35,9 @@ record Spine(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights
   static Spine of(Design design) {
     Ir ir =
         ImportModel.run(
-            design.model(), design.settings().with(Options.CONSTANT_WEIGHTS, false), Map.of());
+            design.model(),
+            design.settings().with(PlanningOptions.CONSTANT_WEIGHTS, false),
+            Map.of());
     Prune.run(ir);
     HoistConstants.run(ir);
     Schedule.run(ir);
@@ -70,7 +73,7 @@ record Spine(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights
   double[] cycles(Profile profile) {
     Map<NodeId, Double> byNode = new HashMap<>();
     profile.ops().stream()
-        .filter(op -> op.replica() == 0 && !op.pass().equals("io") && !op.pass().equals("update"))
+        .filter(op -> op.replica() == 0 && op.pass() != Pass.IO && op.pass() != Pass.UPDATE)
         .forEach(
             op ->
                 op.id()

@@ -1,8 +1,9 @@
 package dev.tilewright.compiler.tune;
 
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
@@ -71,7 +72,7 @@ record Split(Spine spine, List<Integer> starts) {
   static Optional<Split> shownBy(Profile profile, Spine spine) {
     Map<NodeId, Integer> ipus = new HashMap<>();
     profile.ops().stream()
-        .filter(op -> op.replica() == 0 && op.pass().equals("forward"))
+        .filter(op -> op.replica() == 0 && op.pass() == Pass.FORWARD)
         .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu())));
     List<Integer> starts = new ArrayList<>();
     for (int i = 0; i < spine.nodes().size(); i++) {
@@ -112,7 +113,7 @@ record Split(Spine spine, List<Integer> starts) {
   Design applyTo(Design design) {
     Map<NodeId, Integer> ipus = new HashMap<>();
     IntStream.range(0, spine.nodes().size()).forEach(i -> ipus.put(spine.nodes().get(i), ipuOf(i)));
-    boolean pipelined = design.settings().get(Options.PIPELINING);
+    boolean pipelined = design.settings().get(PlacementOptions.PIPELINING);
     return design
         .annotate(
             ipus::containsKey,
@@ -121,8 +122,8 @@ record Split(Spine spine, List<Integer> starts) {
               return (pipelined ? attributes.with(Annotations.PIPELINE_STAGE, ipu) : attributes)
                   .with(Annotations.IPU, ipu);
             })
-        .with(Options.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
-        .withoutKeys(Options.SPLIT_RATIOS.key()::equals);
+        .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
+        .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);
   }
 
   private static int[] pinnedIpus(Design design, Spine spine) {

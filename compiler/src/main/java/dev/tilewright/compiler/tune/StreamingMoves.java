@@ -8,8 +8,11 @@ import dev.tilewright.device.settings.Choices.PhaseSchedule;
 import dev.tilewright.device.settings.Choices.Storage;
 import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -23,8 +26,12 @@ import java.util.stream.Stream;
  * Moves on execution phases: their number and schedule, the IO tiles, and what stays on the chip.
  */
 final class StreamingMoves {
-  private static final List<Options.ClassOptions> CLASSES =
-      List.of(Options.WEIGHTS, Options.OPTIMIZER_STATE, Options.ACCUMULATORS, Options.ACTIVATIONS);
+  private static final List<StorageOptions.TensorClass> CLASSES =
+      List.of(
+          StorageOptions.WEIGHTS,
+          StorageOptions.OPTIMIZER_STATE,
+          StorageOptions.ACCUMULATORS,
+          StorageOptions.ACTIVATIONS);
 
   /**
    * Smaller weights cost a transfer's latency and save next to nothing, so they stay on the chip.
@@ -39,10 +46,11 @@ final class StreamingMoves {
   static Design phased(Design plain, int phases) {
     Design design =
         plain
-            .with(Options.VIRTUAL_GRAPH_MODE, VirtualGraphMode.EXECUTION_PHASES)
-            .with(Options.PHASES, phases)
-            .with(Options.PHASE_STAGES, 1);
-    for (Options.ClassOptions kind : CLASSES.subList(0, plain.settings().isTraining() ? 3 : 1)) {
+            .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.EXECUTION_PHASES)
+            .with(PhaseOptions.PHASES, phases)
+            .with(PhaseOptions.PHASE_STAGES, 1);
+    for (StorageOptions.TensorClass kind :
+        CLASSES.subList(0, plain.settings().isTraining() ? 3 : 1)) {
       design =
           design
               .with(kind.location().storage(), Storage.OFF_CHIP)
@@ -83,39 +91,39 @@ final class StreamingMoves {
                 () -> keepOnChip(at, resident - step)));
       }
     }
-    int phases = settings.find(Options.PHASES).orElse(0);
+    int phases = settings.find(PhaseOptions.PHASES).orElse(0);
     if (phases > 0
         && design.nodes().noneMatch(node -> node.annotations().executionPhase().isPresent())) {
       if (phases < at.spine().weights().size()) {
         moves.add(
             Move.smaller(
-                "Double the number of phases", () -> design.with(Options.PHASES, 2 * phases)));
+                "Double the number of phases", () -> design.with(PhaseOptions.PHASES, 2 * phases)));
       }
       if (phases >= 4) {
         moves.add(
             Move.faster(
-                "Halve the number of phases", () -> design.with(Options.PHASES, phases / 2)));
+                "Halve the number of phases", () -> design.with(PhaseOptions.PHASES, phases / 2)));
       }
     }
-    boolean preloads = settings.get(Options.WEIGHTS.schedule()) == LoadSchedule.PRELOAD;
+    boolean preloads = settings.get(StorageOptions.WEIGHTS.schedule()) == LoadSchedule.PRELOAD;
     moves.add(
         Move.either(
             preloads ? "Load weights on demand" : "Preload weights",
             () ->
                 design.with(
-                    Options.WEIGHTS.schedule(),
+                    StorageOptions.WEIGHTS.schedule(),
                     preloads ? LoadSchedule.ON_DEMAND : LoadSchedule.PRELOAD)));
     for (PhaseSchedule schedule : List.of(PhaseSchedule.values()).reversed()) {
       moves.add(
           Move.faster(
               "Order each phase as "
                   + Settings.DEFAULTS
-                      .with(Options.PHASE_SCHEDULE, schedule)
+                      .with(PhaseOptions.PHASE_SCHEDULE, schedule)
                       .entries()
-                      .get(Options.PHASE_SCHEDULE.key()),
-              () -> design.with(Options.PHASE_SCHEDULE, schedule)));
+                      .get(PhaseOptions.PHASE_SCHEDULE.key()),
+              () -> design.with(PhaseOptions.PHASE_SCHEDULE, schedule)));
     }
-    int io = settings.get(Options.IO_TILES);
+    int io = settings.get(DeviceOptions.IO_TILES);
     for (int tiles :
         io == 0 ? List.of(64, 192) : List.of(2 * io, io / 4 * 2 < 32 ? 0 : io / 4 * 2)) {
       if (tiles < at.profile().target().tilesPerIpu() / 2) {
@@ -125,20 +133,21 @@ final class StreamingMoves {
       }
     }
     if (at.ipus() > 1) {
-      int stages = 3 - settings.find(Options.PHASE_STAGES).orElse(1);
+      int stages = 3 - settings.find(PhaseOptions.PHASE_STAGES).orElse(1);
       moves.add(
           Move.either(
               stages == 2 ? "Alternate the phases between two IPUs" : "Run all phases on one IPU",
-              () -> design.with(Options.PHASE_STAGES, stages)));
+              () -> design.with(PhaseOptions.PHASE_STAGES, stages)));
     }
     if (settings.isTraining()) {
-      boolean onChip = settings.get(Options.ACTIVATIONS.location().storage()) == Storage.ON_CHIP;
+      boolean onChip =
+          settings.get(StorageOptions.ACTIVATIONS.location().storage()) == Storage.ON_CHIP;
       moves.add(
           Move.either(
               onChip ? "Stream the activations" : "Keep the activations on chip",
               () ->
                   design.with(
-                      Options.ACTIVATIONS.location().storage(),
+                      StorageOptions.ACTIVATIONS.location().storage(),
                       onChip ? Storage.OFF_CHIP : Storage.ON_CHIP)));
     }
     return moves;
@@ -147,9 +156,9 @@ final class StreamingMoves {
   private static Design throughIoTiles(Design design, int tiles) {
     Design changed =
         design
-            .with(Options.IO_TILES, tiles)
-            .with(Options.PHASE_SCHEDULE, PhaseSchedule.BATCH_CLUSTERED_IO);
-    for (Options.ClassOptions kind : CLASSES) {
+            .with(DeviceOptions.IO_TILES, tiles)
+            .with(PhaseOptions.PHASE_SCHEDULE, PhaseSchedule.BATCH_CLUSTERED_IO);
+    for (StorageOptions.TensorClass kind : CLASSES) {
       if (design.settings().get(kind.location().storage()) == Storage.OFF_CHIP) {
         changed = changed.with(kind.location().loadTileSet(), TileSet.IO);
       }
@@ -160,7 +169,7 @@ final class StreamingMoves {
   private static double residentShare(Situation at) {
     Map<String, Spine.Weight> weights = at.spine().weights();
     double kept =
-        at.settings().all(Options.OVERRIDES.storage()).entrySet().stream()
+        at.settings().all(StorageOptions.OVERRIDES.storage()).entrySet().stream()
             .filter(entry -> entry.getValue() == Storage.ON_CHIP)
             .flatMap(entry -> Stream.ofNullable(weights.get(entry.getKey())))
             .mapToLong(Spine.Weight::bytes)
@@ -178,7 +187,7 @@ final class StreamingMoves {
     double room = share * weights.values().stream().mapToLong(Spine.Weight::bytes).sum();
     Settings settings =
         at.design()
-            .withoutKeys(key -> Settings.optionFor(key).equals(Options.OVERRIDES.storage()))
+            .withoutKeys(key -> Settings.optionFor(key).equals(StorageOptions.OVERRIDES.storage()))
             .settings();
     for (int index :
         IntStream.range(0, names.size())
@@ -190,7 +199,8 @@ final class StreamingMoves {
       long bytes = bytes(weights, names.get(index));
       if (bytes <= room && bytes >= SMALLEST_STREAMED_ELEMENTS * Float.BYTES) {
         room -= bytes;
-        settings = settings.with(Options.OVERRIDES.storage(), names.get(index), Storage.ON_CHIP);
+        settings =
+            settings.with(StorageOptions.OVERRIDES.storage(), names.get(index), Storage.ON_CHIP);
       }
     }
     return new Design(at.design().model(), settings);

@@ -6,7 +6,9 @@ import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.ModelException;
 import java.time.Duration;
@@ -132,7 +134,7 @@ public final class Tuner {
         asItIs
             .map(profile -> profile.run().ipus())
             .filter(count -> count > 1)
-            .map(count -> cleared.with(Options.IPUS, count))
+            .map(count -> cleared.with(DeviceOptions.IPUS, count))
             .orElse(cleared);
     Situation single =
         new Situation(plain, Compiler.compile(plain.model(), plain.settings()).profile(), spine);
@@ -150,7 +152,7 @@ public final class Tuner {
     Layout pipeline = layout(false);
     if (ipus > 1) {
       if (goal.objective() == Goal.Objective.THROUGHPUT) {
-        Arrangements.pipelined(plain, ipus, given.settings().get(Options.PIPELINING), goal)
+        Arrangements.pipelined(plain, ipus, given.settings().get(PlacementOptions.PIPELINING), goal)
             .ifPresent(
                 base -> {
                   tryAll(pipeline, Arrangements.splits(base, single, ipus));
@@ -158,7 +160,7 @@ public final class Tuner {
                     // Stashes grow with the depth, so a deep pipeline may need recomputation at
                     // once, or fewer stages.
                     Design recomputing =
-                        base.with(Options.AUTO_RECOMPUTATION, Choices.Recomputation.PIPELINE);
+                        base.with(CodeOptions.AUTO_RECOMPUTATION, Choices.Recomputation.PIPELINE);
                     for (int used = ipus; used > 1 && used >= ipus / 2; used /= 2) {
                       tryAll(
                           layout(false),
@@ -183,7 +185,7 @@ public final class Tuner {
                           () ->
                               move.design()
                                   .get()
-                                  .withoutKeys(Options.VIRTUAL_GRAPH_MODE.key()::equals)))
+                                  .withoutKeys(PlacementOptions.VIRTUAL_GRAPH_MODE.key()::equals)))
               .toList());
     }
     if (needsStreaming()) {

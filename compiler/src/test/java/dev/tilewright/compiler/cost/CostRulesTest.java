@@ -9,6 +9,7 @@ import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
@@ -40,7 +41,7 @@ class CostRulesTest {
     ModelBuilder builder = new ModelBuilder(20);
     builder.output(node.apply(builder).named("op").output());
     return Compiler.compile(builder.build(), Settings.DEFAULTS).profile().ops().stream()
-        .filter(op -> op.node().equals("op") && op.pass().equals("forward"))
+        .filter(op -> op.node().equals("op") && op.pass() == Pass.FORWARD)
         .findFirst()
         .orElseThrow();
   }

@@ -6,8 +6,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.tilewright.compiler.Fixtures;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.io.TensorFiles;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -86,9 +88,9 @@ class RunScriptTest {
     Settings settings =
         Fixtures.settings(
                 "device=ipu batchesPerStep=4 optimizer.type=Adam optimizer.defaultEps=1e-8 autoRecomputation=None executionPhaseSettings.phases=2 patterns.InPlace=false")
-            .with(Options.LOSS, "the \"loss\"")
-            .with(Options.ANCHORS, "Gradient___" + WEIGHT, AnchorType.everyN(2))
-            .with(Options.OVERRIDES.storage(), WEIGHT, Choices.Storage.OFF_CHIP)
+            .with(TrainingOptions.LOSS, "the \"loss\"")
+            .with(FlowOptions.ANCHORS, "Gradient___" + WEIGHT, AnchorType.everyN(2))
+            .with(StorageOptions.OVERRIDES.storage(), WEIGHT, Choices.Storage.OFF_CHIP)
             .with("engineOptions.a\"b", "c\\d")
             .with("outlineThreshold", "1e10");
     Programs.Outcome outcome = run(settings, Map.of());
@@ -125,7 +127,9 @@ class RunScriptTest {
   @ParameterizedTest
   @CsvSource({"SGD, 1, Combined", "Adaptive, 3, FLOAT"})
   void createsTheOptimiserOfTheBridge(String type, int argument, String expected) throws Exception {
-    run(Fixtures.settings("optimizer.type=" + type).with(Options.LOSS, "the \"loss\""), Map.of());
+    run(
+        Fixtures.settings("optimizer.type=" + type).with(TrainingOptions.LOSS, "the \"loss\""),
+        Map.of());
     assertThat(calls().path("optimizer").path(argument).asString()).isEqualTo(expected);
   }
 

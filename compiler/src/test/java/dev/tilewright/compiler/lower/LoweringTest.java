@@ -8,7 +8,8 @@ import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Buffer;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.Superstep;
@@ -28,7 +29,7 @@ class LoweringTest {
   }
 
   private Compilation compile(String... outputs) {
-    return compile(Settings.DEFAULTS.with(Options.OUTLINING, false), outputs);
+    return compile(Settings.DEFAULTS.with(CodeOptions.OUTLINING, false), outputs);
   }
 
   private String named(String name, String type, String... operands) {
@@ -45,7 +46,7 @@ class LoweringTest {
   private static List<String> supersteps(Compilation result, String node) {
     Profile profile = result.profile();
     return profile.ops().stream()
-        .filter(op -> op.node().equals(node) && op.pass().equals("forward"))
+        .filter(op -> op.node().equals(node) && op.pass() == Pass.FORWARD)
         .flatMap(op -> op.steps().stream())
         .flatMap(step -> profile.steps().get(step).work().supersteps().stream())
         .map(Superstep::name)

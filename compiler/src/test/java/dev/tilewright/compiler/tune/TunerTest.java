@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.within;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.Fixtures;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
@@ -40,7 +43,7 @@ class TunerTest {
   private static Settings withTileBytes(Path folder, long bytes, String more) throws IOException {
     return Fixtures.settings("tilesPerIpu=16 " + more)
         .with(
-            Options.TARGET,
+            DeviceOptions.TARGET,
             Files.writeString(folder.resolve("small.toml"), "bytesPerTile = " + bytes).toString());
   }
 
@@ -68,7 +71,7 @@ class TunerTest {
             model = Fixtures.annotated(model, "m" + i, a -> a.withAll(own));
           }
           Profile profile =
-              Compiler.compile(model, start.settings().with(Options.PIPELINING, pipelined))
+              Compiler.compile(model, start.settings().with(PlacementOptions.PIPELINING, pipelined))
                   .profile();
           least = profile.fits() ? Math.min(least, (double) profile.cycles().total()) : least;
         }
@@ -122,8 +125,8 @@ class TunerTest {
     Trial best =
         tune(new Design(Fixtures.layers(16, 8, 256), withTileBytes(folder, 150_000, "")), 40);
     assertThat(best.fits()).isTrue();
-    assertThat(best.design().settings().find(Options.PHASES)).isPresent();
-    assertThat(best.design().settings().all(Options.OVERRIDES.storage())).isNotEmpty();
+    assertThat(best.design().settings().find(PhaseOptions.PHASES)).isPresent();
+    assertThat(best.design().settings().all(StorageOptions.OVERRIDES.storage())).isNotEmpty();
   }
 
   @Test
@@ -134,7 +137,7 @@ class TunerTest {
             tune(new Design(model, Fixtures.settings(training)), 20)
                 .design()
                 .settings()
-                .get(Options.PIPELINING))
+                .get(PlacementOptions.PIPELINING))
         .isFalse();
     assertThat(
             tune(
@@ -145,7 +148,7 @@ class TunerTest {
                     20)
                 .design()
                 .settings()
-                .get(Options.PIPELINING))
+                .get(PlacementOptions.PIPELINING))
         .isTrue();
   }
 

@@ -1,14 +1,18 @@
 package dev.tilewright.device.poplar;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices.Device;
+import dev.tilewright.device.settings.Circumstances;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.StorageOptions;
+import dev.tilewright.device.settings.TrainingOptions;
+import dev.tilewright.device.settings.ValueKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,21 +51,6 @@ final class PlanBuilder {
       List.of("convolutionOptions", "matmulOptions", "lstmOptions");
   private static final List<String> PATTERN_LEVELS =
       List.of("NoPatterns", "Minimal", "Default", "All");
-  private static final Set<String> OPTIMIZER_CHOICES = Set.of("type", "mode", "weightDecayMode");
-
-  /** PopART's optimisers refuse the keys of other families. */
-  private static final Map<String, Set<String>> HYPERPARAMETERS =
-      Map.of(
-          "SGD",
-              Set.of("defaultMomentum", "defaultDampening", "defaultVelocityScaling", "nesterov"),
-          "Adam", Set.of("defaultBeta1", "defaultBeta2", "defaultEps", "defaultMaxWeightNorm"),
-          "Adaptive", Set.of("defaultAlpha", "defaultMomentum", "defaultEps"));
-
-  private static final Set<String> SHARED_HYPERPARAMETERS =
-      Set.of("defaultLearningRate", "defaultWeightDecay", "lossScaling");
-  private static final Map<String, String> USUAL_MODE =
-      Map.of("SGD", "Combined", "Adam", "Adam", "Adaptive", "RMSProp");
-
   private final Settings settings;
   private final Map<String, String> entries;
 
@@ -71,7 +60,7 @@ final class PlanBuilder {
   }
 
   SessionPlan build(Machine machine, Map<String, AnchorType> anchors) {
-    boolean real = settings.get(Options.DEVICE) == Device.IPU;
+    boolean real = settings.get(DeviceOptions.DEVICE) == Device.IPU;
     // IPUs come only in powers of two.
     int ipus = machine.ipus() == 1 ? 1 : Integer.highestOneBit(machine.ipus() - 1) * 2;
     var hardware =
@@ -79,7 +68,7 @@ final class PlanBuilder {
             real,
             real ? ipus : machine.ipus(),
             machine.target().tilesPerIpu(),
-            settings.find(Options.TILES_PER_IPU).isEmpty(),
+            settings.find(DeviceOptions.TILES_PER_IPU).isEmpty(),
             machine.target().architecture(),
             text("syncPattern"));
     return new SessionPlan(
@@ -88,18 +77,18 @@ final class PlanBuilder {
         maps(),
         overrides(),
         patterns(),
-        settings.get(Options.BATCHES_PER_STEP),
+        settings.get(FlowOptions.BATCHES_PER_STEP),
         anchors,
-        text(Options.EXCHANGE_STRATEGY.key()),
-        settings.find(Options.LOSS).map(this::training),
-        settings.get(Options.RANDOM_SEED));
+        text(FlowOptions.EXCHANGE_STRATEGY.key()),
+        settings.find(TrainingOptions.LOSS).map(this::training),
+        settings.get(FlowOptions.RANDOM_SEED));
   }
 
   private List<SessionPlan.Field> fields() {
     Map<String, String> chosen = new TreeMap<>(entries);
     settings
-        .find(Options.PARTIALS_TYPE)
-        .ifPresent(type -> chosen.putIfAbsent(Options.MATMUL_PARTIALS_TYPE.key(), type));
+        .find(PlanningOptions.PARTIALS_TYPE)
+        .ifPresent(type -> chosen.putIfAbsent(PlanningOptions.MATMUL_PARTIALS_TYPE.key(), type));
     List<SessionPlan.Field> fields = new ArrayList<>();
     chosen.forEach(
         (key, value) -> {
@@ -119,11 +108,13 @@ final class PlanBuilder {
         .map(PlanBuilder::head)
         .filter(PlanBuilder::isMap)
         .forEach(map -> maps.put(map, under(map)));
-    for (Option<?> general : List.of(Options.AVAILABLE_MEMORY_PROPORTION, Options.PARTIALS_TYPE)) {
+    for (Option<?> general :
+        List.of(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, PlanningOptions.PARTIALS_TYPE)) {
       for (String planner : PLANNERS) {
         // Matmuls get their partials type from partialsTypeMatMuls.
         if (entries.containsKey(general.key())
-            && !(planner.equals("matmulOptions") && general.equals(Options.PARTIALS_TYPE))) {
+            && !(planner.equals("matmulOptions")
+                && general.equals(PlanningOptions.PARTIALS_TYPE))) {
           maps.computeIfAbsent(planner, _ -> new TreeMap<>())
               .putIfAbsent(general.key(), text(general.key()));
         }
@@ -139,7 +130,7 @@ final class PlanBuilder {
   }
 
   private Map<String, List<String>> overrides() {
-    Options.LocationOptions all = Options.OVERRIDES;
+    StorageOptions.Location all = StorageOptions.OVERRIDES;
     List<Option<?>> parts =
         List.of(all.storage(), all.loadTileSet(), all.storageTileSet(), all.sharding());
     Map<String, List<String>> overrides = new TreeMap<>();
@@ -179,27 +170,25 @@ final class PlanBuilder {
     return new SessionPlan.Patterns(level, changes);
   }
 
+  /** PopART's optimisers refuse the keys of other families, so only those that apply go in. */
   private SessionPlan.Training training(String loss) {
-    String type = text(Options.OPTIMIZER_TYPE.key());
+    Circumstances circumstances = Circumstances.of(settings);
     Map<String, Double> values = new TreeMap<>();
-    under("optimizer")
-        .forEach(
-            (name, value) -> {
-              if (!OPTIMIZER_CHOICES.contains(name)
-                  && (SHARED_HYPERPARAMETERS.contains(name)
-                      || requireNonNull(HYPERPARAMETERS.get(type)).contains(name))) {
-                values.put(
-                    name,
-                    value.equals("true")
-                        ? 1
-                        : value.equals("false") ? 0 : Double.parseDouble(value));
-              }
-            });
+    for (String name : under("optimizer").keySet()) {
+      Option<?> option = Settings.optionFor("optimizer." + name);
+      if (circumstances.unmet(option).isEmpty()) {
+        switch (settings.find(option).orElse(null)) {
+          case Number number -> values.put(name, number.doubleValue());
+          case Boolean flag -> values.put(name, flag ? 1.0 : 0.0);
+          case null, default -> {}
+        }
+      }
+    }
     return new SessionPlan.Training(
         loss,
-        type,
-        entries.getOrDefault(Options.OPTIMIZER_MODE.key(), requireNonNull(USUAL_MODE.get(type))),
-        text(Options.WEIGHT_DECAY_MODE.key()),
+        text(TrainingOptions.OPTIMIZER_TYPE.key()),
+        ValueKind.spell(TrainingOptions.mode(settings)),
+        text(TrainingOptions.WEIGHT_DECAY_MODE.key()),
         values);
   }
 

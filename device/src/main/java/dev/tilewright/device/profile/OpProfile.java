@@ -1,5 +1,6 @@
 package dev.tilewright.device.profile;
 
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.List;
@@ -12,7 +13,6 @@ import java.util.OptionalInt;
  * @param id the node in the document; absent for updates and for transfers of inputs and weights
  * @param node the node's name, else its first output; for an update, the weight
  * @param type the source operator
- * @param pass {@code forward}, {@code backward}, {@code recompute}, {@code update} or {@code io}
  * @param tempBytes temporary bytes on the busiest tile
  * @param codeBytes always-live bytes that it adds to the busiest tile
  * @param tileBalance the mean tile's compute time over the slowest tile's, from 0 to 1
@@ -23,7 +23,7 @@ public record OpProfile(
     Optional<NodeId> id,
     String node,
     String type,
-    String pass,
+    Pass pass,
     int ipu,
     int replica,
     OptionalInt phase,

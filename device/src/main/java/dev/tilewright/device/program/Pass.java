@@ -11,7 +11,8 @@ public enum Pass {
   IO;
 
   /** The name in reports. */
-  public String label() {
+  @Override
+  public String toString() {
     return name().toLowerCase(Locale.ROOT);
   }
 }

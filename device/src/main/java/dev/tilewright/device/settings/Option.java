@@ -1,5 +1,6 @@
 package dev.tilewright.device.settings;
 
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -8,10 +9,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the dotted name; a {@code *} in it stands for a name of the user's, as in dims.*
  * @param group the heading under which editors and the manual list it
+ * @param label its name in the window
  * @param fallback the value when it is not set; null where the model or another option decides
+ * @param conditions what must hold for it to take effect
  */
 public record Option<T>(
-    String key, String group, ValueKind<T> kind, @Nullable T fallback, String meaning) {
+    String key,
+    String group,
+    String label,
+    ValueKind<T> kind,
+    @Nullable T fallback,
+    String meaning,
+    List<Condition> conditions) {
 
   /** Whether the key holds a name of the user's. */
   public boolean isFamily() {

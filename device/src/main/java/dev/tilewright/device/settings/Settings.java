@@ -152,7 +152,7 @@ public final class Settings {
   }
 
   public boolean isTraining() {
-    return find(Options.LOSS).isPresent();
+    return find(TrainingOptions.LOSS).isPresent();
   }
 
   @Override

@@ -42,6 +42,7 @@ public record ValueKind<T>(
       number("a number, 0 or more", x -> x >= 0 && Double.isFinite(x));
   static final ValueKind<Double> DECAY = number("in [0,1)", x -> x >= 0 && x < 1);
 
+  static final ValueKind<Integer> COUNT = integer(1, 1 << 24);
   static final ValueKind<Long> SIZE =
       new ValueKind<>(
           "a whole number, 0 or more", List.of(), raw -> whole(raw).filter(n -> n >= 0));
@@ -90,7 +91,7 @@ public record ValueKind<T>(
   }
 
   /** PopART's spelling of a constant: BATCH_CLUSTERED_IO is BatchClusteredIO. */
-  static String spell(Enum<?> constant) {
+  public static String spell(Enum<?> constant) {
     if (!constant.toString().equals(constant.name())) {
       return constant.toString();
     }

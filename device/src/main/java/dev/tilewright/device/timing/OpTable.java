@@ -150,7 +150,7 @@ final class OpTable {
         Optional.ofNullable(entry.origin.node()),
         entry.origin.label(),
         entry.origin.type(),
-        entry.origin.pass().label(),
+        entry.origin.pass(),
         replica * machine.ipusPerReplica() + placement.ipu(),
         replica,
         unlessNone(placement.phase()),

@@ -29,14 +29,14 @@ class SettingsTest {
         [shapes]
         x = [2, 3]
         """);
-    assertThat(settings.find(Options.VIRTUAL_GRAPH_MODE))
+    assertThat(settings.find(PlacementOptions.VIRTUAL_GRAPH_MODE))
         .contains(Choices.VirtualGraphMode.EXECUTION_PHASES);
-    assertThat(settings.all(Options.ANCHORS))
+    assertThat(settings.all(FlowOptions.ANCHORS))
         .isEqualTo(Map.of("net.fc.weight", AnchorType.everyN(4)));
-    assertThat(settings.find(Options.OVERRIDES.storage(), "net.w"))
+    assertThat(settings.find(StorageOptions.OVERRIDES.storage(), "net.w"))
         .contains(Choices.Storage.OFF_CHIP);
-    assertThat(settings.find(Options.SHAPES, "x")).contains(List.of(2L, 3L));
-    assertThat(settings.get(Options.BATCHES_PER_STEP)).isEqualTo(1);
+    assertThat(settings.find(InputOptions.SHAPES, "x")).contains(List.of(2L, 3L));
+    assertThat(settings.get(FlowOptions.BATCHES_PER_STEP)).isEqualTo(1);
   }
 
   @Property(tries = 200, seed = "3")
@@ -44,9 +44,9 @@ class SettingsTest {
       @ForAll @net.jqwik.api.constraints.StringLength(min = 1, max = 12) String name) {
     Settings settings =
         Settings.DEFAULTS
-            .with(Options.LOSS, name)
-            .with(Options.ANCHORS, name, AnchorType.SUM)
-            .with(Options.OUTLINE_THRESHOLD, Double.NEGATIVE_INFINITY);
+            .with(TrainingOptions.LOSS, name)
+            .with(FlowOptions.ANCHORS, name, AnchorType.SUM)
+            .with(CodeOptions.OUTLINE_THRESHOLD, Double.NEGATIVE_INFINITY);
     assertThat(Settings.fromToml(settings.toToml())).isEqualTo(settings);
   }
 

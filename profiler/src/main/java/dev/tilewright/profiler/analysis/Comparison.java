@@ -3,6 +3,7 @@ package dev.tilewright.profiler.analysis;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.measured.MeasuredProfiles;
 import dev.tilewright.profiler.text.Units;
 import java.util.ArrayDeque;
@@ -45,7 +46,7 @@ public final class Comparison {
     }
   }
 
-  private record Key(Object node, String type, String pass, int transferIpu) {}
+  private record Key(Object node, String type, Pass pass, int transferIpu) {}
 
   /** Compares {@code after} with the profile {@code before}, which is called {@code name}. */
   public Comparison(String name, Profile before, Profile after) {
@@ -57,7 +58,7 @@ public final class Comparison {
         unmatched,
         op ->
             Optional.of(
-                new Key(op.node(), op.type(), op.pass(), op.pass().equals("io") ? op.ipu() : 0)));
+                new Key(op.node(), op.type(), op.pass(), op.pass() == Pass.IO ? op.ipu() : 0)));
     match(unmatched, op -> Optional.of(new Key(op.node(), op.type(), op.pass(), 0)));
     match(unmatched, op -> op.id().map(id -> new Key(id, op.type(), op.pass(), 0)));
     removed = List.copyOf(unmatched);

@@ -8,6 +8,7 @@ import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Span;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.profiler.text.Units;
 import dev.tilewright.profiler.text.Verdicts;
@@ -111,7 +112,7 @@ public final class Findings {
   private void costliestOp() {
     List<Integer> computing =
         OpGroup.ofEveryMicroBatch(profile).stream()
-            .filter(op -> !profile.ops().get(op).pass().equals("io"))
+            .filter(op -> profile.ops().get(op).pass() != Pass.IO)
             .toList();
     long all = OpGroup.of("", computing, profile).cycles().total();
     if (all == 0) {

@@ -66,7 +66,7 @@ public enum Grouping {
         yield op -> block(op, depth);
       }
       case TYPE -> OpProfile::type;
-      case PASS -> OpProfile::pass;
+      case PASS -> op -> op.pass().toString();
       case IPU -> op -> "IPU " + op.ipu();
       case PHASE -> op -> op.phase().isPresent() ? "Phase " + op.phase().getAsInt() : "No phase";
       case STAGE -> op -> op.stage().isPresent() ? "Stage " + op.stage().getAsInt() : "No stage";

@@ -11,6 +11,7 @@ import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Span;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.text.Units;
 import java.util.List;
 import java.util.Optional;
@@ -114,8 +115,8 @@ public enum Metric {
         boolean sameBatch = inner > 0 && loop.microBatchStride() == 0;
         end = Math.max(end, sameBatch ? inner + (loop.count() - 1) * loop.period() : inner);
       } else if (span instanceof Span.Event event && event.microBatch() == 0) {
-        String pass = profile.ops().get(profile.steps().get(event.step()).op()).pass();
-        end = pass.equals("forward") || pass.equals("backward") ? Math.max(end, event.end()) : end;
+        Pass pass = profile.ops().get(profile.steps().get(event.step()).op()).pass();
+        end = pass == Pass.FORWARD || pass == Pass.BACKWARD ? Math.max(end, event.end()) : end;
       }
     }
     return end;

@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.Work;
@@ -96,7 +97,7 @@ public final class OpStory {
                     Units.percent(cycles.applyAsLong(op), sum)
                         + "  "
                         + Verdicts.name(profile.ops().get(op))
-                        + (profile.ops().get(op).pass().equals("io")
+                        + (profile.ops().get(op).pass() == Pass.IO
                             ? " " + profile.ops().get(op).type()
                             : ""),
                     Optional.of(Lead.op(op))))

@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.analysis.Comparison;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Grouping;
@@ -70,7 +71,7 @@ public final class CycleColumns implements Columns {
 
   private List<Integer> counted(List<Integer> ops, Profile profile) {
     return ops.stream()
-        .filter(op -> options.transfers() || !profile.ops().get(op).pass().equals("io"))
+        .filter(op -> options.transfers() || profile.ops().get(op).pass() != Pass.IO)
         .toList();
   }
 

@@ -3,6 +3,7 @@ package dev.tilewright.profiler.chart;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.chart.ChartTheme.Hue;
 import dev.tilewright.profiler.text.Verdicts;
 import java.awt.Color;
@@ -113,8 +114,7 @@ record LanePainter(Pen pen, TimeWindow window, TimelineChart.Colouring colouring
       OpProfile op = row.op(segment.event());
       if (row.step(segment.event()).kind() == StepProfile.Kind.COMPUTE) {
         // An update belongs to no micro-batch.
-        boolean batched =
-            row.run().profile().run().microBatches() > 1 && !op.pass().equals("update");
+        boolean batched = row.run().profile().run().microBatches() > 1 && op.pass() != Pass.UPDATE;
         Part part = new Part(op.phase(), op.stage(), batched ? segment.event().microBatch() : -1);
         if (!part.equals(open)) {
           paintBand(row, open, left, right);

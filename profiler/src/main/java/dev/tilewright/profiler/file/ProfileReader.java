@@ -8,6 +8,7 @@ import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.device.tile.MemoryCategory;
@@ -226,7 +227,7 @@ final class ProfileReader {
         Optional.empty(),
         json.get("node").text(),
         json.get("type").text(),
-        json.get("pass").text(),
+        json.get("pass").oneOf(Pass.values(), Vocabulary::of),
         json.get("ipu").index(run.ipus()),
         json.get("replica").index(run.replicas()),
         optional(json, "phase"),

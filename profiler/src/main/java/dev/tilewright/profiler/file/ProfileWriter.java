@@ -158,7 +158,7 @@ final class ProfileWriter {
         JSON.objectNode()
             .put("node", op.node())
             .put("type", op.type())
-            .put("pass", op.pass())
+            .put("pass", Vocabulary.of(op.pass()))
             .put("ipu", op.ipu())
             .put("replica", op.replica())
             .put("macs", op.macs())

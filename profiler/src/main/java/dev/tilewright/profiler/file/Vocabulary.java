@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.PlanReport;
 
@@ -21,6 +22,16 @@ final class Vocabulary {
     return switch (source) {
       case ESTIMATED -> "estimated";
       case MEASURED -> "measured";
+    };
+  }
+
+  static String of(Pass pass) {
+    return switch (pass) {
+      case FORWARD -> "forward";
+      case BACKWARD -> "backward";
+      case RECOMPUTE -> "recompute";
+      case UPDATE -> "update";
+      case IO -> "io";
     };
   }
 

@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -22,7 +23,7 @@ final class NodeMatching {
   static Profile apply(Profile measured, Profile estimate) {
     Map<String, OpProfile> byName = new HashMap<>();
     estimate.ops().stream()
-        .filter(op -> op.id().isPresent() && !op.pass().equals("io"))
+        .filter(op -> op.id().isPresent() && op.pass() != Pass.IO)
         .forEach(op -> byName.putIfAbsent(op.node(), op));
     // Matching again must not divide again.
     boolean wholeRun = measured.warnings().contains(Steps.WHOLE_RUN);
@@ -32,7 +33,7 @@ final class NodeMatching {
             .map(
                 op ->
                     matched(
-                        op, find(op.node(), byName), op.pass().equals("update") ? 1 : microBatches))
+                        op, find(op.node(), byName), op.pass() == Pass.UPDATE ? 1 : microBatches))
             .toList();
     List<String> notes = new ArrayList<>(measured.warnings());
     notes.remove(Steps.WHOLE_RUN);

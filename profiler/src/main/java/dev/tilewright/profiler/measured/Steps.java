@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
@@ -56,7 +57,7 @@ final class Steps {
     }
   }
 
-  private record Owner(String node, String pass, int ipu) {}
+  private record Owner(String node, Pass pass, int ipu) {}
 
   private final int tilesPerIpu;
   private final List<Key> keys = new ArrayList<>();
@@ -92,12 +93,12 @@ final class Steps {
     Matcher named = NODE.matcher(key.name());
     boolean found = named.matches();
     String detail = found ? key.name().substring(named.end(1)) : key.name();
-    String pass =
+    Pass pass =
         key.isTransfer()
-            ? "io"
+            ? Pass.IO
             : detail.contains("VarUpdate")
-                ? "update"
-                : detail.contains("Grad") ? "backward" : "forward";
+                ? Pass.UPDATE
+                : detail.contains("Grad") ? Pass.BACKWARD : Pass.FORWARD;
     return new Owner(
         found ? named.group(1) : key.name().isEmpty() ? key.type() : key.name(), pass, key.ipu());
   }

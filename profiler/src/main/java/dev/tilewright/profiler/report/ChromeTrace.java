@@ -92,7 +92,7 @@ final class ChromeTrace {
     OpProfile op = profile.ops().get(step.op());
     start("X", step.name(), event.ipu(), event.lane());
     times(event.start() + shift, event.end() + shift);
-    json.writeStringProperty("cat", op.pass())
+    json.writeStringProperty("cat", op.pass().toString())
         .writeObjectPropertyStart("args")
         .writeStringProperty("node", op.node())
         .writeNumberProperty("cycles", event.end() - event.start())

@@ -30,7 +30,7 @@ final class CsvReport {
     profile = subject.profile();
     add("node", op -> asText(op.node()));
     add("type", op -> asText(op.type()));
-    add("pass", op -> asText(op.pass()));
+    add("pass", op -> asText(op.pass().toString()));
     add("ipu", OpProfile::ipu);
     add("replica", OpProfile::replica);
     columns.put("phase", op -> profile.ops().get(op).phase().stream().boxed().findFirst());

@@ -157,7 +157,7 @@ final class HtmlReport {
                             Stream.of(
                                 row.label(),
                                 row.op().orElseThrow().type(),
-                                row.op().orElseThrow().pass()),
+                                row.op().orElseThrow().pass().toString()),
                             columns.stream().map(column -> column.text(row)))
                         .toList()));
     table(rows);

@@ -136,7 +136,7 @@ public final class JsonReport {
     json.writeStartObject()
         .writeStringProperty("node", op.node())
         .writeStringProperty("type", op.type())
-        .writeStringProperty("pass", op.pass())
+        .writeStringProperty("pass", op.pass().toString())
         .writeNumberProperty("ipu", op.ipu());
     writeOptional("phase", op.phase());
     writeOptional("stage", op.stage());

@@ -5,6 +5,7 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -123,7 +124,7 @@ public final class Verdicts {
 
   /** An op's node, and its pass unless that is the forward one. */
   public static String name(OpProfile op) {
-    return op.pass().equals("forward") ? op.node() : op.node() + " (" + op.pass() + ")";
+    return op.pass() == Pass.FORWARD ? op.node() : op.node() + " (" + op.pass() + ")";
   }
 
   /** The end of a long name: exported names are paths, and the end tells them apart. */

@@ -1,6 +1,7 @@
 package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.analysis.Grouping;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.Chart;
@@ -40,7 +41,7 @@ final class CyclesTab extends ChartTab {
     boolean computes =
         transfers.isSelected()
             || profile.ops().stream()
-                .anyMatch(op -> op.cycles().total() > 0 && !op.pass().equals("io"));
+                .anyMatch(op -> op.cycles().total() > 0 && op.pass() != Pass.IO);
     return StandardChart.CYCLES
         .whyNot(profile)
         .or(

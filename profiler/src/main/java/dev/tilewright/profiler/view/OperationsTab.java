@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Grouping;
 import dev.tilewright.profiler.analysis.OpColumn;
@@ -121,8 +122,7 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
                 130,
                 row ->
                     row.op()
-                        .map(
-                            op -> op.type() + (op.pass().equals("forward") ? "" : ", " + op.pass()))
+                        .map(op -> op.type() + (op.pass() == Pass.FORWARD ? "" : ", " + op.pass()))
                         .orElseGet(() -> Units.counted(row.now().ops().size(), "op"))));
     for (OpColumn column : columns) {
       // Looked up afresh, as the columns outlive the profile for which they were made.

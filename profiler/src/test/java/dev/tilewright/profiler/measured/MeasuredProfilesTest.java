@@ -10,6 +10,7 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.target.Targets;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.model.ModelException;
@@ -217,7 +218,7 @@ class MeasuredProfilesTest {
             Optional.of(id),
             "block/relu",
             "Relu",
-            "forward",
+            Pass.FORWARD,
             0,
             0,
             OptionalInt.empty(),

@@ -1,6 +1,6 @@
 package dev.tilewright.device.session;
 
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.TensorFiles;
 import dev.tilewright.onnx.model.Model;
@@ -27,7 +27,7 @@ public final class InputFiles {
     List<String> names =
         model.graph().requiredInputs().stream()
             .map(ValueInfo::name)
-            .filter(name -> settings.find(Options.VALUES, name).isEmpty())
+            .filter(name -> settings.find(InputOptions.VALUES, name).isEmpty())
             .toList();
     Map<String, NdArray> inputs = new LinkedHashMap<>();
     List<NdArray> unnamed = new ArrayList<>();

@@ -6,9 +6,12 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Colouring;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Annotate;
@@ -67,7 +70,7 @@ public final class PlacementActions {
                     () ->
                         workbench
                             .current()
-                            .filter(e -> e.document().settings().get(Options.PIPELINING))
+                            .filter(e -> e.document().settings().get(PlacementOptions.PIPELINING))
                             .isPresent()));
     workbench
         .commands()
@@ -114,15 +117,18 @@ public final class PlacementActions {
   /** A pipeline needs enough batches to fill, so too few is met with an offer and not an error. */
   private static void togglePipelining(Workbench workbench, Document document) {
     Settings settings = document.settings();
-    if (settings.get(Options.PIPELINING)) {
-      document.changeSettings("Turn pipelining off", settings.without(Options.PIPELINING.key()));
+    if (settings.get(PlacementOptions.PIPELINING)) {
+      document.changeSettings(
+          "Turn pipelining off", settings.without(PlacementOptions.PIPELINING.key()));
       return;
     }
-    Settings on = settings.with(Options.PIPELINING, true);
-    int forward = Math.max(stagesOf(document.model()), settings.find(Options.IPUS).orElse(1));
+    Settings on = settings.with(PlacementOptions.PIPELINING, true);
+    int forward = Math.max(stagesOf(document.model()), settings.find(DeviceOptions.IPUS).orElse(1));
     int stages = settings.isTraining() ? 2 * forward - 1 : forward;
-    boolean accumulates = settings.isTraining() && settings.get(Options.GRADIENT_ACCUMULATION);
-    Option<Integer> depth = accumulates ? Options.ACCUMULATION_FACTOR : Options.BATCHES_PER_STEP;
+    boolean accumulates =
+        settings.isTraining() && settings.get(TrainingOptions.GRADIENT_ACCUMULATION);
+    Option<Integer> depth =
+        accumulates ? TrainingOptions.ACCUMULATION_FACTOR : FlowOptions.BATCHES_PER_STEP;
     if (settings.get(depth) >= stages) {
       document.changeSettings("Turn pipelining on", on);
       return;

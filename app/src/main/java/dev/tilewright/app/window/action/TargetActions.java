@@ -8,7 +8,7 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.Targets;
@@ -46,20 +46,20 @@ public final class TargetActions {
       targetChoices.add(
           setting(
               "Target " + label(target),
-              s -> s.get(Options.TARGET).equalsIgnoreCase(target.name()),
-              s -> s.with(Options.TARGET, target.name())));
+              s -> s.get(DeviceOptions.TARGET).equalsIgnoreCase(target.name()),
+              s -> s.with(DeviceOptions.TARGET, target.name())));
     }
     countChoices.add(
         setting(
             "As many IPUs as needed",
-            s -> s.find(Options.IPUS).isEmpty(),
-            s -> s.without(Options.IPUS.key())));
+            s -> s.find(DeviceOptions.IPUS).isEmpty(),
+            s -> s.without(DeviceOptions.IPUS.key())));
     for (int count : IPU_COUNTS) {
       countChoices.add(
           setting(
               Figures.of(count, "IPU"),
-              s -> s.find(Options.IPUS).equals(Optional.of(count)),
-              s -> s.with(Options.IPUS, count)));
+              s -> s.find(DeviceOptions.IPUS).equals(Optional.of(count)),
+              s -> s.with(DeviceOptions.IPUS, count)));
     }
     variantCommands =
         new Command[] {
@@ -127,7 +127,7 @@ public final class TargetActions {
     targets.setDisable(document.isEmpty());
     variants.setDisable(document.isEmpty());
     Settings settings = document.map(Document::settings).orElse(Settings.DEFAULTS);
-    String name = settings.get(Options.TARGET);
+    String name = settings.get(DeviceOptions.TARGET);
     int used =
         document
             .map(d -> d.profiling().outcome().get().profile())
@@ -136,7 +136,7 @@ public final class TargetActions {
     targets.setText(
         Targets.named(name).map(TargetActions::label).orElse(name)
             + " × "
-            + settings.find(Options.IPUS).orElse(used));
+            + settings.find(DeviceOptions.IPUS).orElse(used));
     variants.setText(label(document.map(d -> d.snapshot().variant()).orElse(Snapshot.DEFAULT)));
   }
 

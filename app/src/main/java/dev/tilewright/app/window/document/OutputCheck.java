@@ -5,8 +5,10 @@ import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.AnchorType;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.diff.TensorDiff;
 import dev.tilewright.onnx.diff.Tolerance;
@@ -97,8 +99,8 @@ public final class OutputCheck {
 
   /** Inference on one IPU, one batch, with the snapshot's input sizes. */
   private static Settings plain(Snapshot snapshot) {
-    Settings plain = Settings.DEFAULTS.with(Options.VIRTUAL_GRAPH_MODE.key(), "Off");
-    for (Option<?> family : List.of(Options.DIMS, Options.SHAPES, Options.VALUES)) {
+    Settings plain = Settings.DEFAULTS.with(PlacementOptions.VIRTUAL_GRAPH_MODE.key(), "Off");
+    for (Option<?> family : List.of(InputOptions.DIMS, InputOptions.SHAPES, InputOptions.VALUES)) {
       plain = copy(family, snapshot.settings(), plain);
     }
     return plain;
@@ -121,7 +123,7 @@ public final class OutputCheck {
     }
     Settings settings = plain(original);
     for (String name : computed) {
-      settings = settings.with(Options.ANCHORS, name, AnchorType.ALL);
+      settings = settings.with(FlowOptions.ANCHORS, name, AnchorType.ALL);
     }
     try (Session session = Sessions.open(original.model(), settings)) {
       var values = new HashMap<>(RunInputs.random(session.dataFlow(), SEED));

@@ -2,9 +2,11 @@ package dev.tilewright.app.window.document;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.edit.Batch;
 import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.edit.RenameTensor;
@@ -39,12 +41,12 @@ final class StaleBindings {
     } else if (edit instanceof RenameTensor(String from, String to)) {
       renamed =
           move(
-              move(move(renamed, Options.SHAPES, from, to), Options.VALUES, from, to),
-              Options.ANCHORS,
+              move(move(renamed, InputOptions.SHAPES, from, to), InputOptions.VALUES, from, to),
+              FlowOptions.ANCHORS,
               from,
               to);
-      if (renamed.find(Options.LOSS).equals(Optional.of(from))) {
-        renamed = renamed.with(Options.LOSS, to);
+      if (renamed.find(TrainingOptions.LOSS).equals(Optional.of(from))) {
+        renamed = renamed.with(TrainingOptions.LOSS, to);
       }
     }
     return renamed;
@@ -62,17 +64,17 @@ final class StaleBindings {
     Settings kept = settings;
     Set<String> symbols = symbols(after);
     for (String symbol : symbols(before)) {
-      kept = symbols.contains(symbol) ? kept : kept.without(Options.DIMS.keyFor(symbol));
+      kept = symbols.contains(symbol) ? kept : kept.without(InputOptions.DIMS.keyFor(symbol));
     }
     Map<String, ValueInfo> inputs =
         after.graph().requiredInputs().stream()
             .collect(Collectors.toMap(ValueInfo::name, input -> input, (a, _) -> a));
     for (ValueInfo input : before.graph().requiredInputs()) {
       if (!input.equals(inputs.get(input.name()))) {
-        kept = kept.without(Options.SHAPES.keyFor(input.name()));
+        kept = kept.without(InputOptions.SHAPES.keyFor(input.name()));
       }
       if (!inputs.containsKey(input.name())) {
-        kept = kept.without(Options.VALUES.keyFor(input.name()));
+        kept = kept.without(InputOptions.VALUES.keyFor(input.name()));
       }
     }
     return kept;

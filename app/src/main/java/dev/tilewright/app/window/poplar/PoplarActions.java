@@ -13,7 +13,7 @@ import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.device.poplar.Bridge;
 import dev.tilewright.device.settings.Choices.Device;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.Model;
 import java.nio.file.Path;
@@ -78,7 +78,9 @@ public final class PoplarActions {
   }
 
   private Optional<Device> current() {
-    return workbench.current().map(editor -> editor.document().settings().get(Options.DEVICE));
+    return workbench
+        .current()
+        .map(editor -> editor.document().settings().get(DeviceOptions.DEVICE));
   }
 
   private void fill() {
@@ -111,7 +113,8 @@ public final class PoplarActions {
     Runnable change =
         () ->
             document.changeSettings(
-                "Run on " + describe(device), document.settings().with(Options.DEVICE, device));
+                "Run on " + describe(device),
+                document.settings().with(DeviceOptions.DEVICE, device));
     Optional<String> missing = device == Device.MODEL ? Optional.empty() : bridge.missing();
     if (missing.isEmpty()) {
       change.run();
@@ -147,7 +150,8 @@ public final class PoplarActions {
                 () ->
                     Optional.of(
                             "The built-in IPU model only estimates. Choose Poplar's IPUModel or real IPUs under IPU › Device.")
-                        .filter(_ -> snapshot.settings().get(Options.DEVICE) == Device.MODEL));
+                        .filter(
+                            _ -> snapshot.settings().get(DeviceOptions.DEVICE) == Device.MODEL));
     if (obstacle.isPresent()) {
       explain("Cannot measure", obstacle.get()).show();
       return;

@@ -4,7 +4,12 @@ import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.InputOptions;
+import dev.tilewright.device.settings.PhaseOptions;
+import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
+import dev.tilewright.device.settings.SerialisingOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.edit.Edit;
@@ -23,8 +28,9 @@ enum Sweep {
   PROPORTION("Default memory proportion", "0.05, 0.1, 0.2, 0.4, 0.6, 0.9"),
   IPUS("IPUs, split automatically", "1, 2, 4, 8"),
   REPLICAS("Replicas", "1, 2, 4"),
-  PHASE_SCHEDULE("Phase schedule", String.join(", ", Options.PHASE_SCHEDULE.kind().choices())),
-  BATCH_SCHEDULE("Batch schedule", String.join(", ", Options.BATCH_SCHEDULE.kind().choices()));
+  PHASE_SCHEDULE("Phase schedule", String.join(", ", PhaseOptions.PHASE_SCHEDULE.kind().choices())),
+  BATCH_SCHEDULE(
+      "Batch schedule", String.join(", ", SerialisingOptions.BATCH_SCHEDULE.kind().choices()));
 
   private final String label;
   private final String usualValues;
@@ -70,23 +76,24 @@ enum Sweep {
     return switch (this) {
       case BATCH_SIZE -> withBatch(start, batch(value));
       case PROPORTION ->
-          set(start, settings.with(Options.AVAILABLE_MEMORY_PROPORTION.key(), value));
+          set(start, settings.with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION.key(), value));
       case IPUS ->
           set(
               start,
               settings
-                  .without(Options.SPLIT_RATIOS.key())
-                  .with(Options.IPUS.key(), value)
-                  .with(Options.VIRTUAL_GRAPH_MODE, Choices.VirtualGraphMode.AUTO));
+                  .without(PlacementOptions.SPLIT_RATIOS.key())
+                  .with(DeviceOptions.IPUS.key(), value)
+                  .with(PlacementOptions.VIRTUAL_GRAPH_MODE, Choices.VirtualGraphMode.AUTO));
       case REPLICAS ->
           set(
               start,
               settings
-                  .without(Options.IPUS.key())
-                  .with(Options.REPLICAS.key(), value)
-                  .with(Options.REPLICATION, true));
-      case PHASE_SCHEDULE -> set(start, settings.with(Options.PHASE_SCHEDULE.key(), value));
-      case BATCH_SCHEDULE -> set(start, settings.with(Options.BATCH_SCHEDULE.key(), value));
+                  .without(DeviceOptions.IPUS.key())
+                  .with(PlacementOptions.REPLICAS.key(), value)
+                  .with(PlacementOptions.REPLICATION, true));
+      case PHASE_SCHEDULE -> set(start, settings.with(PhaseOptions.PHASE_SCHEDULE.key(), value));
+      case BATCH_SCHEDULE ->
+          set(start, settings.with(SerialisingOptions.BATCH_SCHEDULE.key(), value));
     };
   }
 
@@ -109,12 +116,15 @@ enum Sweep {
             .orElseThrow(() -> new SettingsException("The model has no input, and so no batch"));
     Settings settings = start.settings();
     Optional<Long> shaped =
-        settings.find(Options.SHAPES, first.name()).flatMap(shape -> shape.stream().findFirst());
-    for (Map.Entry<String, List<Long>> shape : start.settings().all(Options.SHAPES).entrySet()) {
+        settings
+            .find(InputOptions.SHAPES, first.name())
+            .flatMap(shape -> shape.stream().findFirst());
+    for (Map.Entry<String, List<Long>> shape :
+        start.settings().all(InputOptions.SHAPES).entrySet()) {
       if (!shape.getValue().isEmpty() && shaped.equals(Optional.of(shape.getValue().getFirst()))) {
         settings =
             settings.with(
-                Options.SHAPES,
+                InputOptions.SHAPES,
                 shape.getKey(),
                 Stream.concat(Stream.of(size), shape.getValue().stream().skip(1)).toList());
       }
@@ -123,7 +133,7 @@ enum Sweep {
         && first.dims().getFirst() instanceof Dim.Symbolic symbol
         && symbol.names().size() == 1
         && symbol.factor() == 1) {
-      return set(start, settings.with(Options.DIMS, symbol.names().getFirst(), size));
+      return set(start, settings.with(InputOptions.DIMS, symbol.names().getFirst(), size));
     }
     Edit edit = new SetBatch(Dim.of(size));
     return new Variation(

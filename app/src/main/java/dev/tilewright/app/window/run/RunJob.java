@@ -12,9 +12,11 @@ import dev.tilewright.device.session.RunListener;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Model;
@@ -57,7 +59,7 @@ record RunJob(Model model, Settings settings, List<String> files) {
     Settings bound = Sessions.withShapesOf(given, model, settings);
     Map<String, Long> sizes = sizes(bound);
     // Anchoring everything would change what Poplar compiles, and rarely fit.
-    boolean onModel = settings.get(Options.DEVICE) == Choices.Device.MODEL;
+    boolean onModel = settings.get(DeviceOptions.DEVICE) == Choices.Device.MODEL;
     boolean keepsAll =
         onModel && sizes.values().stream().mapToDouble(bytes -> bytes).sum() <= MOST_KEPT_BYTES;
     Settings anchored = bound;
@@ -95,7 +97,7 @@ record RunJob(Model model, Settings settings, List<String> files) {
     Map<String, NdArray> given = InputFiles.read(files, model, settings);
     String loss =
         settings
-            .find(Options.LOSS)
+            .find(TrainingOptions.LOSS)
             .orElseThrow(
                 () ->
                     new SettingsException(
@@ -104,7 +106,7 @@ record RunJob(Model model, Settings settings, List<String> files) {
         Sessions.open(
             model,
             Sessions.withShapesOf(given, model, settings)
-                .with(Options.ANCHORS, loss, AnchorType.ALL))) {
+                .with(FlowOptions.ANCHORS, loss, AnchorType.ALL))) {
       Map<String, NdArray> inputs = completed(given, session);
       NonFiniteWatch watch = new NonFiniteWatch();
       Map<String, NdArray> tensors = new LinkedHashMap<>();
@@ -151,13 +153,13 @@ record RunJob(Model model, Settings settings, List<String> files) {
   }
 
   private Map<String, NdArray> completed(Map<String, NdArray> given, Session session) {
-    return RunInputs.completed(given, session, settings.get(Options.RANDOM_SEED));
+    return RunInputs.completed(given, session, settings.get(FlowOptions.RANDOM_SEED));
   }
 
   private static Settings anchor(Settings settings, String name, AnchorType type) {
-    return settings.find(Options.ANCHORS, name).isPresent()
+    return settings.find(FlowOptions.ANCHORS, name).isPresent()
         ? settings
-        : settings.with(Options.ANCHORS, name, type);
+        : settings.with(FlowOptions.ANCHORS, name, type);
   }
 
   private static List<String> notes(Session session) {

@@ -267,7 +267,7 @@ public final class RunTab extends Tab {
                 + origin.type()
                 + " "
                 + Verdicts.shortened(origin.label(), 32)
-                + (origin.pass() == Pass.FORWARD ? "" : " (" + origin.pass().label() + ")"));
+                + (origin.pass() == Pass.FORWARD ? "" : " (" + origin.pass() + ")"));
     link.setMnemonicParsing(false);
     link.getStyleClass().add("non-finite");
     link.setStyle("-fx-text-fill: -color-danger-fg");

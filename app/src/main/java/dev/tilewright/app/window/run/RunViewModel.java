@@ -3,7 +3,7 @@ package dev.tilewright.app.window.run;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.editor.text.Figures;
 import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.model.Model;
@@ -188,7 +188,10 @@ final class RunViewModel implements AutoCloseable {
   @SuppressWarnings("ReferenceEquality")
   private static boolean continues(Snapshot before, Snapshot now) {
     return before.model() == now.model()
-        && Stream.of(Options.LOSS, Options.OPTIMIZER_TYPE, Options.OPTIMIZER_MODE)
+        && Stream.of(
+                TrainingOptions.LOSS,
+                TrainingOptions.OPTIMIZER_TYPE,
+                TrainingOptions.OPTIMIZER_MODE)
             .allMatch(option -> before.settings().find(option).equals(now.settings().find(option)));
   }
 

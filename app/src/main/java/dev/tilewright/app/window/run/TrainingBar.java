@@ -3,9 +3,10 @@ package dev.tilewright.app.window.run;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.infer.Value;
 import java.util.List;
@@ -30,7 +31,7 @@ final class TrainingBar {
   private final Document document;
   private final ComboBox<String> loss = new ComboBox<>();
   private final ComboBox<String> optimizer =
-      new ComboBox<>(FXCollections.observableList(Options.OPTIMIZER_TYPE.kind().choices()));
+      new ComboBox<>(FXCollections.observableList(TrainingOptions.OPTIMIZER_TYPE.kind().choices()));
   private final TextField rate = new TextField();
   private boolean refreshing;
 
@@ -45,7 +46,7 @@ final class TrainingBar {
                 settings ->
                     NO_LOSS.equals(loss.getValue())
                         ? withoutTraining(settings)
-                        : settings.with(Options.LOSS, loss.getValue())));
+                        : settings.with(TrainingOptions.LOSS, loss.getValue())));
     optimizer.setId("run-optimizer");
     optimizer.setOnAction(
         _ ->
@@ -53,8 +54,8 @@ final class TrainingBar {
                 "Choose the optimiser",
                 settings ->
                     settings
-                        .without(Options.OPTIMIZER_MODE.key())
-                        .with(Options.OPTIMIZER_TYPE.key(), optimizer.getValue())));
+                        .without(TrainingOptions.OPTIMIZER_MODE.key())
+                        .with(TrainingOptions.OPTIMIZER_TYPE.key(), optimizer.getValue())));
     rate.setId("run-rate");
     rate.setPrefWidth(70);
     rate.setPromptText("default");
@@ -66,9 +67,9 @@ final class TrainingBar {
                         "Set the learning rate",
                         settings ->
                             rate.getText().isBlank()
-                                ? settings.without(Options.LEARNING_RATE.key())
+                                ? settings.without(TrainingOptions.LEARNING_RATE.key())
                                 : settings.with(
-                                    Options.LEARNING_RATE, Figures.parse(rate.getText()))));
+                                    TrainingOptions.LEARNING_RATE, Figures.parse(rate.getText()))));
     rate.setOnAction(_ -> takeRate.run());
     rate.focusedProperty()
         .addListener(
@@ -107,9 +108,9 @@ final class TrainingBar {
     if (!candidates.equals(loss.getItems())) {
       loss.getItems().setAll(candidates);
     }
-    loss.setValue(settings.find(Options.LOSS).orElse(NO_LOSS));
-    optimizer.setValue(text(settings, Options.OPTIMIZER_TYPE));
-    rate.setText(text(settings, Options.LEARNING_RATE));
+    loss.setValue(settings.find(TrainingOptions.LOSS).orElse(NO_LOSS));
+    optimizer.setValue(text(settings, TrainingOptions.OPTIMIZER_TYPE));
+    rate.setText(text(settings, TrainingOptions.LEARNING_RATE));
     Stream.of(optimizer, rate).forEach(control -> control.setDisable(!settings.isTraining()));
     refreshing = false;
   }
@@ -144,8 +145,8 @@ final class TrainingBar {
   private static Settings withoutTraining(Settings settings) {
     Settings rest = settings;
     for (String key : settings.entries().keySet()) {
-      if (Settings.optionFor(key).group().equals(Options.LOSS.group())
-          || key.startsWith(Options.ANCHORS.keyFor(Ir.GRADIENT_PREFIX))) {
+      if (Settings.optionFor(key).group().equals(TrainingOptions.LOSS.group())
+          || key.startsWith(FlowOptions.ANCHORS.keyFor(Ir.GRADIENT_PREFIX))) {
         rest = rest.without(key);
       }
     }

@@ -2,6 +2,7 @@ package dev.tilewright.app.window.shell;
 
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.editor.paint.Overlay;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.NodeId;
@@ -93,7 +94,7 @@ public enum Colouring {
       List<OpProfile> ops, Function<OpProfile, OptionalInt> number) {
     var numbers = new HashMap<NodeId, Integer>();
     for (OpProfile op : ops) {
-      if (op.pass().equals("forward")) {
+      if (op.pass() == Pass.FORWARD) {
         number.apply(op).ifPresent(n -> numbers.putIfAbsent(op.id().orElseThrow(), n));
       }
     }

@@ -1,5 +1,6 @@
 package dev.tilewright.app.window.shell;
 
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
@@ -15,7 +16,8 @@ final class CompiledBlocks {
 
   static Model of(Model compiled) {
     List<Node> nodes = compiled.graph().nodes();
-    boolean training = nodes.stream().anyMatch(node -> node.name().startsWith("backward"));
+    boolean training =
+        nodes.stream().anyMatch(node -> node.name().startsWith(Pass.BACKWARD + ": "));
     boolean sharded = nodes.stream().anyMatch(node -> node.annotations().ipu().orElse(0) > 0);
     return compiled.withGraph(
         compiled.graph().mapNodes(node -> inScope(node, scope(node, training, sharded))));
@@ -32,7 +34,7 @@ final class CompiledBlocks {
     if (at.pipelineStage().isPresent()) {
       return "stage " + at.pipelineStage().getAsInt() + "/";
     }
-    if (pass.equals("io")) {
+    if (pass.equals(Pass.IO.toString())) {
       return "";
     }
     return (training ? pass + "/" : "")

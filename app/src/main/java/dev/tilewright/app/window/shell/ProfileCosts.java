@@ -3,7 +3,8 @@ package dev.tilewright.app.window.shell;
 import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.editor.view.inspector.Costs;
@@ -67,7 +68,7 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
 
   @Override
   public double defaultProportion() {
-    return settings.get(Options.AVAILABLE_MEMORY_PROPORTION);
+    return settings.get(PlanningOptions.AVAILABLE_MEMORY_PROPORTION);
   }
 
   @Override
@@ -83,7 +84,7 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
   }
 
   static boolean isTransfer(OpProfile op) {
-    return op.pass().equals("io");
+    return op.pass() == Pass.IO;
   }
 
   static long tempBytes(OpProfile op) {

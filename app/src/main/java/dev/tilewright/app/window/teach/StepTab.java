@@ -8,7 +8,7 @@ import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.plan.Messages;
 import dev.tilewright.device.program.Step;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.target.Targets;
 import dev.tilewright.editor.text.Figures;
 import dev.tilewright.editor.view.Latest;
@@ -79,9 +79,9 @@ final class StepTab extends Tab {
                     editor
                         .document()
                         .settings()
-                        .with(Options.TARGET, Targets.TOY.name())
-                        .without(Options.TILES_PER_IPU.key())
-                        .without(Options.IO_TILES.key())));
+                        .with(DeviceOptions.TARGET, Targets.TOY.name())
+                        .without(DeviceOptions.TILES_PER_IPU.key())
+                        .without(DeviceOptions.IO_TILES.key())));
     setContent(layOut());
     editor.document().profiling().outcome().subscribe(this::load);
     editor.onClose(

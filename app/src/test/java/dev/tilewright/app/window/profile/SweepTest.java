@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Options;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.edit.SetBatch;
 import dev.tilewright.onnx.model.ValueInfo;
@@ -33,7 +33,7 @@ class SweepTest {
     Snapshot shaped =
         symbolic.withSettings(
             Settings.DEFAULTS.with(
-                Options.SHAPES, input.name(), List.of(5L, input.dims().get(1).size())));
+                InputOptions.SHAPES, input.name(), List.of(5L, input.dims().get(1).size())));
 
     assertThat(List.of(symbolic, fixed, shaped))
         .allSatisfy(

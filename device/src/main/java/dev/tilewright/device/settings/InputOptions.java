@@ -1,0 +1,32 @@
+package dev.tilewright.device.settings;
+
+import static dev.tilewright.device.settings.ValueKind.SIZE;
+import static dev.tilewright.device.settings.ValueKind.listOf;
+import static dev.tilewright.device.settings.ValueKind.number;
+
+import java.util.List;
+
+/** What binds the sizes and values that a model leaves open. */
+public final class InputOptions {
+  static final OptionTable TABLE = new OptionTable("Shapes");
+
+  public static final Option<Long> DIMS =
+      TABLE.add(
+          "dims.*",
+          "Size of a dimension",
+          SIZE,
+          null,
+          "The size of a symbolic dimension. An unbound one is taken as 1.");
+  public static final Option<List<Long>> SHAPES =
+      TABLE.add(
+          "shapes.*", "Shape of an input", listOf(SIZE), null, "The whole shape of an input.");
+  public static final Option<List<Double>> VALUES =
+      TABLE.add(
+          "values.*",
+          "Value of an input",
+          listOf(number("a number", _ -> true)),
+          null,
+          "Pins an input to a constant.");
+
+  private InputOptions() {}
+}

@@ -1,0 +1,76 @@
+package dev.tilewright.device.settings;
+
+import static dev.tilewright.device.settings.ValueKind.FLAG;
+import static dev.tilewright.device.settings.ValueKind.PROPORTION;
+import static dev.tilewright.device.settings.ValueKind.choice;
+import static dev.tilewright.device.settings.ValueKind.oneOf;
+
+import dev.tilewright.device.settings.Choices.Precision;
+
+/** Precision, and what the planners may use. */
+public final class PlanningOptions {
+  static final OptionTable TABLE = new OptionTable("Precision and planning");
+
+  private static final ValueKind<String> PARTIALS = oneOf("float", "half");
+
+  public static final Option<Precision> PRECISION =
+      TABLE.add(
+          "precision",
+          "Precision",
+          choice(Precision.class),
+          Precision.MODEL,
+          "With half, every float32 tensor is stored and rounded as float16.");
+  public static final Option<String> PARTIALS_TYPE =
+      TABLE.add(
+          "partialsType",
+          "Partial sums",
+          PARTIALS,
+          "float",
+          "The type in which convolutions and matmuls accumulate, unless annotated.");
+  public static final Option<Double> AVAILABLE_MEMORY_PROPORTION =
+      TABLE.add(
+          "availableMemoryProportion",
+          "Available memory proportion",
+          PROPORTION,
+          0.6,
+          "The share of a tile that a planned op may use for temporary data, unless annotated.");
+  public static final Option<String> MATMUL_PARTIALS_TYPE =
+      TABLE.add(
+          "partialsTypeMatMuls",
+          "Partial sums of matmuls",
+          PARTIALS,
+          null,
+          "Replaces partialsType for matmuls.");
+  public static final Planner CONVOLUTION = planner("convolutionOptions", "convolutions");
+  public static final Planner MATMUL = planner("matmulOptions", "matmuls");
+  public static final Planner LSTM = planner("lstmOptions", "recurrent layers");
+  public static final Option<Boolean> CONSTANT_WEIGHTS =
+      TABLE.add(
+          "constantWeights",
+          "Constant weights",
+          FLAG,
+          true,
+          "In inference, initialisers are constants that may be folded. Turn it off to write weights between runs.",
+          Condition.INFERENCE);
+
+  private PlanningOptions() {}
+
+  /** The defaults of one planner, which replace the general ones. */
+  public record Planner(Option<Double> proportion, Option<String> partials) {}
+
+  private static Planner planner(String map, String subject) {
+    return new Planner(
+        TABLE.add(
+            map + ".availableMemoryProportion",
+            "Memory proportion of " + subject,
+            PROPORTION,
+            null,
+            "Replaces availableMemoryProportion for " + subject + "."),
+        TABLE.add(
+            map + ".partialsType",
+            "Partial sums of " + subject,
+            PARTIALS,
+            null,
+            "Replaces partialsType for " + subject + "."));
+  }
+}
