@@ -3,6 +3,7 @@ package dev.tilewright.compiler;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
@@ -138,7 +139,7 @@ public final class CompiledGraph {
   }
 
   private void copy(Buffer from, Buffer to, Step.Leaf step) {
-    if (step.origin().type().equals("CallCopy")) {
+    if (step.origin().io() == IoKind.CALL_COPY) {
       // A call's arguments would double the picture and say nothing.
       current.put(to, read(from));
     } else if (copied.add(List.of(from, to))) {

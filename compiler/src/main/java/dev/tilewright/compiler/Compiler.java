@@ -31,7 +31,7 @@ public final class Compiler {
 
   /** Compiles with some inputs pinned to constants, besides those that the settings pin. */
   static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
-    Program program = Lowering.lower(Passes.run(model, settings, pinned, _ -> {}));
+    Program program = Lowering.lower(Passes.run(model, settings, pinned));
     Cancellation.check();
     return new Compilation(program, ProfileBuilder.profile(program));
   }

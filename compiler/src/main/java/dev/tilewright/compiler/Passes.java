@@ -8,6 +8,7 @@ import dev.tilewright.compiler.front.Prune;
 import dev.tilewright.compiler.front.Schedule;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Scheduled;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.outline.Outline;
@@ -21,6 +22,7 @@ import dev.tilewright.compiler.streaming.HostStreams;
 import dev.tilewright.compiler.streaming.InsertCopies;
 import dev.tilewright.compiler.streaming.Locations;
 import dev.tilewright.compiler.streaming.OrderOps;
+import dev.tilewright.compiler.streaming.Shards;
 import dev.tilewright.compiler.streaming.StreamTensors;
 import dev.tilewright.compiler.training.AddOptimizer;
 import dev.tilewright.compiler.training.Recompute;
@@ -30,56 +32,87 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** The compiler's passes, in the order in which they run. */
-final class Passes {
-  private Passes() {}
+/**
+ * The compiler's passes, in the order in which they run. With assertions on, as in every test, the
+ * {@link Invariants} are checked after each.
+ */
+public final class Passes {
+  private static final boolean CHECKED = Passes.class.desiredAssertionStatus();
 
-  /** Runs every pass, showing the IR to an observer after each. */
-  static Scheduled run(
-      Model model, Settings settings, Map<String, NdArray> pinned, Consumer<Ir> observer) {
+  private final Ir ir;
+  private @Nullable Strategy placed;
+  private boolean homed;
+
+  private Passes(Ir ir) {
+    this.ir = ir;
+    check("import");
+  }
+
+  /** The forward ops in the order in which they run, before they are placed. */
+  public static Ir forward(Model model, Settings settings) {
+    return front(model, settings, Map.of()).ir;
+  }
+
+  /** Runs every pass. */
+  static Scheduled run(Model model, Settings settings, Map<String, NdArray> pinned) {
+    return front(model, settings, pinned).rest();
+  }
+
+  private static Passes front(Model model, Settings settings, Map<String, NdArray> pinned) {
     Ir ir = ImportModel.run(model, settings, pinned);
-    Consumer<List<Runnable>> inOrder =
-        passes ->
-            passes.forEach(
-                pass -> {
-                  Cancellation.check();
-                  pass.run();
-                  observer.accept(ir);
-                });
-    inOrder.accept(
-        List.of(
-            () -> Prune.run(ir),
-            () -> HalfPrecision.run(ir),
-            () -> HoistConstants.run(ir),
-            () -> Schedule.run(ir)));
-    Strategy strategy = Place.run(ir);
+    Passes passes = new Passes(ir);
+    passes.pass("prune", () -> Prune.run(ir));
+    passes.pass("half precision", () -> HalfPrecision.run(ir));
+    passes.pass("hoist constants", () -> HoistConstants.run(ir));
+    passes.pass("schedule", () -> Schedule.run(ir));
+    return passes;
+  }
+
+  private Scheduled rest() {
+    Strategy strategy = yielding("place", () -> placed = Place.run(ir));
     Locations locations = new Locations(ir, strategy.machine());
-    inOrder.accept(List.of(() -> SerialiseBatch.run(ir), () -> SerialiseMatMuls.run(ir)));
-    if (settings.isTraining()) {
-      Map<Tensor, Tensor> gradients = Autodiff.run(ir, strategy);
-      inOrder.accept(
-          List.of(
-              () -> Recompute.run(ir, strategy),
-              () -> AddOptimizer.run(ir, strategy, locations, gradients),
-              () -> Prune.run(ir)));
+    Shards shards = new Shards(locations, strategy.replicas());
+    pass("serialise the batch", () -> SerialiseBatch.run(ir));
+    pass("serialise matmuls", () -> SerialiseMatMuls.run(ir));
+    if (ir.settings().isTraining()) {
+      Map<Tensor, Tensor> gradients = yielding("differentiate", () -> Autodiff.run(ir, strategy));
+      pass("recompute", () -> Recompute.run(ir, strategy));
+      pass("add the optimiser", () -> AddOptimizer.run(ir, strategy, locations, shards, gradients));
+      pass("prune gradients", () -> Prune.run(ir));
     }
-    OrderOps.run(ir, strategy);
-    DataFlow dataFlow = HostStreams.run(ir, strategy, locations);
-    inOrder.accept(
-        List.of(
-            () -> StreamTensors.run(ir, strategy, locations),
-            () -> CarryBetweenStages.run(ir, strategy),
-            () -> InsertCopies.run(ir, strategy),
-            () -> OrderOps.run(ir, strategy),
-            () -> Outline.run(ir, strategy.machine())));
-    return new Scheduled(
-        strategy.machine(),
-        dataFlow,
-        ir.setup(),
-        MainLoops.build(ir, strategy),
-        ir.homes(),
-        ir.warnings());
+    pass("order compute", () -> OrderOps.run(ir, strategy));
+    DataFlow dataFlow =
+        yielding("host streams", () -> HostStreams.run(ir, strategy, locations, shards));
+    pass("stream tensors", () -> StreamTensors.run(ir, strategy, locations, shards));
+    pass("carry between stages", () -> CarryBetweenStages.run(ir, strategy));
+    homed = true;
+    pass("insert copies", () -> InsertCopies.run(ir, strategy));
+    pass("order transfers", () -> OrderOps.run(ir, strategy));
+    pass("outline", () -> Outline.run(ir, strategy.machine()));
+    List<Op> run = yielding("main loops", () -> MainLoops.build(ir, strategy));
+    return new Scheduled(strategy.machine(), dataFlow, ir.setup(), run, ir.homes(), ir.warnings());
+  }
+
+  private void pass(String name, Runnable pass) {
+    Cancellation.check();
+    pass.run();
+    check(name);
+  }
+
+  private <T> T yielding(String name, Supplier<T> pass) {
+    Cancellation.check();
+    T result = pass.get();
+    check(name);
+    return result;
+  }
+
+  private void check(String pass) {
+    List<String> broken = CHECKED ? Invariants.check(ir, placed, homed) : List.of();
+    if (!broken.isEmpty()) {
+      throw new IllegalStateException("After the pass '" + pass + "': " + broken);
+    }
   }
 }

@@ -241,7 +241,7 @@ class OptionEffectsTest {
                 + "enableMergeExchange=false batchSerializationSettings.factor=3 batchSerializationSettings.batchSchedule="
                 + schedule);
     String order =
-        Passes.run(PHASED, settings, Map.of(), _ -> {}).ops().stream()
+        Passes.run(PHASED, settings, Map.of()).ops().stream()
             .filter(op -> op.placement().phase() == 4 && op.slice() != Op.WHOLE_BATCH)
             .flatMap(
                 op ->
@@ -351,8 +351,7 @@ class OptionEffectsTest {
                 Fixtures.settings(
                     TRAIN
                         + "enableOutlining=false availableMemoryProportion=0.1 matmulOptions.availableMemoryProportion=0.4"),
-                Map.of(),
-                _ -> {})
+                Map.of())
             .ops()
             .stream()
             .filter(op -> op.origin().type().equals("MatMul") && op.operator() != null)

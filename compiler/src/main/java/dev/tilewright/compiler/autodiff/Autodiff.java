@@ -158,7 +158,7 @@ public final class Autodiff {
       Tensor gradient = gradients.get(entry.getValue());
       String name = Ir.GRADIENT_PREFIX + entry.getKey();
       if (gradient != null) {
-        ir.named().put(name, gradient);
+        ir.name(name, gradient);
         if (entry.getValue().role() == Role.WEIGHT) {
           ofWeights.put(entry.getValue(), gradient);
         }

@@ -10,11 +10,10 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 
 /** The state of one cost rule at work, with the primitives that all families share. */
 final class Costing {
-  /** Tile cycles to start an element-wise vertex and divide its work among the workers. */
-  private static final int LOOP_OVERHEAD = 170;
 
   private final OpCall call;
   private final WorkBuilder work;
@@ -131,7 +130,7 @@ final class Costing {
 
   /** An element-wise loop that first receives other operands. */
   void loop(String name, Layout layout, Rate rate, TileRuns received) {
-    work.step(name, received, name, loopCycles(layout, rate, LOOP_OVERHEAD));
+    work.step(name, received, name, loopCycles(layout, rate, target().vertices().launch().loop()));
   }
 
   /** More work for the loop of the op before, whose start and whose loads it shares. */
@@ -140,8 +139,8 @@ final class Costing {
   }
 
   private TileRuns loopCycles(Layout layout, Rate rate, int overhead) {
-    int workers = target().workers();
-    return layout.perTile(count -> overhead + rate.cycles(count, layout.elementBytes(), workers));
+    LongUnaryOperator cycles = rate.cycles(layout.elementBytes(), target());
+    return layout.perTile(count -> overhead + cycles.applyAsLong(count));
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.cost;
 
 import dev.tilewright.compiler.vertex.Precision;
+import dev.tilewright.device.target.Vertices;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.Arrays;
@@ -13,26 +14,16 @@ import java.util.function.IntPredicate;
  * @param kept the shape of the result, with 1 for each reduced axis
  */
 record Reduction(Shape shape, Shape kept, Layout layout) {
-  /** Worker cycles to start the general reduction vertex on one piece of input. */
-  private static final int OVERHEAD = 70;
 
   /** More partial results than this are combined in two stages. */
   private static final int MAX_SINGLE_STAGE = 32;
 
-  /** Worker cycles for each vector of input. */
+  /** How elements are combined. */
   enum Kind {
-    SUM(9, 2),
-    EXTREME(6, 1),
-    /** Also keeps the index of the extreme, which is not vectorised. */
-    ARG_EXTREME(24, 1);
-
-    private final int cycles;
-    private final int vectors;
-
-    Kind(int cycles, int vectors) {
-      this.cycles = cycles;
-      this.vectors = vectors;
-    }
+    SUM,
+    EXTREME,
+    /** Also keeps the index of the extreme. */
+    ARG_EXTREME
   }
 
   /** A reduction of an operand in {@code layout} over the axes that {@code reduced} accepts. */
@@ -78,9 +69,16 @@ record Reduction(Shape shape, Shape kept, Layout layout) {
   }
 
   private static long cycles(Costing op, Kind kind, long elements, int elementBytes) {
-    int width = kind.vectors * Precision.ofBytes(elementBytes).vectorWidth();
-    return (long) OVERHEAD * op.target().workers()
-        + op.vertices().perWorker(elements, width, kind.cycles);
+    Vertices.Reduce counts = op.target().vertices().reduce();
+    int width = (kind == Kind.SUM ? 2 : 1) * Precision.ofBytes(elementBytes).vectorWidth();
+    int perVector =
+        switch (kind) {
+          case SUM -> counts.sum();
+          case EXTREME -> counts.extreme();
+          case ARG_EXTREME -> counts.argExtreme();
+        };
+    return (long) counts.start() * op.target().workers()
+        + op.vertices().perWorker(elements, width, perVector);
   }
 
   /**

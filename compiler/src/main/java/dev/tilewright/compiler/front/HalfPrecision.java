@@ -41,9 +41,8 @@ public final class HalfPrecision {
           }
         });
     ir.setOps(pass.narrow(ir.ops().stream().map(op -> op.substitute(pass::narrow)).toList()));
-    ir.inputs().replaceAll((_, tensor) -> pass.narrow(tensor));
-    ir.named().forEach((name, tensor) -> ir.hostTypes().put(name, tensor.type()));
-    ir.named().replaceAll((_, tensor) -> pass.narrow(tensor));
+    ir.keepHostTypes();
+    ir.rebind(pass::narrow);
   }
 
   private List<Op> narrow(List<Op> ops) {

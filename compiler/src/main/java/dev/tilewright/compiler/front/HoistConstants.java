@@ -34,12 +34,12 @@ public final class HoistConstants {
             .forEach(
                 result ->
                     constants.put(result, Tensor.of(result.name(), result.info(), Role.CONSTANT)));
-        ir.setup().add(op.substitute(constants));
+        ir.addSetup(op.substitute(constants));
       } else {
         remaining.add(op);
       }
     }
-    ir.named().replaceAll((_, tensor) -> constants.getOrDefault(tensor, tensor));
+    ir.rebind(tensor -> constants.getOrDefault(tensor, tensor));
     ir.setOps(remaining);
   }
 

@@ -50,10 +50,12 @@ public final class ImportModel {
     }
     try {
       Ir ir = new Ir(model, settings);
-      Scope scope = new Scope(ir.named());
+      Map<String, Tensor> names = new LinkedHashMap<>();
+      Scope scope = new Scope(names);
       defineInputs(ir, graph, values, scope);
       new NodeImporter(ir, inlined.model().opsets(), inlined::origin).importGraph(graph, scope);
 
+      names.forEach(ir::name);
       ir.setOps(scope.ops());
       chooseAnchors(ir);
       return ir;
@@ -104,9 +106,7 @@ public final class ImportModel {
                       input.name(),
                       "Broadcast",
                       "Replicate"));
-      Tensor tensor = Tensor.activation(input.name(), info);
-      ir.inputs().put(new DataFlow.Input(input.name(), info, broadcast), tensor);
-      scope.define(input.name(), tensor);
+      scope.define(input.name(), ir.stream(new DataFlow.Input(input.name(), info, broadcast)));
     }
   }
 
@@ -127,11 +127,11 @@ public final class ImportModel {
                     + "; reduce it with ReduceMean or IdentityLoss");
           }
         });
-    ir.anchors().putAll(ir.settings().all(FlowOptions.ANCHORS));
+    ir.settings().all(FlowOptions.ANCHORS).forEach(ir::anchor);
     if (ir.anchors().isEmpty()) {
       loss.map(List::of)
           .orElseGet(() -> ir.model().graph().outputs().stream().map(ValueInfo::name).toList())
-          .forEach(name -> ir.anchors().put(name, AnchorType.ALL));
+          .forEach(name -> ir.anchor(name, AnchorType.ALL));
     }
     if (ir.anchors().isEmpty()) {
       throw new ModelException(

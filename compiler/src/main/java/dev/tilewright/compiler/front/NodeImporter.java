@@ -7,9 +7,9 @@ import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
@@ -371,7 +371,7 @@ final class NodeImporter {
         tunings.of(node, convolution),
         new Annotations(inherited.withAll(node.annotations().only())),
         Op.WHOLE_BATCH,
-        Turn.IN_ORDER,
+        ScheduleSlot.IN_ORDER,
         null);
   }
 }

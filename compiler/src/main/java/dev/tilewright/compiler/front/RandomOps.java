@@ -119,9 +119,6 @@ final class RandomOps {
   }
 
   private Tensor seed() {
-    return ir.inputs()
-        .computeIfAbsent(
-            new DataFlow.Input(DataFlow.SEED_STREAM, SEED, false),
-            input -> Tensor.activation(input.name(), SEED));
+    return ir.stream(new DataFlow.Input(DataFlow.SEED_STREAM, SEED, false));
   }
 }

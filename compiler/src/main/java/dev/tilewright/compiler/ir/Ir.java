@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /**
  * The model while the passes work on it: one flat list of ops, in an order that is always valid to
@@ -59,37 +60,68 @@ public final class Ir {
     ops = Collections.unmodifiableList(changed);
   }
 
-  /** The ops that compute constants when a session starts. Passes add to it. */
+  /** The ops that compute constants when a session starts. */
   public List<Op> setup() {
-    return setup;
+    return Collections.unmodifiableList(setup);
   }
 
-  /**
-   * The tensors that settings can name: those of the top graph, gradients and optimiser state.
-   * Passes add to it.
-   */
+  public void addSetup(Op op) {
+    setup.add(op);
+  }
+
+  /** The tensors that settings can name: those of the top graph, gradients and optimiser state. */
   public Map<String, Tensor> named() {
-    return named;
+    return Collections.unmodifiableMap(named);
+  }
+
+  public void name(String name, Tensor tensor) {
+    named.put(name, tensor);
   }
 
   /** Each input stream with the tensor that it fills. */
   public Map<DataFlow.Input, Tensor> inputs() {
-    return inputs;
+    return Collections.unmodifiableMap(inputs);
+  }
+
+  /** The tensor that a stream fills. The stream is added if it is new. */
+  public Tensor stream(DataFlow.Input input) {
+    return inputs.computeIfAbsent(input, _ -> Tensor.activation(input.name(), input.info()));
+  }
+
+  /** Makes names and input streams follow a pass that has replaced tensors. */
+  public void rebind(UnaryOperator<Tensor> replacement) {
+    inputs.replaceAll((_, tensor) -> replacement.apply(tensor));
+    named.replaceAll((_, tensor) -> replacement.apply(tensor));
   }
 
   /** What a run returns. */
   public Map<String, AnchorType> anchors() {
-    return anchors;
+    return Collections.unmodifiableMap(anchors);
+  }
+
+  public void anchor(String name, AnchorType type) {
+    anchors.put(name, type);
   }
 
   /** The homes decided so far. */
   public Map<Tensor, Home> homes() {
-    return homes;
+    return Collections.unmodifiableMap(homes);
+  }
+
+  /** Gives a tensor a home unless it has one, and returns the one that it has. */
+  public Home settle(Tensor tensor, Home home) {
+    Home settled = homes.putIfAbsent(tensor, home);
+    return settled == null ? home : settled;
   }
 
   /** By name, the tensors that the host sees in another type than the device's. */
   public Map<String, ElementType> hostTypes() {
-    return hostTypes;
+    return Collections.unmodifiableMap(hostTypes);
+  }
+
+  /** Notes the present type of each named tensor as the one that the host goes on seeing. */
+  public void keepHostTypes() {
+    named.forEach((name, tensor) -> hostTypes.put(name, tensor.type()));
   }
 
   public List<Problem> warnings() {

@@ -2,6 +2,7 @@ package dev.tilewright.compiler.ir;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
@@ -43,7 +44,7 @@ public final class Op extends Numbered {
       Tuning tuning,
       Annotations annotations,
       int slice,
-      Turn turn,
+      ScheduleSlot slot,
       @Nullable Object code) {
 
     public static Context of(Origin origin) {
@@ -54,37 +55,37 @@ public final class Op extends Numbered {
           Tuning.DEFAULT,
           new Annotations(Attributes.EMPTY),
           WHOLE_BATCH,
-          Turn.IN_ORDER,
+          ScheduleSlot.IN_ORDER,
           null);
     }
 
     public Context with(Origin other) {
-      return new Context(other, placement, section, tuning, annotations, slice, turn, code);
+      return new Context(other, placement, section, tuning, annotations, slice, slot, code);
     }
 
     public Context with(Placement other) {
-      return new Context(origin, other, section, tuning, annotations, slice, turn, code);
+      return new Context(origin, other, section, tuning, annotations, slice, slot, code);
     }
 
     public Context with(Section other) {
-      return new Context(origin, placement, other, tuning, annotations, slice, turn, code);
+      return new Context(origin, placement, other, tuning, annotations, slice, slot, code);
     }
 
     public Context inSlice(int other) {
-      return new Context(origin, placement, section, tuning, annotations, other, turn, code);
+      return new Context(origin, placement, section, tuning, annotations, other, slot, code);
     }
 
-    public Context with(Turn other) {
+    public Context with(ScheduleSlot other) {
       return new Context(origin, placement, section, tuning, annotations, slice, other, code);
     }
 
     public Context sharing(@Nullable Object token) {
-      return new Context(origin, placement, section, tuning, annotations, slice, turn, token);
+      return new Context(origin, placement, section, tuning, annotations, slice, slot, token);
     }
 
     /** The context of a transfer of the given kind that serves this op. */
-    public Context forIo(String type) {
-      return with(new Origin(origin.node(), origin.label(), type, Pass.IO)).sharing(null);
+    public Context forIo(IoKind kind) {
+      return with(new Origin(origin.node(), origin.label(), kind)).sharing(null);
     }
   }
 

@@ -9,6 +9,7 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.ir.Tuning;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -192,7 +193,7 @@ public final class Outline {
     Map<Tensor, Tensor> inner = new HashMap<>();
     for (Tensor tensor : Stream.concat(arguments.stream(), results.stream()).toList()) {
       Tensor parameter = tensor.like(tensor.name());
-      ir.homes().put(parameter, requireNonNull(ir.homes().get(tensor)));
+      ir.settle(parameter, requireNonNull(ir.homes().get(tensor)));
       inner.put(tensor, parameter);
     }
     UnaryOperator<List<Tensor>> inside =
@@ -204,7 +205,7 @@ public final class Outline {
               new Action.Copy(),
               arguments,
               inside.apply(arguments),
-              body.getFirst().context().forIo("CallCopy")));
+              body.getFirst().context().forIo(IoKind.CALL_COPY)));
     }
     for (int i = 0; i < length; i++) {
       ops.add(body.get(i).substitute(inner).with(body.get(i).context().sharing(code.get(i))));
@@ -215,7 +216,7 @@ public final class Outline {
               new Action.Copy(),
               inside.apply(results),
               results,
-              body.getLast().context().forIo("CallCopy")));
+              body.getLast().context().forIo(IoKind.CALL_COPY)));
     }
     // Listing what crosses the border lets later passes order calls like any other op.
     return new Op(

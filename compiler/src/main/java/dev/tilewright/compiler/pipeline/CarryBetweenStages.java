@@ -4,10 +4,11 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.TileSet;
@@ -123,7 +124,8 @@ public final class CarryBetweenStages {
           Op.copy(
               before,
               version,
-              context(producer, "IpuCopy", stage - 1, ipu(stage)).with(Turn.CYCLE_END)));
+              context(producer, IoKind.IPU_COPY, stage - 1, ipu(stage))
+                  .with(ScheduleSlot.CYCLE_END)));
     }
     known.put(stage, version);
     return version;
@@ -140,7 +142,7 @@ public final class CarryBetweenStages {
                       new Action.Stash(),
                       List.of(tensor, ring),
                       List.of(ring),
-                      context(producer, "Stash", from, ipu(from))));
+                      context(producer, IoKind.STASH, from, ipu(from))));
               return new Stash(ring);
             });
     stash.slots = Math.max(stash.slots, to - from + 1);
@@ -150,15 +152,15 @@ public final class CarryBetweenStages {
             new Action.Restore(),
             List.of(stash.ring),
             List.of(restored),
-            context(producer, "Restore", to, ipu(to))));
+            context(producer, IoKind.RESTORE, to, ipu(to))));
     return restored;
   }
 
-  private static Op.Context context(Op producer, String type, int stage, int ipu) {
+  private static Op.Context context(Op producer, IoKind kind, int stage, int ipu) {
     return producer
         .context()
-        .forIo(type)
-        .with(Turn.IN_ORDER)
+        .forIo(kind)
+        .with(ScheduleSlot.IN_ORDER)
         .inSlice(Op.WHOLE_BATCH)
         .with(new Placement(ipu, TileSet.COMPUTE, Placement.NONE, stage));
   }

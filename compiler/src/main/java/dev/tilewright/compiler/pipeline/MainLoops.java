@@ -4,9 +4,9 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.HostStreams;
 import dev.tilewright.compiler.streaming.MergeExchanges;
@@ -130,7 +130,8 @@ public final class MainLoops {
       } else {
         lane =
             new Lane(
-                op.context().turn() == Turn.CYCLE_END ? Part.COPY_ACROSS : Part.COMPUTE, stage);
+                op.context().slot() == ScheduleSlot.CYCLE_END ? Part.COPY_ACROSS : Part.COMPUTE,
+                stage);
       }
       lanes.computeIfAbsent(lane, _ -> new ArrayList<>()).add(op);
     }

@@ -4,6 +4,7 @@ import static java.lang.Math.ceilDiv;
 
 import dev.tilewright.compiler.vertex.Precision;
 import dev.tilewright.device.target.Target;
+import dev.tilewright.device.target.Vertices;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -26,7 +27,7 @@ sealed interface ConvMethod {
   }
 
   /** Tile cycles for {@code load}. Never less for a larger load. */
-  long cycles(TileLoad load, int workers);
+  long cycles(TileLoad load, Target target);
 
   /** The methods that can compute {@code shape} on {@code target}. */
   static List<ConvMethod> candidates(ConvProblem shape, Target target) {
@@ -34,7 +35,7 @@ sealed interface ConvMethod {
     boolean halfPartials = shape.partials() != Precision.FLOAT;
     int units = units(shape, target.matrixUnit());
     List<ConvMethod> methods = new ArrayList<>();
-    Amp amp = Amp.of(shape, target.matrixUnit(), units);
+    Amp amp = Amp.of(shape, target, units);
     methods.add(amp);
     // Several kernel rows can share the weight registers when there are few input channels.
     if (!shape.axes().isEmpty() && shape.inChannels() % amp.inGrain() != 0) {
@@ -60,9 +61,10 @@ sealed interface ConvMethod {
   }
 
   /** Multiply-accumulates per tile cycle at best, whichever partials that takes. */
-  static int peakMacs(ConvProblem shape, Target.MatrixUnit unit) {
+  static int peakMacs(ConvProblem shape, Target target) {
+    Target.MatrixUnit unit = target.matrixUnit();
     int units = shape.operands() == Precision.HALF ? unit.halfUnits() : units(shape, unit);
-    Amp amp = Amp.of(shape, unit, units);
+    Amp amp = Amp.of(shape, target, units);
     return amp.inGrain() * units / amp.loop().perPosition();
   }
 
@@ -85,17 +87,23 @@ sealed interface ConvMethod {
       implements ConvMethod {
 
     /** Worker cycles of one pass over p positions, and to zero the partials on the first pass. */
-    record Loop(int overhead, int perPosition, int shortest, int zeroingPerPosition) {}
+    record Loop(int overhead, int perPosition, int shortest, int zeroingPerPosition) {
+      Loop(Vertices.Pass pass, int zeroingPerPosition) {
+        this(pass.overhead(), pass.perPosition(), pass.shortest(), zeroingPerPosition);
+      }
+    }
 
-    static Amp of(ConvProblem shape, Target.MatrixUnit unit, int units) {
+    static Amp of(ConvProblem shape, Target target, int units) {
+      Target.MatrixUnit unit = target.matrixUnit();
+      Vertices.Amp counts = target.vertices().amp();
       Loop loop =
           switch (shape.operands()) {
-            case FLOAT -> new Loop(22, 8, 47, units / 2);
-            case QUARTER -> new Loop(32, 4, 40, 0);
+            case FLOAT -> new Loop(counts.floatPass(), units / 2);
+            case QUARTER -> new Loop(counts.quarterPass(), 0);
             case HALF ->
                 shape.partials() == Precision.HALF && units < 16
-                    ? new Loop(29, 4, 40, 2)
-                    : new Loop(19, 4, 31, 0);
+                    ? new Loop(counts.narrowHalfPass(), 2)
+                    : new Loop(counts.halfPass(), 0);
           };
       int inGrain = unit.weightBytesPerUnit() / shape.operands().bytes();
       int weightLoad = units * unit.weightBytesPerUnit() / unit.loadBytesPerCycle();
@@ -112,26 +120,36 @@ sealed interface ConvMethod {
     }
 
     @Override
-    public long cycles(TileLoad load, int workers) {
+    public long cycles(TileLoad load, Target target) {
+      int workers = target.workers();
       long inGroups = load.inChannels() / inGrain;
       long outGroups = load.outChannels() / outGrain;
       long perWorker = ceilDiv(load.positionsPerTap(), workers);
       if (load.taps() == 1 && load.rowLength() >= load.positions()) {
         long pass = Math.max(loop.shortest, loop.overhead + loop.perPosition * perWorker);
-        long block = 25 + weightLoad + workers * pass;
+        Vertices.Pointwise counts = target.vertices().amp().pointwise();
+        long block = counts.block() + weightLoad + workers * pass;
         long zeroing = outGroups * workers * loop.zeroingPerPosition * perWorker;
-        return 74 + load.groups() * (13 + inGroups * (33 + outGroups * block) + zeroing);
+        return counts.vertex()
+            + load.groups()
+                * (counts.group() + inGroups * (counts.inGroup() + outGroups * block) + zeroing);
       }
       long rows = ceilDiv(perWorker, load.rowLength());
-      long pass = 17 + 16 * rows + loop.perPosition * perWorker;
-      int setUp = kernelRows == 1 ? 18 : kernelRows == 2 ? 49 : 63;
-      long block = 12 + weightLoad + setUp + workers * pass;
+      Vertices.Windowed counts = target.vertices().amp().windowed();
+      long pass = counts.pass() + counts.row() * rows + loop.perPosition * perWorker;
+      int setUp =
+          kernelRows == 1
+              ? counts.oneRow()
+              : kernelRows == 2 ? counts.twoRows() : counts.fourRows();
+      long block = counts.block() + weightLoad + setUp + workers * pass;
       long kernel =
           load.kernelRows() > 1
-              ? ceilDiv(load.kernelRows(), kernelRows) * (14 + load.kernelColumns() * block)
-              : 14 + ceilDiv(load.kernelColumns(), kernelRows) * block;
-      long zeroing = outGroups * (53 + load.positions() * loop.perPosition);
-      return 220 + load.groups() * (17 + zeroing + inGroups * (14 + outGroups * (14 + kernel)));
+              ? ceilDiv(load.kernelRows(), kernelRows)
+                  * (counts.loop() + load.kernelColumns() * block)
+              : counts.loop() + ceilDiv(load.kernelColumns(), kernelRows) * block;
+      long zeroing = outGroups * (counts.zeroing() + load.positions() * loop.perPosition);
+      long products = inGroups * (counts.loop() + outGroups * (counts.loop() + kernel));
+      return counts.vertex() + load.groups() * (counts.group() + zeroing + products);
     }
   }
 
@@ -149,13 +167,15 @@ sealed interface ConvMethod {
     }
 
     @Override
-    public long cycles(TileLoad load, int workers) {
+    public long cycles(TileLoad load, Target target) {
+      int workers = target.workers();
       long perWorker = ceilDiv(load.positionsPerTap(), workers);
-      long dot = 7 + outGrain * ceilDiv(load.inChannels(), vectorWidth);
-      long position = 7 + load.outChannels() / outGrain * dot;
-      long tap = 19 * ceilDiv(perWorker, load.rowLength()) + perWorker * position;
-      long zeroing = 100 + load.outputs() / 2;
-      return zeroing + load.groups() * workers * (30 + load.taps() * tap);
+      Vertices.HorizontalMac counts = target.vertices().hmac();
+      long dot = counts.dot() + outGrain * ceilDiv(load.inChannels(), vectorWidth);
+      long position = counts.position() + load.outChannels() / outGrain * dot;
+      long tap = counts.row() * ceilDiv(perWorker, load.rowLength()) + perWorker * position;
+      long zeroing = counts.vertex() + load.outputs() / 2;
+      return zeroing + load.groups() * workers * (counts.group() + load.taps() * tap);
     }
   }
 
@@ -172,12 +192,15 @@ sealed interface ConvMethod {
     }
 
     @Override
-    public long cycles(TileLoad load, int workers) {
+    public long cycles(TileLoad load, Target target) {
+      int workers = target.workers();
       // Workers share out the products of all outputs and add up their own sums at the end.
       long rows = load.positions() * load.kernelRows();
-      long work = rows * (12 + 2 * load.kernelColumns() * load.inChannels());
-      long gather = workers * (20 + load.positions());
-      return 200 + load.groups() / 4 * (workers * (30 + ceilDiv(work, workers)) + gather);
+      Vertices.VerticalMac counts = target.vertices().vmac();
+      long work = rows * (counts.row() + counts.tap() * load.kernelColumns() * load.inChannels());
+      long gather = workers * (counts.gather() + load.positions());
+      return counts.vertex()
+          + load.groups() / 4 * (workers * (counts.group() + ceilDiv(work, workers)) + gather);
     }
   }
 
@@ -210,12 +233,15 @@ sealed interface ConvMethod {
     }
 
     @Override
-    public long cycles(TileLoad load, int workers) {
+    public long cycles(TileLoad load, Target target) {
+      int workers = target.workers();
       // The window cannot skip the zeros of a dilated input, so every position counts.
       long perWorker = ceilDiv(load.positions(), workers);
-      long pass = 20 * ceilDiv(perWorker, load.rowLength()) + stride * perWorker;
+      Vertices.Slic counts = target.vertices().slic();
+      long pass = counts.row() * ceilDiv(perWorker, load.rowLength()) + stride * perWorker;
       long windows = load.kernelRows() * ceilDiv(load.kernelColumns(), WINDOW);
-      return 150 + load.groups() / groupGrain() * windows * (110 + pass * workers * passes);
+      return counts.vertex()
+          + load.groups() / groupGrain() * windows * (counts.window() + pass * workers * passes);
     }
   }
 
@@ -227,9 +253,12 @@ sealed interface ConvMethod {
     }
 
     @Override
-    public long cycles(TileLoad load, int workers) {
-      long row = ceilDiv(load.positions(), workers) * (3 + load.outChannels() / outGrain);
-      return workers * (25 + load.groups() * (11 + row));
+    public long cycles(TileLoad load, Target target) {
+      int workers = target.workers();
+      Vertices.OuterProduct counts = target.vertices().outerProduct();
+      long row =
+          ceilDiv(load.positions(), workers) * (counts.position() + load.outChannels() / outGrain);
+      return workers * (counts.vertex() + load.groups() * (counts.group() + row));
     }
   }
 }

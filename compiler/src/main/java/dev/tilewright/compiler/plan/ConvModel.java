@@ -21,7 +21,6 @@ final class ConvModel {
   static final int GROUPS = 0;
   static final int BATCH = 1;
   static final int FIRST_AXIS = 2;
-  static final String PARTIALS = "partial sums";
 
   private final Target target;
   private final VertexCycles vertices;
@@ -238,7 +237,7 @@ final class ConvModel {
     long traffic = load.weights() * bytes;
     long sliced = shape.weightElements();
     if (serial.outChannels > 1) {
-      stages.add("broadcast inputs", vertices.exchange(inputTraffic), "", 0, 1);
+      stages.add(ConvStage.BROADCAST_INPUTS.label(), vertices.exchange(inputTraffic), "", 0, 1);
     } else {
       traffic += inputTraffic;
       sliced += shape.inputElements();
@@ -249,10 +248,10 @@ final class ConvModel {
       stages.add("slice operands", 0, "DynamicSlice", vertices.copy(slice), loops);
     }
     stages.add(
-        PARTIALS,
+        ConvStage.PARTIAL_SUMS.label(),
         vertices.exchange(traffic),
         method.label(),
-        method.cycles(load, target.workers()),
+        method.cycles(load, target),
         loops);
     describeResult(load.outputs(), depth(splits), stages);
   }
@@ -264,7 +263,7 @@ final class ConvModel {
     for (int stageDepth : Splits.reductionStages(depth)) {
       outputs = ceilDiv(outputs, stageDepth);
       stages.add(
-          "reduce partials",
+          ConvStage.REDUCE_PARTIALS.label(),
           vertices.exchange(outputs * stageDepth * sums.bytes()),
           "ReduceAdd",
           vertices.reducePartials(outputs, stageDepth, sums),

@@ -106,7 +106,7 @@ final class ConvPlan implements Plan {
 
   /** A block of an operand comes from the tiles that share it, one message from each. */
   private long messages(String stage) {
-    if (!stage.equals(ConvModel.PARTIALS)) {
+    if (ConvStage.named(stage) != ConvStage.PARTIAL_SUMS) {
       return 2L * Math.min(depth(), 8);
     }
     return 2L + sharers(inputAxes(), true) + sharers(weightAxes(), true);

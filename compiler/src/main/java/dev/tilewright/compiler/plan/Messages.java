@@ -44,7 +44,8 @@ public final class Messages {
     if (!(planned.result() instanceof TileMapping.Blocked result)) {
       return List.of();
     }
-    if (step.name().equals("reduce partials")) {
+    ConvStage stage = ConvStage.named(step.name());
+    if (stage == ConvStage.REDUCE_PARTIALS) {
       return Splits.reductionStages(result.sharers()).length == 1 ? reduction(result) : List.of();
     }
     if (!(planned.left() instanceof TileMapping.Blocked left
@@ -59,7 +60,7 @@ public final class Messages {
       // The operand without the result's last axis is the one that a serial loop keeps in place.
       boolean early = broadcastsFirst && !hasAxis(home.axes(), result.axes().getLast());
       if (home.equals(operands.get(operand))
-          && (early ? isBroadcast(step) : step.name().equals(ConvModel.PARTIALS))) {
+          && stage == (early ? ConvStage.BROADCAST_INPUTS : ConvStage.PARTIAL_SUMS)) {
         gather(grid, home, operand, messages);
       }
     }
@@ -67,7 +68,7 @@ public final class Messages {
   }
 
   private static boolean isBroadcast(Superstep step) {
-    return step.name().equals("broadcast inputs");
+    return ConvStage.named(step.name()) == ConvStage.BROADCAST_INPUTS;
   }
 
   /** The plan's axes in tile order: the result's, then those that are summed over. */

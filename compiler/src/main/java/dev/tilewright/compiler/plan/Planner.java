@@ -130,7 +130,7 @@ public final class Planner {
     ConvPlan plan = choice.plan;
     var identity = new PlanReport.Problem(CONVOLUTION, target.tilesPerIpu(), problem.encode());
     List<String> details = new ConvPlanText(plan).details();
-    int peak = ConvMethod.peakMacs(problem, target.matrixUnit());
+    int peak = ConvMethod.peakMacs(problem, target);
     Work work =
         reported(plan.work(), target, report(choice, proportion, target, details, identity, peak));
     return new Planned(work, plan.inputMapping(), plan.weightMapping(), plan.outputMapping());

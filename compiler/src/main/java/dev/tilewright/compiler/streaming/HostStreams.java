@@ -5,12 +5,13 @@ import dev.tilewright.compiler.front.InputModes;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
@@ -38,18 +39,20 @@ public final class HostStreams {
   private final Ir ir;
   private final Strategy strategy;
   private final Locations locations;
+  private final Shards shards;
   private final Map<Op, List<Op>> after = new HashMap<>();
   private final List<Op> elsewhere = new ArrayList<>();
 
-  private HostStreams(Ir ir, Strategy strategy, Locations locations) {
+  private HostStreams(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     this.ir = ir;
     this.strategy = strategy;
     this.locations = locations;
+    this.shards = shards;
   }
 
   /** Adds the transfers and returns the streams that they use. */
-  public static DataFlow run(Ir ir, Strategy strategy, Locations locations) {
-    HostStreams pass = new HostStreams(ir, strategy, locations);
+  public static DataFlow run(Ir ir, Strategy strategy, Locations locations, Shards shards) {
+    HostStreams pass = new HostStreams(ir, strategy, locations, shards);
     long samples =
         ir.inputs().keySet().stream()
             .filter(
@@ -71,7 +74,7 @@ public final class HostStreams {
   /** Whether an op is a host transfer that runs while a neighbouring micro-batch computes. */
   public static boolean isOverlapped(Op op) {
     return op.action() instanceof Action.Transfer(List<Move<Tensor>> moves)
-        && op.context().turn() == Turn.AHEAD
+        && op.context().slot() == ScheduleSlot.AHEAD
         && (moves.getFirst() instanceof Move.FromHost<Tensor>
             || moves.getFirst() instanceof Move.ToHost<Tensor>);
   }
@@ -90,7 +93,7 @@ public final class HostStreams {
               }
               Op source =
                   producers.getOrDefault(
-                      tensor, producers.get(locations.existingShard(tensor).orElse(tensor)));
+                      tensor, producers.get(shards.existing(tensor).orElse(tensor)));
               writeAnchor(name, tensor, type, source != null ? source : firstReaders.get(tensor));
               anchors.add(
                   new DataFlow.Anchor(
@@ -125,7 +128,9 @@ public final class HostStreams {
                         strategy.phased() ? 0 : Placement.NONE,
                         strategy.pipelined() ? 0 : Placement.NONE));
     Op.Context context =
-        base.forIo("HostStore").with(base.placement().on(TileSet.COMPUTE)).inSlice(Op.WHOLE_BATCH);
+        base.forIo(IoKind.HOST_STORE)
+            .with(base.placement().on(TileSet.COMPUTE))
+            .inSlice(Op.WHOLE_BATCH);
     List<Op> here =
         source == null ? elsewhere : after.computeIfAbsent(source, _ -> new ArrayList<>());
     int microBatches = context.section() == Section.UPDATE ? strategy.accumulationFactor() : 1;
@@ -134,7 +139,7 @@ public final class HostStreams {
       elsewhere.add(toHost(name, tensor, 1, 1, context.with(Section.EPILOGUE)));
     } else if (!once && type.kind() == AnchorType.Kind.SUM) {
       Tensor sum = Tensor.of("Sum___" + name, tensor.info(), Role.ACCUMULATOR);
-      locations.pin(sum);
+      locations.fix(sum, Location.ON_CHIP);
       elsewhere.add(
           new Op(
               new Action.Compute(InternalOp.ZERO.with(Attributes.EMPTY)),
@@ -154,8 +159,8 @@ public final class HostStreams {
         && overlaps(ir.settings().get(FlowOptions.EXCHANGE_STRATEGY))) {
       Tensor staged = tensor.like(name);
       Op.Context onIoTiles = context.with(context.placement().on(TileSet.IO));
-      here.add(Op.copy(tensor, staged, onIoTiles.forIo("IoTileCopy")));
-      here.add(toHost(name, staged, type.period(), 1, onIoTiles.with(Turn.AHEAD)));
+      here.add(Op.copy(tensor, staged, onIoTiles.forIo(IoKind.IO_TILE_COPY)));
+      here.add(toHost(name, staged, type.period(), 1, onIoTiles.with(ScheduleSlot.AHEAD)));
     } else {
       here.add(toHost(name, tensor, microBatches == 1 ? type.period() : 1, microBatches, context));
     }
@@ -192,9 +197,9 @@ public final class HostStreams {
     Op.Context context =
         reader
             .context()
-            .with(new Origin(reader.origin().node(), input.name(), "HostLoad", Pass.IO))
+            .with(new Origin(reader.origin().node(), input.name(), IoKind.HOST_LOAD))
             .with(Section.MICRO_BATCH)
-            .with(Turn.IN_ORDER)
+            .with(ScheduleSlot.IN_ORDER)
             .inSlice(Op.WHOLE_BATCH)
             .sharing(null)
             .with(reader.placement().on(TileSet.COMPUTE));
@@ -220,8 +225,8 @@ public final class HostStreams {
               List.of(new Move.FromHost<>(input.name(), staged, context.origin())),
               context
                   .with(context.placement().on(TileSet.IO))
-                  .with(overlapped ? Turn.AHEAD : Turn.IN_ORDER)));
-      ops.add(Op.copy(staged, tensor, context.forIo("IoTileCopy")));
+                  .with(overlapped ? ScheduleSlot.AHEAD : ScheduleSlot.IN_ORDER)));
+      ops.add(Op.copy(staged, tensor, context.forIo(IoKind.IO_TILE_COPY)));
     } else {
       ops.add(
           Op.transfer(

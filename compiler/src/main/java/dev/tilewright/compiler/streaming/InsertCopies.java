@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -27,7 +28,7 @@ import java.util.stream.Stream;
 public final class InsertCopies {
   private final Ir ir;
   private final Strategy strategy;
-  private final Map<Tensor, Home> homes;
+
   private final List<Op> ops = new ArrayList<>();
   private final Map<Tensor, Op> writers = new HashMap<>();
   private final Map<Tensor, Map<Destination, Tensor>> copies = new HashMap<>();
@@ -38,7 +39,6 @@ public final class InsertCopies {
   private InsertCopies(Ir ir, Strategy strategy) {
     this.ir = ir;
     this.strategy = strategy;
-    this.homes = ir.homes();
   }
 
   public static void run(Ir ir, Strategy strategy) {
@@ -50,7 +50,7 @@ public final class InsertCopies {
         Stream.concat(ir.setup().stream(), ir.ops().stream()).toList(),
         op ->
             Stream.concat(op.reads().stream(), op.writes().stream())
-                .forEach(tensor -> ir.homes().putIfAbsent(tensor, Home.HOST)));
+                .forEach(tensor -> ir.settle(tensor, Home.HOST)));
   }
 
   private void visit(Op op) {
@@ -70,7 +70,7 @@ public final class InsertCopies {
       copies.remove(tensor);
       if (isElsewhere(tensor, here) && !reachesAnywhere) {
         Tensor copy = local.computeIfAbsent(tensor, _ -> tensor.like(tensor.name()));
-        homes.put(copy, here);
+        ir.settle(copy, here);
         copiesBack.add(
             Op.copy(
                 copy,
@@ -86,16 +86,14 @@ public final class InsertCopies {
         .forEach(
             body ->
                 Op.forEachLeaf(
-                    body,
-                    inner -> inner.writes().forEach(tensor -> homes.putIfAbsent(tensor, here))));
+                    body, inner -> inner.writes().forEach(tensor -> ir.settle(tensor, here))));
     ops.add(op.substitute(local));
     ops.addAll(copiesBack);
   }
 
   /** Settles a tensor here if it has no home yet, and says whether it is on other tiles. */
   private boolean isElsewhere(Tensor tensor, Home.OnChip here) {
-    return homes.computeIfAbsent(tensor, _ -> tensor.isDynamic() ? Home.HOST : here)
-            instanceof Home.OnChip home
+    return ir.settle(tensor, tensor.isDynamic() ? Home.HOST : here) instanceof Home.OnChip home
         && !home.equals(here);
   }
 
@@ -117,7 +115,7 @@ public final class InsertCopies {
                   tensor.role() == Role.CONSTANT
                       ? duplicate(tensor, reader)
                       : transfer(tensor, reader);
-              homes.put(copy, at.home());
+              ir.settle(copy, at.home());
               return copy;
             });
   }
@@ -133,7 +131,7 @@ public final class InsertCopies {
       return Tensor.stored(constant.name(), constant.info(), Role.CONSTANT, initial);
     }
     Tensor twin = Tensor.of(constant.name(), constant.info(), Role.CONSTANT);
-    ir.setup().add(Op.copy(constant, twin, reader.context()));
+    ir.addSetup(Op.copy(constant, twin, reader.context()));
     return twin;
   }
 
@@ -145,11 +143,11 @@ public final class InsertCopies {
     if (writer != null && writer.section() == reader.section() && strategy.phased()) {
       // A preloaded tensor must be in place before the next phase's transfers start, or its copy
       // would wait for them.
-      if (writer.context().turn() == Turn.AHEAD) {
+      if (writer.context().slot() == ScheduleSlot.AHEAD) {
         context = writer.context();
       } else if (from.ipu() != to.ipu()
           && writer.placement().phase() < reader.placement().phase()) {
-        context = writer.context().with(Turn.DEFERRED);
+        context = writer.context().with(ScheduleSlot.DEFERRED);
       }
     }
     Tensor copy =
@@ -159,10 +157,10 @@ public final class InsertCopies {
   }
 
   private Home.OnChip homeOf(Tensor tensor) {
-    return (Home.OnChip) requireNonNull(homes.get(tensor));
+    return (Home.OnChip) requireNonNull(ir.homes().get(tensor));
   }
 
-  private static String kind(Home.OnChip from, Home.OnChip to) {
-    return from.ipu() == to.ipu() ? "IoTileCopy" : "IpuCopy";
+  private static IoKind kind(Home.OnChip from, Home.OnChip to) {
+    return from.ipu() == to.ipu() ? IoKind.IO_TILE_COPY : IoKind.IPU_COPY;
   }
 }

@@ -17,4 +17,8 @@ public record Location(
     LoadSchedule schedule) {
   static final Location ON_CHIP =
       new Location(false, TileSet.COMPUTE, TileSet.COMPUTE, false, LoadSchedule.ON_DEMAND);
+
+  Location unsharded() {
+    return new Location(offChip, loadTiles, storageTiles, false, schedule);
+  }
 }

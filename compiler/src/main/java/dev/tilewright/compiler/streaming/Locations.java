@@ -4,7 +4,6 @@ import dev.tilewright.compiler.front.ImportModel;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices.Storage;
@@ -14,28 +13,20 @@ import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.Annotations;
-import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/**
- * Resolves each tensor's location from overrides, annotations and its class, and keeps the shards
- * of sharded tensors.
- */
+/** Resolves each tensor's location from overrides, annotations and its class. */
 public final class Locations {
   private final Ir ir;
   private final Settings settings;
   private final Machine machine;
   private final Set<String> overridden = new LinkedHashSet<>();
   private final Map<Tensor, Location> resolved = new HashMap<>();
-  private final Map<Tensor, Tensor> shards = new HashMap<>();
-  private final Map<Tensor, Tensor> wholes = new HashMap<>();
-  private final Set<Tensor> onlyInShards = new HashSet<>();
 
   public Locations(Ir ir, Machine machine) {
     this.ir = ir;
@@ -73,62 +64,9 @@ public final class Locations {
             : Optional.empty());
   }
 
-  /** Keeps a tensor on the compute tiles whatever its class says. */
-  void pin(Tensor tensor) {
-    resolved.put(tensor, Location.ON_CHIP);
-  }
-
-  /**
-   * The part of a persistent tensor that one replica holds. From now on reading the whole gathers
-   * it from these.
-   */
-  public Tensor shard(Tensor whole) {
-    onlyInShards.add(whole);
-    return shardBeside(whole, of(whole));
-  }
-
-  /** A shard that exists besides the whole tensor, at a location of its own. */
-  public Tensor shardBeside(Tensor whole, Location location) {
-    return shards.computeIfAbsent(
-        whole,
-        _ -> {
-          Buffer.Initial initial = whole.initial();
-          TensorInfo info = shardInfo(whole.info());
-          Tensor shard =
-              initial == null
-                  ? Tensor.of(whole.name(), info, whole.role())
-                  : Tensor.stored(
-                      whole.name(),
-                      info,
-                      whole.role(),
-                      new Buffer.Initial(initial.name(), initial.whole(), true, initial.data()));
-          wholes.put(shard, whole);
-          resolved.put(
-              shard,
-              new Location(
-                  location.offChip(),
-                  location.loadTiles(),
-                  location.storageTiles(),
-                  false,
-                  location.schedule()));
-          return shard;
-        });
-  }
-
-  public TensorInfo shardInfo(TensorInfo whole) {
-    return TensorInfo.of(whole.type(), Math.ceilDiv(whole.elements(), machine.replicas()));
-  }
-
-  boolean isOnlyInShards(Tensor tensor) {
-    return onlyInShards.contains(tensor) || of(tensor).sharded();
-  }
-
-  Optional<Tensor> existingShard(Tensor whole) {
-    return Optional.ofNullable(shards.get(whole));
-  }
-
-  Optional<Tensor> wholeOf(Tensor shard) {
-    return Optional.ofNullable(wholes.get(shard));
+  /** Gives a tensor a location whatever its class says. */
+  void fix(Tensor tensor, Location location) {
+    resolved.put(tensor, location);
   }
 
   /** Refuses overrides that name no tensor. */

@@ -4,9 +4,10 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.settings.Choices.PhaseSchedule;
 import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.device.settings.PhaseOptions;
@@ -56,16 +57,16 @@ public final class OrderOps {
   }
 
   private int rankInPhase(Op op) {
-    Turn turn = op.context().turn();
+    ScheduleSlot slot = op.context().slot();
     if (!strategy.phased()
-        || turn == Turn.IN_ORDER
+        || slot == ScheduleSlot.IN_ORDER
         || op.section() != Section.MICRO_BATCH
         || HostStreams.isOverlapped(op)) {
       return 0;
     }
     PhaseSchedule schedule = ir.settings().get(PhaseOptions.PHASE_SCHEDULE);
     if (schedule == PhaseSchedule.INTERLEAVING) {
-      return turn == Turn.AHEAD ? 1 : op.origin().type().equals("IpuCopy") ? 2 : 3;
+      return slot == ScheduleSlot.AHEAD ? 1 : op.origin().io() == IoKind.IPU_COPY ? 2 : 3;
     }
     return switch (kind(op)) {
       case LOAD -> schedule == PhaseSchedule.BATCH_CLUSTERED_IO ? -1 : 1;

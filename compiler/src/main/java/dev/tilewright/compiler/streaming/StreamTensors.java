@@ -6,12 +6,13 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
@@ -20,8 +21,10 @@ import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.onnx.model.ModelException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Inserts the loads, stores and all-gathers of tensors that rest off chip, on IO tiles or in
@@ -36,6 +39,7 @@ public final class StreamTensors {
   private final Ir ir;
   private final Strategy strategy;
   private final Locations locations;
+  private final Shards shards;
 
   /**
    * The ops of the result, grouped by the original op that they surround, so that a store can be
@@ -47,21 +51,31 @@ public final class StreamTensors {
   private final Map<Tensor, Location> resultLocations = new HashMap<>();
   private final Map<Tensor, Tensor> parked = new HashMap<>();
 
+  /** A step count or a running mean is written whole by each replica, so it cannot be in shards. */
+  private final Set<Tensor> writtenWhole = new HashSet<>();
+
   /**
    * A tensor's copy on the chip, with the first op of the latest unit that used it and that op's
    * group.
    */
   private record Resident(Tensor copy, Op user, int group) {}
 
-  private StreamTensors(Ir ir, Strategy strategy, Locations locations) {
+  private StreamTensors(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     this.ir = ir;
     this.strategy = strategy;
     this.locations = locations;
+    this.shards = shards;
+    ir.ops()
+        .forEach(
+            op ->
+                op.writes().stream()
+                    .filter(tensor -> tensor.role().isPersistent())
+                    .forEach(writtenWhole::add));
   }
 
-  public static void run(Ir ir, Strategy strategy, Locations locations) {
+  public static void run(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     locations.checkOverrides();
-    StreamTensors pass = new StreamTensors(ir, strategy, locations);
+    StreamTensors pass = new StreamTensors(ir, strategy, locations, shards);
     ir.ops().forEach(pass::visit);
     ir.setOps(pass.groups.stream().flatMap(List::stream).toList());
   }
@@ -79,7 +93,7 @@ public final class StreamTensors {
     List<Op> stores = new ArrayList<>();
     for (Tensor tensor : op.writes()) {
       // What was gathered before an update is out of date after it.
-      locations.wholeOf(tensor).ifPresent(residents::remove);
+      shards.wholeOf(tensor).ifPresent(residents::remove);
       if (!tensor.role().isPersistent()) {
         produce(tensor, op);
       } else if (locations.of(tensor).offChip()) {
@@ -117,12 +131,12 @@ public final class StreamTensors {
     if (location == null) {
       return tensor;
     }
-    boolean gathered = persistent && locations.isOnlyInShards(tensor);
+    boolean gathered =
+        persistent
+            && (shards.replace(tensor) || (location.sharded() && !writtenWhole.contains(tensor)));
     if (persistent && !gathered && !location.offChip()) {
       if (tensor.role() != Role.CONSTANT) {
-        ir.homes()
-            .putIfAbsent(
-                tensor, new Home.OnChip(reader.placement().ipu(), location.storageTiles()));
+        ir.settle(tensor, new Home.OnChip(reader.placement().ipu(), location.storageTiles()));
       }
       return tensor;
     }
@@ -135,7 +149,7 @@ public final class StreamTensors {
     }
     Tensor copy = tensor.like(tensor.name());
     if (gathered) {
-      Tensor shard = fetch(locations.shard(tensor), reader);
+      Tensor shard = fetch(shards.insteadOf(tensor), reader);
       groups
           .getLast()
           .add(
@@ -143,7 +157,7 @@ public final class StreamTensors {
                   new Action.Collective(CollectiveKind.ALL_GATHER),
                   List.of(shard),
                   List.of(copy),
-                  loadContext("AllGather", tensor, location, reader)));
+                  loadContext(IoKind.ALL_GATHER, tensor, location, reader)));
     } else {
       Tensor source =
           persistent
@@ -163,19 +177,19 @@ public final class StreamTensors {
   private Tensor park(Tensor tensor, Location location, Resident first) {
     Tensor resting = tensor.like(tensor.name());
     int ipu = first.user().placement().ipu();
-    ir.homes()
-        .put(resting, location.offChip() ? new Home.Remote(ipu) : new Home.OnChip(ipu, TileSet.IO));
+    ir.settle(
+        resting, location.offChip() ? new Home.Remote(ipu) : new Home.OnChip(ipu, TileSet.IO));
     groups.get(first.group()).add(store(tensor, resting, location, first.user()));
     return resting;
   }
 
   private Tensor remote(Tensor persistent, Op user) {
-    ir.homes().putIfAbsent(persistent, new Home.Remote(user.placement().ipu()));
+    ir.settle(persistent, new Home.Remote(user.placement().ipu()));
     return persistent;
   }
 
   private Op load(Tensor source, Tensor copy, Location location, Op reader) {
-    Op.Context context = loadContext("RemoteLoad", source, location, reader);
+    Op.Context context = loadContext(IoKind.REMOTE_LOAD, source, location, reader);
     if (ir.homes().get(source) instanceof Home.Remote(int ipu)) {
       return Op.transfer(
           List.of(new Move.Load<>(source, copy, context.origin())),
@@ -184,29 +198,33 @@ public final class StreamTensors {
     return Op.copy(
         source,
         copy,
-        context.forIo("IoTileCopy").with(context.placement().on(reader.placement().tiles())));
+        context
+            .forIo(IoKind.IO_TILE_COPY)
+            .with(context.placement().on(reader.placement().tiles())));
   }
 
   private Op store(Tensor copy, Tensor destination, Location location, Op user) {
     Op.Context context =
         user.context()
-            .forIo("RemoteStore")
+            .forIo(IoKind.REMOTE_STORE)
             .with(
                 location.schedule() == LoadSchedule.PRELOAD
-                    ? Turn.DEFERRED
-                    : user.context().turn());
+                    ? ScheduleSlot.DEFERRED
+                    : user.context().slot());
     if (ir.homes().get(destination) instanceof Home.Remote(int ipu)) {
       return Op.transfer(
           List.of(new Move.Store<>(destination, copy, context.origin())),
           context.with(context.placement().onIpu(ipu).on(location.loadTiles())));
     }
     return Op.copy(
-        copy, destination, context.forIo("IoTileCopy").with(context.placement().on(TileSet.IO)));
+        copy,
+        destination,
+        context.forIo(IoKind.IO_TILE_COPY).with(context.placement().on(TileSet.IO)));
   }
 
-  private Op.Context loadContext(String type, Tensor tensor, Location location, Op reader) {
+  private Op.Context loadContext(IoKind kind, Tensor tensor, Location location, Op reader) {
     Op.Context context =
-        reader.context().forIo(type).with(reader.placement().on(location.loadTiles()));
+        reader.context().forIo(kind).with(reader.placement().on(location.loadTiles()));
     if (tensor.role().isPersistent()) {
       context = context.inSlice(Op.WHOLE_BATCH);
     }
@@ -215,7 +233,9 @@ public final class StreamTensors {
             && reader.section() == Section.MICRO_BATCH
             && location.schedule() == LoadSchedule.PRELOAD;
     return preload
-        ? context.with(context.placement().inPhase(reader.placement().phase() - 1)).with(Turn.AHEAD)
+        ? context
+            .with(context.placement().inPhase(reader.placement().phase() - 1))
+            .with(ScheduleSlot.AHEAD)
         : context;
   }
 

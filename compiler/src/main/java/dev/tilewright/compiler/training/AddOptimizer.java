@@ -6,12 +6,13 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Turn;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.Location;
 import dev.tilewright.compiler.streaming.Locations;
+import dev.tilewright.compiler.streaming.Shards;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.InternalOp;
@@ -49,18 +50,20 @@ public final class AddOptimizer {
   private final Ir ir;
   private final Strategy strategy;
   private final Locations locations;
+  private final Shards shards;
   private final Optimizer optimizer;
   private final List<Op> afterAccumulation = new ArrayList<>();
 
-  private AddOptimizer(Ir ir, Strategy strategy, Locations locations) {
+  private AddOptimizer(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     this.ir = ir;
     this.strategy = strategy;
     this.locations = locations;
+    this.shards = shards;
     optimizer = Optimizer.of(ir.settings());
   }
 
   public static void run(
-      Ir ir, Strategy strategy, Locations locations, Map<Tensor, Tensor> gradients) {
+      Ir ir, Strategy strategy, Locations locations, Shards shards, Map<Tensor, Tensor> gradients) {
     Map<Tensor, Integer> ready = new HashMap<>();
     Map<Tensor, Op> firstReaders = new HashMap<>();
     for (int i = 0; i < ir.ops().size(); i++) {
@@ -84,7 +87,7 @@ public final class AddOptimizer {
                         Math.max(
                             ready.getOrDefault(weight, 0),
                             ready.getOrDefault(gradients.get(weight), 0))));
-    AddOptimizer pass = new AddOptimizer(ir, strategy, locations);
+    AddOptimizer pass = new AddOptimizer(ir, strategy, locations, shards);
     List<Op> ops = new ArrayList<>();
     for (int i = 0; i < ir.ops().size(); i++) {
       Op op = ir.ops().get(i);
@@ -111,7 +114,7 @@ public final class AddOptimizer {
                 .placement()
                 .onIpu(firstReader.placement().ipu())
                 .on(locations.of(weight).storageTiles()))
-        .with(Turn.DEFERRED)
+        .with(ScheduleSlot.DEFERRED)
         .inSlice(Op.WHOLE_BATCH)
         .sharing(null);
   }
@@ -131,7 +134,9 @@ public final class AddOptimizer {
     boolean shardedSum = strategy.accumulates() && locations.of(accumulator).sharded();
     Tensor firstState = state.isEmpty() ? weight : requireNonNull(state.getFirst());
     boolean sharded =
-        shardedSum || locations.of(weight).sharded() || locations.of(firstState).sharded();
+        shardedSum
+            || locations.of(weight).sharded()
+            || state.stream().anyMatch(t -> t != null && !isStep(t) && locations.of(t).sharded());
 
     boolean mean = ir.settings().get(TrainingOptions.GRADIENT_REDUCTION) == Reduction.MEAN;
     double scale =
@@ -152,7 +157,7 @@ public final class AddOptimizer {
     }
     Tensor total = gradient;
     if (strategy.accumulates()) {
-      total = shardedSum ? locations.shard(accumulator) : accumulator;
+      total = shardedSum ? shards.insteadOf(accumulator) : accumulator;
       accumulate(now, total, shardedSum ? reduce(now, gradient, true) : gradient, early);
     }
     Tensor reduced = shardedSum ? total : reduce(later, total, sharded);
@@ -181,19 +186,18 @@ public final class AddOptimizer {
       List<@Nullable Tensor> state,
       Location stateLocation) {
     boolean heldWhole = !locations.of(weight).sharded();
-    Tensor shard =
-        heldWhole ? locations.shardBeside(weight, stateLocation) : locations.shard(weight);
+    Tensor shard = heldWhole ? shards.beside(weight, stateLocation) : shards.insteadOf(weight);
     List<@Nullable Tensor> parts = new ArrayList<>();
     state.forEach(
-        tensor ->
-            parts.add(
-                tensor == null || tensor.name().startsWith(Optimizer.STEP)
-                    ? tensor
-                    : locations.shard(tensor)));
+        tensor -> parts.add(tensor == null || isStep(tensor) ? tensor : shards.insteadOf(tensor)));
     apply(emit, update, shard, gradient, parts, true);
     if (heldWhole) {
       emit.add(new Action.Collective(CollectiveKind.ALL_GATHER), List.of(shard), List.of(weight));
     }
+  }
+
+  private static boolean isStep(Tensor state) {
+    return state.name().startsWith(Optimizer.STEP);
   }
 
   private void apply(
@@ -236,8 +240,7 @@ public final class AddOptimizer {
       return tensor;
     }
     Tensor reduced =
-        Tensor.activation(
-            tensor.name(), scatter ? locations.shardInfo(tensor.info()) : tensor.info());
+        Tensor.activation(tensor.name(), scatter ? shards.info(tensor.info()) : tensor.info());
     emit.add(
         new Action.Collective(scatter ? CollectiveKind.REDUCE_SCATTER : CollectiveKind.ALL_REDUCE),
         List.of(tensor),
@@ -276,7 +279,7 @@ public final class AddOptimizer {
     Tensor tensor =
         Tensor.stored(
             name, info, Role.OPTIMIZER_STATE, new Buffer.Initial(name, info, false, data));
-    ir.named().put(name, tensor);
+    ir.name(name, tensor);
     return tensor;
   }
 

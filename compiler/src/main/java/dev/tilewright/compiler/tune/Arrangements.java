@@ -52,8 +52,8 @@ final class Arrangements {
 
   /** Splits of a plain design that balance cycles, weights, or the two alike. */
   static List<Move> splits(Design design, Situation plain, int ipus) {
-    double[] cycles = shares(plain.spine().cycles(plain.profile()));
-    double[] weights = shares(plain.spine().weightBytes());
+    double[] cycles = shares(plain.order().cycles(plain.profile()));
+    double[] weights = shares(plain.order().weightBytes());
     String kind =
         (design.settings().get(PlacementOptions.PIPELINING) ? "Pipeline" : "Split")
             + " over "
@@ -65,7 +65,7 @@ final class Arrangements {
             mix ->
                 Split.balanced(
                     design,
-                    plain.spine(),
+                    plain.order(),
                     IntStream.range(0, cycles.length)
                         .mapToDouble(i -> (2.01 - mix) * cycles[i] + mix * weights[i])
                         .toArray(),
@@ -122,14 +122,14 @@ final class Arrangements {
   /** Phases that each hold about an eighth, a thirty-second or a hundredth of an IPU's memory. */
   static List<Move> phased(Situation plain) {
     double chips =
-        Arrays.stream(plain.spine().weightBytes()).sum()
+        Arrays.stream(plain.order().weightBytes()).sum()
             / plain.profile().target().bytesPerIpu()
             * (plain.settings().isTraining() ? 4 : 1);
     return IntStream.of(8, 32, 100)
         .map(
             each ->
                 Math.clamp(
-                    (long) Math.ceil(chips * each), 2, Math.max(2, plain.spine().weights().size())))
+                    (long) Math.ceil(chips * each), 2, Math.max(2, plain.order().weights().size())))
         .distinct()
         .mapToObj(
             phases ->

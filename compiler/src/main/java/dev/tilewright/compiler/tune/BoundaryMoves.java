@@ -14,11 +14,11 @@ final class BoundaryMoves {
   static List<Move> of(Situation at) {
     return at.phases() > 0
         ? List.of()
-        : Split.shownBy(at.profile(), at.spine()).map(split -> of(at, split)).orElse(List.of());
+        : Split.shownBy(at.profile(), at.order()).map(split -> of(at, split)).orElse(List.of());
   }
 
   private static List<Move> of(Situation at, Split split) {
-    double[] cycles = at.spine().cycles(at.profile());
+    double[] cycles = at.order().cycles(at.profile());
     double[] busy = new double[split.parts()];
     IntStream.range(0, cycles.length).forEach(node -> busy[split.ipuOf(node)] += cycles[node]);
     List<Move> moves = new ArrayList<>();
@@ -74,7 +74,7 @@ final class BoundaryMoves {
    */
   private static double[] byMemory(
       Situation at, Split split, double[] cycles, double[] busy, double strength) {
-    double[] weights = at.spine().weightBytes();
+    double[] weights = at.order().weightBytes();
     double[] held = new double[split.parts()];
     IntStream.range(0, weights.length).forEach(node -> held[split.ipuOf(node)] += weights[node]);
     return IntStream.range(0, cycles.length)
@@ -93,7 +93,7 @@ final class BoundaryMoves {
   }
 
   private static Design rebalanced(Situation at, Split split, double[] load) {
-    return Split.balanced(at.design(), at.spine(), load, split.parts())
+    return Split.balanced(at.design(), at.order(), load, split.parts())
         .orElse(split)
         .applyTo(at.design());
   }

@@ -46,7 +46,7 @@ public final class Fixes {
         new Situation(
             design,
             Compiler.compile(design.model(), design.settings()).profile(),
-            Spine.of(design));
+            ForwardOrder.of(design));
     Trial now = Trial.of(0, "", design, at.profile(), 0);
     Set<Long> seen = new HashSet<>(Set.of(design.digest()));
     List<Fix> fixes = new ArrayList<>();
@@ -89,7 +89,7 @@ public final class Fixes {
     return Tuner.profile(plain)
         .map(
             profile -> {
-              Situation single = new Situation(plain, profile, at.spine());
+              Situation single = new Situation(plain, profile, at.order());
               List<Move> moves =
                   new ArrayList<>(
                       fits || at.phases() > 1 ? List.of() : Arrangements.phased(single));

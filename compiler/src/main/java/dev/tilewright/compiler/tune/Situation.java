@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A compiled design, from which the moves are read. */
-record Situation(Design design, Profile profile, Spine spine) {
+record Situation(Design design, Profile profile, ForwardOrder order) {
   Settings settings() {
     return design.settings();
   }

@@ -16,26 +16,26 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Consecutive stretches of the spine on consecutive IPUs.
+ * Consecutive stretches of the order on consecutive IPUs.
  *
  * @param starts the first node of each IPU after the first
  */
-record Split(Spine spine, List<Integer> starts) {
+record Split(ForwardOrder order, List<Integer> starts) {
 
   /**
    * The split into so many parts whose heaviest is lightest, and that leaves pinned nodes where
    * they are, if there is one.
    */
-  static Optional<Split> balanced(Design design, Spine spine, double[] load, int parts) {
+  static Optional<Split> balanced(Design design, ForwardOrder order, double[] load, int parts) {
     int[] ends =
         IntStream.concat(
                 IntStream.of(0),
                 IntStream.concat(
-                    spine.cuts().stream().mapToInt(cut -> cut), IntStream.of(load.length)))
+                    order.cuts().stream().mapToInt(cut -> cut), IntStream.of(load.length)))
             .toArray();
     double[] before = new double[load.length + 1];
     IntStream.range(0, load.length).forEach(i -> before[i + 1] = before[i] + load[i]);
-    int[] pinned = pinnedIpus(design, spine);
+    int[] pinned = pinnedIpus(design, order);
     double[] heaviest = new double[ends.length];
     Arrays.fill(heaviest, 1, ends.length, Double.POSITIVE_INFINITY);
     int[][] from = new int[parts][ends.length];
@@ -65,25 +65,25 @@ record Split(Spine spine, List<Integer> starts) {
       end = from[part][end];
       starts.addFirst(ends[end]);
     }
-    return Optional.of(new Split(spine, starts));
+    return Optional.of(new Split(order, starts));
   }
 
-  /** The split that a profile shows, if its IPUs rise one by one along the spine. */
-  static Optional<Split> shownBy(Profile profile, Spine spine) {
+  /** The split that a profile shows, if its IPUs rise one by one along the order. */
+  static Optional<Split> shownBy(Profile profile, ForwardOrder order) {
     Map<NodeId, Integer> ipus = new HashMap<>();
     profile.ops().stream()
         .filter(op -> op.replica() == 0 && op.pass() == Pass.FORWARD)
         .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu())));
     List<Integer> starts = new ArrayList<>();
-    for (int i = 0; i < spine.nodes().size(); i++) {
-      int ipu = ipus.getOrDefault(spine.nodes().get(i), starts.size());
+    for (int i = 0; i < order.nodes().size(); i++) {
+      int ipu = ipus.getOrDefault(order.nodes().get(i), starts.size());
       if (ipu == starts.size() + 1 && i > 0) {
         starts.add(i);
       } else if (ipu != starts.size()) {
         return Optional.empty();
       }
     }
-    return starts.isEmpty() ? Optional.empty() : Optional.of(new Split(spine, starts));
+    return starts.isEmpty() ? Optional.empty() : Optional.of(new Split(order, starts));
   }
 
   int parts() {
@@ -97,22 +97,22 @@ record Split(Spine spine, List<Integer> starts) {
 
   /** Moves a boundary by some cuts, later if positive, unless that would empty an IPU. */
   Optional<Split> shifted(int boundary, int cuts) {
-    int found = Collections.binarySearch(spine.cuts(), starts.get(boundary));
+    int found = Collections.binarySearch(order.cuts(), starts.get(boundary));
     int index = (found >= 0 ? found : -found - (cuts > 0 ? 2 : 1)) + cuts;
-    if (index < 0 || index >= spine.cuts().size()) {
+    if (index < 0 || index >= order.cuts().size()) {
       return Optional.empty();
     }
     List<Integer> moved = new ArrayList<>(starts);
-    moved.set(boundary, spine.cuts().get(index));
+    moved.set(boundary, order.cuts().get(index));
     return IntStream.range(1, moved.size()).allMatch(i -> moved.get(i - 1) < moved.get(i))
-        ? Optional.of(new Split(spine, moved))
+        ? Optional.of(new Split(order, moved))
         : Optional.empty();
   }
 
   /** Annotates every node with its IPU, and in a pipeline with the same number as its stage. */
   Design applyTo(Design design) {
     Map<NodeId, Integer> ipus = new HashMap<>();
-    IntStream.range(0, spine.nodes().size()).forEach(i -> ipus.put(spine.nodes().get(i), ipuOf(i)));
+    IntStream.range(0, order.nodes().size()).forEach(i -> ipus.put(order.nodes().get(i), ipuOf(i)));
     boolean pipelined = design.settings().get(PlacementOptions.PIPELINING);
     return design
         .annotate(
@@ -126,7 +126,7 @@ record Split(Spine spine, List<Integer> starts) {
         .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);
   }
 
-  private static int[] pinnedIpus(Design design, Spine spine) {
+  private static int[] pinnedIpus(Design design, ForwardOrder order) {
     Map<NodeId, Integer> pinned = new HashMap<>();
     design
         .nodes()
@@ -134,6 +134,6 @@ record Split(Spine spine, List<Integer> starts) {
         .forEach(
             node ->
                 new Annotations(Pins.of(node)).ipu().ifPresent(ipu -> pinned.put(node.id(), ipu)));
-    return spine.nodes().stream().mapToInt(id -> pinned.getOrDefault(id, -1)).toArray();
+    return order.nodes().stream().mapToInt(id -> pinned.getOrDefault(id, -1)).toArray();
   }
 }

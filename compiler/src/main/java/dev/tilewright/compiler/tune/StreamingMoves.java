@@ -71,7 +71,7 @@ final class StreamingMoves {
     double room =
         (double) (profile.target().bytesPerTile() - profile.memory().maxTileBytes())
             * profile.computeTiles()
-            / Math.max(1, Arrays.stream(at.spine().weightBytes()).sum());
+            / Math.max(1, Arrays.stream(at.order().weightBytes()).sum());
     if (room > 0 && resident < 1) {
       moves.add(
           Move.faster(
@@ -94,7 +94,7 @@ final class StreamingMoves {
     int phases = settings.find(PhaseOptions.PHASES).orElse(0);
     if (phases > 0
         && design.nodes().noneMatch(node -> node.annotations().executionPhase().isPresent())) {
-      if (phases < at.spine().weights().size()) {
+      if (phases < at.order().weights().size()) {
         moves.add(
             Move.smaller(
                 "Double the number of phases", () -> design.with(PhaseOptions.PHASES, 2 * phases)));
@@ -167,14 +167,15 @@ final class StreamingMoves {
   }
 
   private static double residentShare(Situation at) {
-    Map<String, Spine.Weight> weights = at.spine().weights();
+    Map<String, ForwardOrder.Weight> weights = at.order().weights();
     double kept =
         at.settings().all(StorageOptions.OVERRIDES.storage()).entrySet().stream()
             .filter(entry -> entry.getValue() == Storage.ON_CHIP)
             .flatMap(entry -> Stream.ofNullable(weights.get(entry.getKey())))
-            .mapToLong(Spine.Weight::bytes)
+            .mapToLong(ForwardOrder.Weight::bytes)
             .sum();
-    return kept / Math.max(1, weights.values().stream().mapToLong(Spine.Weight::bytes).sum());
+    return kept
+        / Math.max(1, weights.values().stream().mapToLong(ForwardOrder.Weight::bytes).sum());
   }
 
   /**
@@ -182,9 +183,9 @@ final class StreamingMoves {
    * the model.
    */
   private static Design keepOnChip(Situation at, double share) {
-    Map<String, Spine.Weight> weights = at.spine().weights();
+    Map<String, ForwardOrder.Weight> weights = at.order().weights();
     List<String> names = List.copyOf(weights.keySet());
-    double room = share * weights.values().stream().mapToLong(Spine.Weight::bytes).sum();
+    double room = share * weights.values().stream().mapToLong(ForwardOrder.Weight::bytes).sum();
     Settings settings =
         at.design()
             .withoutKeys(key -> Settings.optionFor(key).equals(StorageOptions.OVERRIDES.storage()))
@@ -206,7 +207,7 @@ final class StreamingMoves {
     return new Design(at.design().model(), settings);
   }
 
-  private static long bytes(Map<String, Spine.Weight> weights, String name) {
+  private static long bytes(Map<String, ForwardOrder.Weight> weights, String name) {
     return requireNonNull(weights.get(name)).bytes();
   }
 }

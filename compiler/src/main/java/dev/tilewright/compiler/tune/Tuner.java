@@ -48,7 +48,7 @@ public final class Tuner {
   private final long start = System.nanoTime();
   private final SplittableRandom random;
   private final Comparator<Trial> ranking;
-  private final Spine spine;
+  private final ForwardOrder order;
   private final List<Trial> trials = new ArrayList<>();
   private final Set<Long> seen = new HashSet<>();
   private final Map<String, Integer> failures = new HashMap<>();
@@ -100,7 +100,7 @@ public final class Tuner {
     this.progress = progress;
     random = new SplittableRandom(goal.seed());
     ranking = goal.ranking();
-    spine = Spine.of(design);
+    order = ForwardOrder.of(design);
   }
 
   /**
@@ -137,7 +137,7 @@ public final class Tuner {
             .map(count -> cleared.with(DeviceOptions.IPUS, count))
             .orElse(cleared);
     Situation single =
-        new Situation(plain, Compiler.compile(plain.model(), plain.settings()).profile(), spine);
+        new Situation(plain, Compiler.compile(plain.model(), plain.settings()).profile(), order);
     int ipus = single.ipus();
     Layout own = layout(false);
     asItIs.ifPresent(profile -> record(own, Explanation.AS_IT_IS, given, profile));
@@ -238,7 +238,7 @@ public final class Tuner {
             : Move.Effect.FASTER;
     List<Move> moves =
         profile(trial.design())
-            .map(profile -> new Situation(trial.design(), profile, spine).moves(goal))
+            .map(profile -> new Situation(trial.design(), profile, order).moves(goal))
             .orElse(List.of());
     // The seed only shuffles moves with their near neighbours, so the order in which they were
     // proposed still counts.

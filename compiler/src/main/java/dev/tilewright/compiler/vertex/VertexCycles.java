@@ -4,15 +4,8 @@ import static java.lang.Math.ceilDiv;
 
 import dev.tilewright.device.target.Target;
 
-/**
- * Tile cycles of the data-moving and reducing vertices that every operator family uses. The numbers
- * are instruction counts of the library's code, so they are the same on every target.
- */
+/** Tile cycles of the data-moving and reducing vertices that every operator family uses. */
 public record VertexCycles(Target target) {
-  private static final int CAST_OVERHEAD = 234;
-  private static final int COPY_OVERHEAD = 150;
-  private static final int ADD_OVERHEAD = 185;
-  private static final int REARRANGE_OVERHEAD = 587;
 
   /** Receiving {@code bytes} from other tiles, without the barrier. */
   public long exchange(long bytes) {
@@ -22,23 +15,25 @@ public record VertexCycles(Target target) {
 
   /** Converting between float and half. */
   public long cast(long elements) {
-    return CAST_OVERHEAD + ceilDiv(elements, 2);
+    return target.vertices().launch().cast() + ceilDiv(elements, 2);
   }
 
   /** Copying or zeroing contiguous memory. */
   public long copy(long bytes) {
-    return COPY_OVERHEAD + ceilDiv(bytes, target.matrixUnit().loadBytesPerCycle());
+    return target.vertices().launch().copy()
+        + ceilDiv(bytes, target.matrixUnit().loadBytesPerCycle());
   }
 
   /** Adding one vector to another in place. */
   public long accumulate(long elements, Precision precision) {
-    return ADD_OVERHEAD + perWorker(elements, precision.vectorWidth(), 2);
+    return target.vertices().launch().accumulate()
+        + perWorker(elements, precision.vectorWidth(), 2);
   }
 
   /** Copying {@code bytes} that are contiguous only in pieces of {@code pieceBytes}. */
   public long rearrange(long bytes, long pieceBytes) {
     double perByte = pieceBytes % 8 == 0 ? 0.44 : pieceBytes % 4 == 0 ? 3.13 : 5.15;
-    return REARRANGE_OVERHEAD + (long) (bytes * perByte);
+    return target.vertices().launch().rearrange() + (long) (bytes * perByte);
   }
 
   /** Transposing {@code elements} in the 16 by 16 blocks that channel groups form. */

@@ -21,7 +21,9 @@ public record Target(
     Exchange exchange,
     Links links,
     Memory memory,
-    Code code) {
+    Code code,
+    Rates rates,
+    Vertices vertices) {
 
   /** The most tiles that an IPU may be given. */
   public static final int MAX_TILES = 16_384;
@@ -120,7 +122,15 @@ public record Target(
             exchange,
             links,
             memory,
-            code);
+            code,
+            rates,
+            vertices);
+  }
+
+  /** Targets are part of many cache keys, and these few fields nearly always tell them apart. */
+  @Override
+  public int hashCode() {
+    return 31 * name.hashCode() + tilesPerIpu;
   }
 
   /** The memory of one IPU. */

@@ -5,6 +5,7 @@ import dev.tilewright.device.settings.Spelling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -24,7 +25,7 @@ public final class TargetFile {
 
   /** The constants that may be 0; all others divide something or must exist at all. */
   private static final Pattern MAY_BE_ZERO =
-      Pattern.compile("code\\..*|.*(Cycles|Nanos|quarterUnits)");
+      Pattern.compile("(code|vertices)\\.(?!.*perPosition).*|.*(Cycles|Nanos|quarterUnits)");
 
   private TargetFile() {}
 
@@ -57,6 +58,38 @@ public final class TargetFile {
   public static String toToml(Target target) {
     ObjectNode file = Lazy.TOML.createObjectNode().put("version", FORMAT_VERSION);
     return Lazy.TOML.writeValueAsString(file.setAll(Lazy.TOML.<ObjectNode>valueToTree(target)));
+  }
+
+  /** Every number of a target by its key in a file, such as {@code rates.exp.perHalf}. */
+  public static Map<String, Number> numbers(Target target) {
+    Map<String, Number> numbers = new LinkedHashMap<>();
+    collect(Lazy.TOML.valueToTree(target), "", numbers);
+    return numbers;
+  }
+
+  /**
+   * The target with some of its {@link #numbers} replaced.
+   *
+   * @throws SettingsException for a key or a value that a file could not have either
+   */
+  public static Target withNumbers(Target target, Map<String, ? extends Number> changed) {
+    String lines =
+        changed.entrySet().stream()
+            .map(entry -> entry.getKey() + " = " + entry.getValue())
+            .collect(Collectors.joining("\n"));
+    ObjectNode merged = Lazy.TOML.valueToTree(target);
+    merge(Lazy.TOML.readValue(lines, ObjectNode.class), merged, "");
+    return Lazy.TOML.treeToValue(merged, Target.class);
+  }
+
+  private static void collect(JsonNode table, String prefix, Map<String, Number> numbers) {
+    for (Map.Entry<String, JsonNode> entry : table.properties()) {
+      if (entry.getValue().isNumber()) {
+        numbers.put(prefix + entry.getKey(), entry.getValue().numberValue());
+      } else {
+        collect(entry.getValue(), prefix + entry.getKey() + ".", numbers);
+      }
+    }
   }
 
   private static Target read(Path file) {
@@ -134,6 +167,10 @@ public final class TargetFile {
       throw new SettingsException(key + " is a table; set its entries");
     } else if (old.isString() && !value.isString()) {
       throw new SettingsException(key + " must be text, but is " + value);
+    } else if (old.isFloatingPointNumber()) {
+      if (!(value.isNumber() && value.doubleValue() > 0 && Double.isFinite(value.doubleValue()))) {
+        throw new SettingsException(key + " must be a number above 0, but is " + value);
+      }
     } else if (old.isNumber()
         && !(value.isIntegralNumber() && value.canConvertToLong() && value.longValue() >= least)) {
       throw new SettingsException(

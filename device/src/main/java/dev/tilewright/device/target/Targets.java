@@ -35,7 +35,9 @@ public final class Targets {
           EXCHANGE,
           POD_LINKS,
           new Memory(131_072, 16_384, 128),
-          CODE);
+          CODE,
+          Rates.POPLIBS,
+          Vertices.POPLIBS);
 
   /** The second generation, GC200, and the default. */
   public static final Target MK2 = secondGeneration("mk2", "ipu2", 1472, 1_325, 0, POD_LINKS);
@@ -81,6 +83,8 @@ public final class Targets {
         EXCHANGE,
         links,
         new Memory(212_992, 16_384, 128),
-        CODE);
+        CODE,
+        Rates.POPLIBS,
+        Vertices.POPLIBS);
   }
 }

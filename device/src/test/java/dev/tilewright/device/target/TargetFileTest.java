@@ -7,6 +7,7 @@ import dev.tilewright.device.settings.SettingsException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +33,18 @@ class TargetFileTest {
   }
 
   @Test
+  void ratesAndVertexCountsAreReachedByKey() throws IOException {
+    Target target = read("rates.exp.perHalf = 2.5\nrates.add.perFloat = 2\nvertices.slic.row = 7");
+
+    assertThat(target.rates().exp()).isEqualTo(new Rates.Rate(3, 2.5));
+    assertThat(TargetFile.numbers(target))
+        .containsEntry("rates.add.perFloat", 2.0)
+        .containsEntry("vertices.slic.row", 7);
+    assertThat(TargetFile.withNumbers(target, Map.of("code.stackBytes", 9)).code().stackBytes())
+        .isEqualTo(9);
+  }
+
+  @Test
   void everyBuiltInTargetReadsBackFromItsText() throws IOException {
     for (Target target : Targets.all()) {
       assertThat(read(TargetFile.toToml(target))).isEqualTo(target);
@@ -48,6 +61,7 @@ class TargetFileTest {
           exchange.bytesPerCycle = 0 | exchange.bytesPerCycle must be a whole number of at least 1
           clockHz = 'fast'           | clockHz must be a whole number
           tilesPerIpu = 100000       | tilesPerIpu must be between
+          rates.exp.perHalf = 0      | rates.exp.perHalf must be a number above 0
           links = 3                  | links is a table
           base = 'mk9'               | base must be one of mk2
           version = 2                | reads version 1

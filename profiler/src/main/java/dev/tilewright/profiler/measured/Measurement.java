@@ -84,7 +84,9 @@ final class Measurement {
             like.exchange(),
             like.links(),
             like.memory(),
-            like.code());
+            like.code(),
+            like.rates(),
+            like.vertices());
     run =
         new Profile.Run(
             (int) ipus, replicas >= 1 && ipus % replicas == 0 ? (int) replicas : 1, 0, 1, 1);

@@ -2,10 +2,7 @@ package dev.tilewright.compiler.tune;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.compiler.front.HoistConstants;
-import dev.tilewright.compiler.front.ImportModel;
-import dev.tilewright.compiler.front.Prune;
-import dev.tilewright.compiler.front.Schedule;
+import dev.tilewright.compiler.Passes;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.place.Cuts;
@@ -26,21 +23,21 @@ import java.util.stream.IntStream;
  * @param cuts the indices before which the model may be split
  * @param weights the bytes of each weight, by name, with the node that first reads it
  */
-record Spine(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights) {
+record ForwardOrder(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights) {
   /** Enough places to balance 64 IPUs closely, and few enough to search every pair. */
   private static final int MOST_CUTS = 600;
 
   record Weight(int reader, long bytes) {}
 
-  static Spine of(Design design) {
+  static ForwardOrder of(Design design) {
     Ir ir =
-        ImportModel.run(
+        Passes.forward(
             design.model(),
-            design.settings().with(PlanningOptions.CONSTANT_WEIGHTS, false),
-            Map.of());
-    Prune.run(ir);
-    HoistConstants.run(ir);
-    Schedule.run(ir);
+            design
+                .settings()
+                .with(PlanningOptions.CONSTANT_WEIGHTS, false)
+                .without(PlanningOptions.PRECISION.key()));
+
     Map<NodeId, Integer> positions = new LinkedHashMap<>();
     Map<String, Weight> weights = new LinkedHashMap<>();
     int[] startsNode = new int[ir.ops().size()];
@@ -63,7 +60,7 @@ record Spine(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights
             .filter(node -> node > 0)
             .toList();
     int stride = Math.ceilDiv(Math.max(1, cuts.size()), MOST_CUTS);
-    return new Spine(
+    return new ForwardOrder(
         List.copyOf(positions.keySet()),
         IntStream.range(0, cuts.size()).filter(i -> i % stride == 0).mapToObj(cuts::get).toList(),
         weights);

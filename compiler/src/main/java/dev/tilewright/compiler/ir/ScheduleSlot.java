@@ -1,7 +1,7 @@
 package dev.tilewright.compiler.ir;
 
 /** When, within its execution phase or pipeline cycle, an op should run. */
-public enum Turn {
+public enum ScheduleSlot {
   /** Among the compute ops. */
   IN_ORDER,
   /** With the loads for the next phase. */
