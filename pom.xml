@@ -23,6 +23,7 @@
     <module>device</module>
     <module>runtime</module>
     <module>compiler</module>
+    <module>background</module>
     <module>profiler</module>
     <module>graph-editor</module>
     <module>app</module>
@@ -74,6 +75,11 @@
       <dependency>
         <groupId>dev.tilewright</groupId>
         <artifactId>tilewright-compiler</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tilewright</groupId>
+        <artifactId>tilewright-background</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -13,4 +13,4 @@ if errorlevel 1 exit /b 1
 rem The class path is longer than a command line may be, so Java reads it from a file.
 powershell -NoProfile -Command "$p = $env:ROOT + 'app\target\classes;' + (Get-Content -Raw -Encoding UTF8 ($env:ROOT + 'app\target\classpath.txt')); Set-Content ($env:ROOT + 'app\target\launcher.args') ('-cp ' + [char]34 + $p.Replace('\', '/') + [char]34)"
 set ORT_DISABLE_TELEMETRY=1
-"%JAVA_HOME%\bin\java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:MaxRAMPercentage=60 -XX:MaxDirectMemorySize=1t -XX:+UseParallelGC -XX:MaxGCPauseMillis=80 %JAVA_OPTS% "@%ROOT%app\target\launcher.args" dev.tilewright.app.Main %*
+"%JAVA_HOME%\bin\java" "@%ROOT%jvm.options" %JAVA_OPTS% "@%ROOT%app\target\launcher.args" dev.tilewright.app.Main %*

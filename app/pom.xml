@@ -20,6 +20,10 @@
     </dependency>
     <dependency>
       <groupId>dev.tilewright</groupId>
+      <artifactId>tilewright-background</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tilewright</groupId>
       <artifactId>tilewright-resources</artifactId>
     </dependency>
     <dependency>

@@ -19,6 +19,10 @@
       <artifactId>tilewright-onnx</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.tilewright</groupId>
+      <artifactId>tilewright-background</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjfx</groupId>
       <artifactId>javafx-controls</artifactId>
     </dependency>

@@ -52,7 +52,9 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
+                  <!-- The JDK that compiled it, whatever is on the PATH or runs Maven. -->
                   <executable>java</executable>
+                  <toolchain>jdk</toolchain>
                   <arguments>
                     <argument>-Djava.awt.headless=true</argument>
                     <argument>-cp</argument>

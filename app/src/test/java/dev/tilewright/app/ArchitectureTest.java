@@ -18,7 +18,7 @@ class ArchitectureTest {
           .withImportOption(location -> !location.contains("/onnx/proto/"))
           .importPackages("dev.tilewright");
   private static final List<String> MODULES =
-      List.of("onnx", "resources", "device", "compiler", "profiler", "editor", "app");
+      List.of("onnx", "resources", "device", "compiler", "background", "profiler", "editor", "app");
 
   @ParameterizedTest
   @CsvSource({
@@ -26,8 +26,9 @@ class ArchitectureTest {
     "resources, onnx",
     "device, onnx",
     "compiler, onnx device",
-    "profiler, onnx device",
-    "editor, onnx"
+    "background, ''",
+    "profiler, onnx device background",
+    "editor, onnx background"
   })
   void modulesUseOnlyThoseBelowThem(String module, String allowed) {
     String[] forbidden =
@@ -77,6 +78,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage("ai.onnxruntime..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theWindowStartsNoThreadsOfItsOwn() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packageOf("profiler"), packageOf("editor"), packageOf("app.window"))
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            "java\\.lang\\.Thread\\$Builder.*|java\\.util\\.concurrent\\.(Executors|.*Executor|ExecutorService)")
         .check(PRODUCT);
   }
 

@@ -15,15 +15,6 @@ import java.util.stream.Stream;
 public final class Packager {
   private static final String MODULES =
       "java.base,java.desktop,java.logging,java.management,java.scripting,java.sql,java.xml,jdk.jfr,jdk.unsupported,jdk.unsupported.desktop";
-  private static final List<String> JAVA_OPTIONS =
-      List.of(
-          "--enable-native-access=ALL-UNNAMED",
-          "--sun-misc-unsafe-memory-access=allow",
-          "-XX:MaxRAMPercentage=60",
-          "-XX:MaxDirectMemorySize=1t",
-          "-XX:+UseParallelGC",
-          "-XX:MaxGCPauseMillis=80",
-          "-Xlog:disable");
 
   private final Platform platform = Platform.current();
   private final Path project;
@@ -182,10 +173,12 @@ public final class Packager {
   }
 
   /** Huge pages spare a growing heap most of its page faults. Only Linux has the option. */
-  private List<String> javaOptions() {
-    return platform == Platform.LINUX
-        ? Stream.concat(JAVA_OPTIONS.stream(), Stream.of("-XX:+UseTransparentHugePages")).toList()
-        : JAVA_OPTIONS;
+  private List<String> javaOptions() throws IOException {
+    return Stream.concat(
+            Files.readAllLines(project.resolve("jvm.options")).stream()
+                .filter(line -> line.startsWith("-")),
+            platform == Platform.LINUX ? Stream.of("-XX:+UseTransparentHugePages") : Stream.empty())
+        .toList();
   }
 
   /** macOS refuses a version that starts with zero. */

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.app.window.shell.Colouring;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.OpTree;
 import dev.tilewright.profiler.chart.ColumnChart;
 import dev.tilewright.profiler.chart.PlotChart;
 import dev.tilewright.profiler.chart.TimelineChart;
-import dev.tilewright.profiler.text.Units;
 import dev.tilewright.profiler.view.PlotView;
 import dev.tilewright.profiler.view.ProfilerPane;
 import java.awt.geom.Rectangle2D;

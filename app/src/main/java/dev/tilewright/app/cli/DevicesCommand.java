@@ -7,7 +7,7 @@ import dev.tilewright.device.target.Installation;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.device.target.Targets;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;

@@ -7,7 +7,7 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.report.PlainText;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

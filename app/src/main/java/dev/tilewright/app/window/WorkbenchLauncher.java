@@ -39,7 +39,7 @@ public final class WorkbenchLauncher {
 
   /** Opens the window with these files or examples, and returns when it has been closed. */
   public static void open(List<String> files) {
-    System.getProperties().putIfAbsent("prism.lcdtext", "false");
+
     // The charts only measure text with AWT, whose toolkit would contend with JavaFX's on macOS.
     System.getProperties().putIfAbsent("java.awt.headless", "true");
     JAVAFX_LOG.setFilter(

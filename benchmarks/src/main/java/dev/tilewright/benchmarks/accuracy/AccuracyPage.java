@@ -2,7 +2,7 @@ package dev.tilewright.benchmarks.accuracy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;

@@ -1,7 +1,7 @@
 package dev.tilewright.benchmarks.accuracy;
 
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
-import dev.tilewright.profiler.text.Units;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.DoubleStream;

@@ -93,7 +93,7 @@ public final class Settings {
     return put(option.key(), option.read(option.key(), value));
   }
 
-  /** Sets one member of a family such as {@link Options#ANCHORS}. */
+  /** Sets one member of a family such as {@link FlowOptions#ANCHORS}. */
   public <T> Settings with(Option<T> family, String name, T value) {
     return put(family.keyFor(name), family.read(family.keyFor(name), value));
   }

@@ -2,9 +2,9 @@ package dev.tilewright.editor.diagram;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -46,7 +46,7 @@ public final class Captions {
     return known.size() < types.size()
         ? Optional.empty()
         : Optional.of(
-            Figures.bytes(
+            Units.bytes(
                 known.stream().mapToDouble(info -> elements(info) * info.type().bits() / 8).sum()));
   }
 

@@ -5,10 +5,10 @@ import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Wire;
 import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Picture;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -91,11 +91,12 @@ public final class Marks {
             (number, count) ->
                 keys.add(
                     new Key(
-                        by.noun() + " " + number + " · " + Figures.of(count, "node"),
+                        by.noun() + " " + number + " · " + Units.counted(count, "node"),
                         OptionalInt.of(by.colours().applyAsInt(number)))));
         long lacking = nodes(0, cards.size()).filter(node -> lacks(by, node)).count();
         if (lacking > 0 && (anyAnnotated || counts.isEmpty())) {
-          keys.add(new Key("Not annotated · " + Figures.of(lacking, "node"), OptionalInt.empty()));
+          keys.add(
+              new Key("Not annotated · " + Units.counted(lacking, "node"), OptionalInt.empty()));
         }
       }
       case Overlay.Heat heat -> {

@@ -7,7 +7,7 @@ import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Card.Row;
 import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.diagram.Wire;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.Family;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -47,14 +47,14 @@ final class BlockCards {
   }
 
   private List<Row> summary(Block block) {
-    Row size = Row.note(block.kind(), Figures.of(block.size(), "node") + repeats(block));
+    Row size = Row.note(block.kind(), Units.counted(block.size(), "node") + repeats(block));
     String operators = mainOperators(block);
     return operators.isEmpty() ? List.of(size) : List.of(size, Row.note("", operators));
   }
 
   private String repeats(Block block) {
     int count = diagram.repeatsOf(block).size();
-    return count > 1 ? " · " + Figures.whole(count) + " alike" : "";
+    return count > 1 ? " · " + Units.exact(count) + " alike" : "";
   }
 
   /** The layers in the block, such as {@code 8 MatMul}, since they are where its cost is. */

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.Dim;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -33,12 +34,12 @@ public final class AttributeText {
   /** Reads a value of a type, or throws an {@link IllegalArgumentException} that says why not. */
   public static Attribute parse(AttributeType type, String text) {
     return switch (type) {
-      case INT -> new Attribute.Int(Figures.parseWhole(text));
-      case FLOAT -> new Attribute.Real((float) Figures.parse(text));
+      case INT -> new Attribute.Int(Units.parseWhole(text));
+      case FLOAT -> new Attribute.Real((float) Units.parse(text));
       case STRING -> new Attribute.Text(text);
-      case INTS -> new Attribute.Ints(items(text, "[\\s,;×]+").map(Figures::parseWhole).toList());
+      case INTS -> new Attribute.Ints(items(text, "[\\s,;×]+").map(Units::parseWhole).toList());
       case FLOATS ->
-          new Attribute.Reals(reals(text).map(item -> (float) Figures.parse(item)).toList());
+          new Attribute.Reals(reals(text).map(item -> (float) Units.parse(item)).toList());
       case STRINGS -> new Attribute.Texts(items(text, "\\s*[,;]\\s*").toList());
       default -> throw new IllegalArgumentException("A " + type + " attribute cannot be typed.");
     };
@@ -72,7 +73,7 @@ public final class AttributeText {
     if (Character.isLetter(text.charAt(0)) || text.charAt(0) == '_') {
       return new Dim.Symbolic(1, List.of(text));
     }
-    long size = Figures.parseWhole(text);
+    long size = Units.parseWhole(text);
     if (size < 0) {
       throw new IllegalArgumentException(
           "A size cannot be negative. Write a name or ? for one that varies.");

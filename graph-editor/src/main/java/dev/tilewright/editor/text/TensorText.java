@@ -1,5 +1,6 @@
 package dev.tilewright.editor.text;
 
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -33,11 +34,11 @@ public final class TensorText {
   public static void set(NdArray values, long index, String text) {
     ElementType type = values.type();
     if (type.isFloat()) {
-      values.setDouble(index, Figures.parse(text));
+      values.setDouble(index, Units.parse(text));
       return;
     }
     boolean huge = type == ElementType.UINT64 && text.strip().matches("\\d{19,20}");
-    long whole = huge ? Long.parseUnsignedLong(text.strip()) : Figures.parseWhole(text);
+    long whole = huge ? Long.parseUnsignedLong(text.strip()) : Units.parseWhole(text);
     NdArray probe = NdArray.zerosOnHeap(TensorInfo.of(type, 1));
     probe.setLong(0, whole);
     boolean wrapped = !huge && whole < 0 && !type.isSignedInteger();
@@ -57,7 +58,7 @@ public final class TensorText {
     if (items.size() > 1 && items.size() != info.elements()) {
       throw new IllegalArgumentException(
           "The shape holds "
-              + Figures.of(info.elements(), "value")
+              + Units.counted(info.elements(), "value")
               + ", but "
               + items.size()
               + " were given.");
@@ -99,7 +100,7 @@ public final class TensorText {
         finite.getCount() == values.size()
             ? ""
             : " · " + (values.size() - finite.getCount()) + " not finite";
-    return Figures.of(values.size(), "value")
+    return Units.counted(values.size(), "value")
         + (finite.getCount() == 0
             ? ""
             : String.format(

@@ -9,7 +9,6 @@ import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Search;
 import dev.tilewright.editor.diagram.Wire;
 import dev.tilewright.editor.picture.Strand;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.edit.AddNode;
 import dev.tilewright.onnx.edit.AddOutput;
 import dev.tilewright.onnx.edit.Addresses;
@@ -34,6 +33,7 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.OpSchema;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -233,7 +233,7 @@ public final class GraphEdits implements Editing {
         scratch = edits.getLast().apply(scratch);
       }
     }
-    applyAll("Bypass " + Figures.of(edits.size(), "node"), edits);
+    applyAll("Bypass " + Units.counted(edits.size(), "node"), edits);
   }
 
   public void duplicate() {

@@ -2,6 +2,7 @@ package dev.tilewright.editor.view;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.tilewright.background.Latest;
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Detail;
 import dev.tilewright.editor.diagram.Diagram;
@@ -76,7 +77,7 @@ public final class GraphViewModel implements AutoCloseable {
 
   private static final Subject NOTHING = Subject.of(Model.of(Graph.EMPTY, 1));
 
-  private final Latest worker = new Latest("graph-layout");
+  private final Latest worker = new Latest();
   private final AfterFrame afterFrame = new AfterFrame();
   private final LayeredLayout layout = new LayeredLayout();
   private final Map<Location, Folding> foldings = new HashMap<>();

@@ -10,8 +10,8 @@ import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Frame;
 import dev.tilewright.editor.picture.Picture;
 import dev.tilewright.editor.picture.Strand;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 
@@ -99,7 +99,7 @@ sealed interface Pointer {
       }
       case OnStrand on -> describe(diagram.outletOf(on.strand().wire()));
       case OnFrame on ->
-          on.frame().caption() + " · " + Figures.of(on.frame().block().size(), "node");
+          on.frame().caption() + " · " + Units.counted(on.frame().block().size(), "node");
       case OnPaper _ -> "";
     };
   }

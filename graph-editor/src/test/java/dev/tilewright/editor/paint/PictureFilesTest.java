@@ -8,11 +8,11 @@ import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.layout.LayeredLayout;
 import dev.tilewright.editor.picture.Folding;
 import dev.tilewright.editor.picture.Picture;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.Family;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
@@ -99,10 +99,10 @@ class PictureFilesTest {
             svgTexts(
                 new Marks(
                     picture,
-                    new Overlay.Heat("Cycles", cycles, true, Figures::count),
+                    new Overlay.Heat("Cycles", cycles, true, Units::count),
                     List.of(),
                     Palette.DARK)))
-        .contains("1.50 k");
+        .contains("1.5 k");
   }
 
   @Test

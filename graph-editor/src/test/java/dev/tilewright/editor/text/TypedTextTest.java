@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class TypedTextTest {
   @Test
   void realsAreReadWithADecimalPointOrComma() {
-    assertThat(Figures.parse("0,3")).isEqualTo(0.3);
+    assertThat(Units.parse("0,3")).isEqualTo(0.3);
     for (String text : List.of("0.5, 1.5", "0.5,1.5", "0,5 1,5", "0,5; 1,5", "[0,5, 1,5]")) {
       assertThat(AttributeText.parse(AttributeType.FLOATS, text))
           .isEqualTo(Attribute.floats(0.5f, 1.5f));

@@ -10,7 +10,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -3,7 +3,7 @@ package dev.tilewright.profiler.analysis;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -12,7 +12,7 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.program.Pass;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 

@@ -2,7 +2,7 @@ package dev.tilewright.profiler.analysis;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

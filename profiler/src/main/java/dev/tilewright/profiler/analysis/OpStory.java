@@ -8,7 +8,7 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.Work;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
 import java.util.BitSet;

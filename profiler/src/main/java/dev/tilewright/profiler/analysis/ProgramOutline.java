@@ -4,7 +4,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.profile.StepProfile;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;

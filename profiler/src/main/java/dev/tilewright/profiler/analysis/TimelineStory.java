@@ -6,7 +6,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.List;
 import java.util.Map;

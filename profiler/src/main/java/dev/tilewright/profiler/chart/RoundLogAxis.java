@@ -1,6 +1,6 @@
 package dev.tilewright.profiler.chart;
 
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.awt.Graphics2D;
 import java.awt.geom.Rectangle2D;
 import java.util.ArrayList;

@@ -7,6 +7,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
+import dev.tilewright.onnx.report.Units;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Stream;

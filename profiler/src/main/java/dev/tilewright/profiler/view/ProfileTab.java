@@ -1,5 +1,6 @@
 package dev.tilewright.profiler.view;
 
+import dev.tilewright.background.Latest;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Subject;
@@ -10,7 +11,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import javafx.application.Platform;
 import javafx.collections.FXCollections;
 import javafx.geometry.Pos;
 import javafx.scene.control.ComboBox;
@@ -35,12 +35,13 @@ abstract class ProfileTab<T> extends Tab {
 
   final ProfilerPane pane;
   final DetailsPanel details;
+  private final Latest builder = new Latest();
   private final Label message = new Label();
   private boolean outdated = true;
-  private boolean building;
+
   private boolean filled;
   private boolean marksOutdated;
-  private long requests;
+
   private Runnable afterwards = () -> {};
 
   ProfileTab(String title, ProfilerPane pane) {
@@ -73,11 +74,11 @@ abstract class ProfileTab<T> extends Tab {
 
   /** Whether the indices in what is on display are those of the state's profile. */
   final boolean isCurrent() {
-    return filled && !outdated && !building;
+    return filled && !outdated && !builder.isPending();
   }
 
   boolean isBuilding() {
-    return building;
+    return builder.busy().get();
   }
 
   final void invalidate() {
@@ -123,7 +124,7 @@ abstract class ProfileTab<T> extends Tab {
   }
 
   private void rebuild() {
-    long request = ++requests;
+
     outdated = false;
     Optional<Profile> profile = pane.state().profile();
     Optional<String> obstacle =
@@ -134,35 +135,20 @@ abstract class ProfileTab<T> extends Tab {
       say(obstacle.get());
       return;
     }
-    building = true;
+
     Supplier<Subject> subject = pane.state().subject().orElseThrow();
     Function<Subject, T> work = prepare(profile.get());
-    Thread.ofPlatform()
-        .daemon()
-        .name("profiler view")
-        .start(
-            () -> {
-              Runnable finish = attempt(() -> work.apply(subject.get()));
-              Platform.runLater(
-                  () -> {
-                    if (request == requests) {
-                      building = false;
-                      if (!outdated) {
-                        finish.run();
-                      }
-                    }
-                  });
-            });
-  }
-
-  private Runnable attempt(Supplier<T> work) {
-    try {
-      T content = work.get();
-      return () -> install(content);
-    } catch (RuntimeException e) {
-      LOG.log(System.Logger.Level.DEBUG, "Cannot build the view " + getText(), e);
-      return () -> say("This view cannot be made from the profile: " + e.getMessage());
-    }
+    builder.submit(
+        () -> work.apply(subject.get()),
+        content -> {
+          if (!outdated) {
+            install(content);
+          }
+        },
+        failure -> {
+          LOG.log(System.Logger.Level.DEBUG, "Cannot build the view " + getText(), failure);
+          say("This view cannot be made from the profile: " + failure.getMessage());
+        });
   }
 
   private void install(T content) {
@@ -177,7 +163,7 @@ abstract class ProfileTab<T> extends Tab {
   }
 
   private void say(String text) {
-    building = false;
+    builder.cancel();
     filled = false;
     message.setText(text);
     details.clear();

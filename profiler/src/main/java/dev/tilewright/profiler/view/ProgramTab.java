@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.ProgramOutline;
 import dev.tilewright.profiler.analysis.ProgramOutline.Row;
 import dev.tilewright.profiler.analysis.Subject;
-import dev.tilewright.profiler.text.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.BitSet;
 import java.util.List;

@@ -1,9 +1,11 @@
 package dev.tilewright.profiler.view;
 
+import dev.tilewright.background.Latest;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.Chart;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -14,7 +16,6 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import javafx.application.Platform;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Priority;
 import javafx.scene.layout.Region;
@@ -25,8 +26,7 @@ final class ProportionTab extends ChartTab {
   private final PlotView stairs = new PlotView();
   private @Nullable Staircase shown;
   private Optional<NodeId> node = Optional.empty();
-  private long requests;
-  private boolean planning;
+  private final Latest planner = new Latest();
 
   ProportionTab(ProfilerPane pane) {
     super("Proportion", pane);
@@ -58,7 +58,7 @@ final class ProportionTab extends ChartTab {
   @Override
   void mark(BitSet ops) {
     super.mark(ops);
-    long request = ++requests;
+    planner.cancel();
     Profile profile = pane.state().profile().orElseThrow();
     OpProfile op =
         ops.stream()
@@ -68,36 +68,34 @@ final class ProportionTab extends ChartTab {
             .orElse(null);
     ModelAccess actions = pane.modelAccess().orElse(null);
     shown = null;
-    planning = op != null && actions != null;
+
     if (op == null || actions == null) {
       stairs.setVisible(false);
       return;
     }
     PlanReport plan = op.plan().orElseThrow();
-    Thread.ofPlatform()
-        .daemon()
-        .name("staircase")
-        .start(
-            () -> {
-              var staircase =
-                  new Staircase(
-                      actions.plans(plan, profile.target()), plan, profile.target().bytesPerTile());
-              Platform.runLater(
-                  () -> {
-                    if (request == requests) {
-                      planning = false;
-                      shown = staircase;
-                      node = op.id();
-                      stairs.show(staircase.plot(pane.state().theme()), pane.state().theme());
-                      stairs.setVisible(true);
-                    }
-                  });
-            });
+    planner.submit(
+        () ->
+            new Staircase(
+                actions.plans(plan, profile.target()), plan, profile.target().bytesPerTile()),
+        staircase -> {
+          shown = staircase;
+          node = op.id();
+          stairs.show(staircase.plot(pane.state().theme()), pane.state().theme());
+          stairs.setVisible(true);
+        },
+        failure -> {
+          stairs.setVisible(false);
+          details.show(
+              Details.titled("The plans of " + op.node())
+                  .say("They cannot be listed: " + failure.getMessage())
+                  .build());
+        });
   }
 
   @Override
   boolean isBuilding() {
-    return planning || super.isBuilding();
+    return planner.busy().get() || super.isBuilding();
   }
 
   private void apply(PlotView.Item item) {

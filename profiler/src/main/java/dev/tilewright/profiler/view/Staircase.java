@@ -1,9 +1,9 @@
 package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.tile.PlanReport;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.chart.RoundLogAxis;
-import dev.tilewright.profiler.text.Units;
 import java.awt.geom.Ellipse2D;
 import java.text.NumberFormat;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Comparison;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Findings;
@@ -11,7 +12,6 @@ import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.ChartTheme;
-import dev.tilewright.profiler.text.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.EnumMap;
 import java.util.List;

@@ -6,7 +6,6 @@ import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.text.AttributeText;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.editor.view.GraphEdits;
 import dev.tilewright.editor.view.TypeChooser;
 import dev.tilewright.onnx.edit.AddInput;
@@ -22,6 +21,7 @@ import dev.tilewright.onnx.edit.ToHalf;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
@@ -143,7 +143,7 @@ public final class ModelActions {
     form.show(
         "Move",
         () -> {
-          long bytes = Figures.parseWhole(least.getText());
+          long bytes = Units.parseWhole(least.getText());
           List<String> names =
               editor.document().model().graph().initializers().stream()
                   .filter(weight -> weight.external().isEmpty() && weight.info().bytes() >= bytes)

@@ -12,13 +12,13 @@ import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -136,7 +136,7 @@ public final class PlacementActions {
     var form = new Form(workbench.sheets(), "Turn pipelining on");
     form.say(
         "A pipeline of "
-            + Figures.of(stages, "stage")
+            + Units.counted(stages, "stage")
             + " needs at least as many batches, and "
             + depth.key()
             + " is "

@@ -12,8 +12,8 @@ import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Search;
 import dev.tilewright.editor.picture.Folding;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.editor.view.GraphViewModel;
+import dev.tilewright.onnx.report.Units;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
@@ -188,7 +188,7 @@ public final class SelectActions {
                     new Picker.Choice(
                         op.getKey(),
                         "",
-                        Figures.of(op.getValue(), "node"),
+                        Units.counted(op.getValue(), "node"),
                         () ->
                             editor
                                 .graph()

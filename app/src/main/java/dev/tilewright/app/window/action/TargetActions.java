@@ -12,7 +12,7 @@ import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.Targets;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -57,7 +57,7 @@ public final class TargetActions {
     for (int count : IPU_COUNTS) {
       countChoices.add(
           setting(
-              Figures.of(count, "IPU"),
+              Units.counted(count, "IPU"),
               s -> s.find(DeviceOptions.IPUS).equals(Optional.of(count)),
               s -> s.with(DeviceOptions.IPUS, count)));
     }

@@ -1,12 +1,12 @@
 package dev.tilewright.app.window.document;
 
 import dev.tilewright.app.window.dialog.Failures;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.front.InputBindings;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.editor.view.Editing;
 import dev.tilewright.editor.view.GraphViewModel;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.edit.SetAnnotations;
 import dev.tilewright.onnx.infer.Bindings;
@@ -34,7 +34,7 @@ public final class Document implements Editing, AutoCloseable {
   /** A larger model is drawn before it is compiled, or the two would contend for the processor. */
   private static final int DRAWN_AT_ONCE = 2000;
 
-  private final Latest inference = new Latest("shape-inference");
+  private final Latest inference = new Latest();
   private final Profiling profiling = new Profiling();
   private final List<Runnable> listeners = new ArrayList<>();
   private final ReadOnlyObjectWrapper<Origin> origin;

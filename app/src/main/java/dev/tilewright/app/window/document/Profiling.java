@@ -1,11 +1,11 @@
 package dev.tilewright.app.window.document;
 
 import dev.tilewright.app.window.dialog.Failures;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -71,7 +71,7 @@ public final class Profiling implements AutoCloseable {
 
   private static final Duration HEAD_START = Duration.ofMillis(150);
 
-  private final Latest worker = new Latest("profiling");
+  private final Latest worker = new Latest();
   private final ReadOnlyObjectWrapper<Outcome> outcome =
       new ReadOnlyObjectWrapper<>(new Outcome(null, null, List.of(), false));
   private final ReadOnlyBooleanWrapper stale = new ReadOnlyBooleanWrapper(true);

@@ -3,6 +3,7 @@ package dev.tilewright.app.window.document;
 import static java.util.stream.Collectors.joining;
 
 import dev.tilewright.app.window.dialog.Failures;
+import dev.tilewright.background.Lane;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.io.ModelWriter;
@@ -14,6 +15,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +25,6 @@ import java.util.Properties;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -56,8 +56,7 @@ public final class Recovery implements AutoCloseable {
   private final Path root;
   private final Consumer<String> onFailure;
   private final Map<Path, Unsaved> pending = new ConcurrentHashMap<>();
-  private final ScheduledThreadPoolExecutor writer =
-      new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("recovery").daemon().factory());
+  private final Lane writer = new Lane();
   private volatile long pauseMillis = LEAST_PAUSE_MILLIS;
   private boolean failureReported;
 
@@ -65,7 +64,6 @@ public final class Recovery implements AutoCloseable {
   public Recovery(Path root, Consumer<String> onFailure) {
     this.root = root;
     this.onFailure = onFailure;
-    writer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** A place for the copy of one document. */
@@ -76,17 +74,15 @@ public final class Recovery implements AutoCloseable {
   /** Writes a copy shortly, unless a later snapshot replaces it first. */
   @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
   public void keep(Path slot, Origin origin, Snapshot snapshot) {
-    if (pending.put(slot, new Unsaved(origin, snapshot)) == null && !writer.isShutdown()) {
-      writer.schedule(() -> writePending(slot), pauseMillis, TimeUnit.MILLISECONDS);
+    if (pending.put(slot, new Unsaved(origin, snapshot)) == null) {
+      writer.after(Duration.ofMillis(pauseMillis), () -> writePending(slot));
     }
   }
 
   /** Removes a copy, since its work is saved or was given up. */
   public void discard(Path slot) {
     pending.remove(slot);
-    if (!writer.isShutdown()) {
-      writer.execute(() -> delete(slot));
-    }
+    var _ = writer.after(Duration.ZERO, () -> delete(slot));
   }
 
   public List<Orphan> orphans() throws IOException {
@@ -131,10 +127,10 @@ public final class Recovery implements AutoCloseable {
   /** Finishes what is under way, and writes the copies that were still waiting. */
   @Override
   public void close() {
-    if (!writer.isShutdown()) {
-      writer.execute(() -> List.copyOf(pending.keySet()).forEach(this::writePending));
-      writer.close();
-    }
+    var _ =
+        writer.after(
+            Duration.ZERO, () -> List.copyOf(pending.keySet()).forEach(this::writePending));
+    writer.finish();
   }
 
   private void writePending(Path slot) {

@@ -5,7 +5,7 @@ import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Problem;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 

@@ -4,8 +4,8 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.background.Latest;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.profiler.analysis.Metric;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.view.PlotView;
@@ -31,7 +31,7 @@ import javafx.util.Subscription;
 final class SweepTab extends Tab {
   private final Workbench workbench;
   private final Document document;
-  private final Latest worker = new Latest("sweep");
+  private final Latest worker = new Latest();
   private final ComboBox<Sweep> setting =
       new ComboBox<>(FXCollections.observableArrayList(Sweep.values()));
   private final TextField values = new TextField();

@@ -10,8 +10,8 @@ import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.session.NonFiniteWatch;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.text.Verdicts;
 import dev.tilewright.profiler.view.PlotView;
@@ -223,7 +223,7 @@ public final class RunTab extends Tab {
   }
 
   private void train() {
-    long count = Figures.parseWhole(steps.getText());
+    long count = Units.parseWhole(steps.getText());
     if (count < 1 || count > Integer.MAX_VALUE) {
       throw new IllegalArgumentException("The number of steps must be at least 1.");
     }

@@ -3,10 +3,10 @@ package dev.tilewright.app.window.run;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
+import dev.tilewright.background.Latest;
 import dev.tilewright.device.settings.TrainingOptions;
-import dev.tilewright.editor.text.Figures;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.report.Units;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -49,7 +49,7 @@ final class RunViewModel implements AutoCloseable {
   final BooleanProperty stale = new SimpleBooleanProperty();
 
   private final Document document;
-  private final Latest worker = new Latest("running");
+  private final Latest worker = new Latest();
   private AtomicBoolean stopping = new AtomicBoolean();
   private boolean training;
   private @Nullable Snapshot shown;
@@ -114,7 +114,7 @@ final class RunViewModel implements AutoCloseable {
                     Locale.ROOT,
                     "Loss %.4g after %s on %s, from %.4g.",
                     losses.getLast(),
-                    Figures.of(losses.size(), "update"),
+                    Units.counted(losses.size(), "update"),
                     inputsInWords(),
                     losses.getFirst()));
   }
@@ -182,7 +182,7 @@ final class RunViewModel implements AutoCloseable {
   }
 
   private String inputsInWords() {
-    return files.isEmpty() ? "random inputs" : Figures.of(files.size(), "input file");
+    return files.isEmpty() ? "random inputs" : Units.counted(files.size(), "input file");
   }
 
   @SuppressWarnings("ReferenceEquality")

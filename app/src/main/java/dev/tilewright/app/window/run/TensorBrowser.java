@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import atlantafx.base.theme.Styles;
 import dev.tilewright.app.window.dialog.Failures;
+import dev.tilewright.background.Latest;
 import dev.tilewright.device.session.TensorStatistics;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.editor.view.TensorTable;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -35,7 +35,7 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
   private final Label statistics = new Label();
   private final PlotView histogram = new PlotView();
   private final BorderPane elements = new BorderPane();
-  private final Latest counter = new Latest("histogram");
+  private final Latest counter = new Latest();
   private final Supplier<ChartTheme> theme;
   private Map<String, NdArray> tensors = Map.of();
 

@@ -7,8 +7,8 @@ import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.infer.Value;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -69,7 +69,7 @@ final class TrainingBar {
                             rate.getText().isBlank()
                                 ? settings.without(TrainingOptions.LEARNING_RATE.key())
                                 : settings.with(
-                                    TrainingOptions.LEARNING_RATE, Figures.parse(rate.getText()))));
+                                    TrainingOptions.LEARNING_RATE, Units.parse(rate.getText()))));
     rate.setOnAction(_ -> takeRate.run());
     rate.focusedProperty()
         .addListener(

@@ -6,10 +6,10 @@ import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.dialog.Form;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class SettingsSheet extends BorderPane {
   private final TextField search = new TextField();
   private final VBox lines = new VBox(12);
   private final Label verdict = new Label();
-  private final Latest checker = new Latest("settings-check");
+  private final Latest checker = new Latest();
 
   private SettingsSheet(Model model, SettingsDraft draft) {
     this.model = model;

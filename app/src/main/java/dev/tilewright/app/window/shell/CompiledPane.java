@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Profiling;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.CompiledGraph;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.paint.Overlay;
 import dev.tilewright.editor.view.GraphView;
 import dev.tilewright.editor.view.GraphViewModel;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.editor.view.inspector.Inspector;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
@@ -31,7 +31,7 @@ public final class CompiledPane implements AutoCloseable {
   private final Profiling profiling;
   private final GraphViewModel source;
   private final StackPane inspectors;
-  private final Latest worker = new Latest("compiled-graph");
+  private final Latest worker = new Latest();
   private @Nullable Shown shown;
   private Map<NodeId, NodeId> sources = Map.of();
 

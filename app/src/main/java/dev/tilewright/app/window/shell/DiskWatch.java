@@ -2,7 +2,7 @@ package dev.tilewright.app.window.shell;
 
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Origin;
-import dev.tilewright.editor.view.Latest;
+import dev.tilewright.background.Latest;
 import java.time.Duration;
 import java.util.stream.Stream;
 import javafx.scene.control.Button;
@@ -17,7 +17,7 @@ import javafx.scene.layout.Priority;
 final class DiskWatch extends HBox implements AutoCloseable {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-  private final Latest checker = new Latest("disk-watch");
+  private final Latest checker = new Latest();
 
   private final Label message = new Label();
   private final Button reload = new Button("Reload, keeping annotations");

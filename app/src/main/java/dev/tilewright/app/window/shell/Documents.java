@@ -9,9 +9,9 @@ import dev.tilewright.app.window.document.Origin;
 import dev.tilewright.app.window.document.Recovery;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.device.settings.SettingsFiles;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Problem;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.resources.Examples;
 import java.io.File;
 import java.nio.file.Files;
@@ -280,7 +280,7 @@ public final class Documents {
                     .warn(
                         file.getFileName()
                             + " was saved, but it has "
-                            + Figures.of(saved.errors(), "error")
+                            + Units.counted(saved.errors(), "error")
                             + " and other tools may refuse it.");
               }
               then.run();

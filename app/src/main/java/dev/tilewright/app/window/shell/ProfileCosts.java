@@ -9,7 +9,7 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.editor.view.inspector.Costs;
 import dev.tilewright.onnx.model.NodeId;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -3,9 +3,8 @@ package dev.tilewright.app.window.shell;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.app.window.document.Profiling;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.model.Problem;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.List;
 import java.util.Locale;
@@ -85,7 +84,7 @@ final class StatusLine extends HBox {
     sizes.setText(current.document().missingSizes().isEmpty() ? "" : "Set the input sizes…");
     List<Problem> found = current.document().problems().get();
     if (!found.isEmpty()) {
-      problems.setText(Figures.of(found.size(), "problem"));
+      problems.setText(Units.counted(found.size(), "problem"));
       problems.setGraphic(Icons.of(found.getFirst().severity()));
     }
   }

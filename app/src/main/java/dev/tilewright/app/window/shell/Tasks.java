@@ -3,14 +3,12 @@ package dev.tilewright.app.window.shell;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.app.window.dialog.Failures;
+import dev.tilewright.background.Lane;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
-import javafx.application.Platform;
 import javafx.beans.property.ReadOnlyStringProperty;
 import javafx.beans.property.ReadOnlyStringWrapper;
 import org.jspecify.annotations.Nullable;
@@ -32,10 +30,8 @@ public final class Tasks implements AutoCloseable {
     }
   }
 
-  private final ExecutorService worker =
-      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("window-task").daemon().factory());
-  private final ExecutorService slowWorker =
-      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("slow-task").daemon().factory());
+  private final Lane worker = new Lane();
+  private final Lane slowWorker = new Lane();
   private final List<Job> jobs = new ArrayList<>();
   private final ReadOnlyStringWrapper current = new ReadOnlyStringWrapper("");
   private final Consumer<String> onFailure;
@@ -84,37 +80,34 @@ public final class Tasks implements AutoCloseable {
 
   @Override
   public void close() {
+    jobs.forEach(job -> requireNonNull(job.future).cancel(true));
     jobs.clear();
-    worker.shutdownNow();
-    slowWorker.shutdownNow();
+    worker.close();
+    slowWorker.close();
   }
 
-  private <T> void start(ExecutorService executor, Job job, Callable<T> work, Consumer<T> done) {
+  private <T> void start(Lane lane, Job job, Callable<T> work, Consumer<T> done) {
     jobs.add(job);
     job.future =
-        executor.submit(
-            () -> {
-              try {
-                T result = work.call();
-                finish(job, () -> done.accept(result));
-              } catch (Exception | OutOfMemoryError | StackOverflowError | LinkageError e) {
-                finish(job, () -> onFailure.accept(job.title + " failed. " + Failures.describe(e)));
-              }
-            });
+        lane.submit(
+            work,
+            result -> finish(job, () -> done.accept(result)),
+            failure ->
+                finish(
+                    job,
+                    () -> onFailure.accept(job.title + " failed. " + Failures.describe(failure))));
     showCurrent();
   }
 
   private void finish(Job job, Runnable outcome) {
-    Platform.runLater(
-        () -> {
-          if (jobs.remove(job)) {
-            try {
-              outcome.run();
-            } finally {
-              showCurrent();
-            }
-          }
-        });
+
+    if (jobs.remove(job)) {
+      try {
+        outcome.run();
+      } finally {
+        showCurrent();
+      }
+    }
   }
 
   private void showCurrent() {

@@ -3,7 +3,7 @@ package dev.tilewright.app.window.teach;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.tile.PlanReport;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -82,8 +82,7 @@ record Check(Measure measure, String comparison, double bound, boolean relative)
                             + "'. Use one of "
                             + Stream.of(Measure.values()).map(Measure::key).toList()
                             + "."));
-    return new Check(
-        measure, parts.group(2), Figures.parse(parts.group(3)), parts.group(4) != null);
+    return new Check(measure, parts.group(2), number(parts.group(3)), parts.group(4) != null);
   }
 
   boolean holds(Profile now, Profile start) {
@@ -99,14 +98,21 @@ record Check(Measure measure, String comparison, double bound, boolean relative)
         ? Verdicts.fit(now)
         : measure.label
             + ": "
-            + Figures.count(measure.of(now))
+            + Units.count(measure.of(now))
             + ", goal "
             + comparison.replace("<=", "≤").replace(">=", "≥")
             + " "
-            + Figures.count(goal(start));
+            + Units.count(goal(start));
   }
 
   private double goal(Profile start) {
     return relative ? bound * measure.of(start) : bound;
+  }
+
+  /** A bound is a count wherever its commas group digits in threes. */
+  private static double number(String text) {
+    return text.matches("[1-9]\\d{0,2}(,\\d{3})+")
+        ? (double) Units.parseWhole(text)
+        : Units.parse(text);
   }
 }

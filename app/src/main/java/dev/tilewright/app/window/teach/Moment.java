@@ -12,7 +12,7 @@ import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -67,7 +67,7 @@ record Moment(
               .collect(joining(", "));
       return blocked.sharers() == 1
           ? block
-          : Figures.of(slice.elements().size(), "value") + " of " + block;
+          : Units.counted(slice.elements().size(), "value") + " of " + block;
     }
 
     private static String range(Range range) {
@@ -90,9 +90,9 @@ record Moment(
   /** A sentence on what happens, and on who keeps the others waiting. */
   String describe(int tiles) {
     String length =
-        Figures.of(cycles.max(), "cycle")
+        Units.counted(cycles.max(), "cycle")
             + " (estimated)"
-            + (repeats > 1 ? ", " + Figures.whole(repeats) + " times" : "");
+            + (repeats > 1 ? ", " + Units.exact(repeats) + " times" : "");
     int waiting = tiles - cycles.countAbove(cycles.max() - 1);
     String slowest =
         waiting == 0
@@ -100,11 +100,11 @@ record Moment(
             : "Tile "
                 + cycles.maxTile()
                 + " is among the slowest, and "
-                + Figures.of(waiting, "tile")
+                + Units.counted(waiting, "tile")
                 + " must wait.";
     return switch (kind) {
       case TRANSFER ->
-          Figures.bytes((double) step.work().transfer().bytes())
+          Units.bytes(step.work().transfer().bytes())
               + " cross a link to or from this IPU: "
               + length
               + ".";

@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Profiling;
 import dev.tilewright.app.window.shell.Editor;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.plan.Messages;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.target.Targets;
-import dev.tilewright.editor.text.Figures;
-import dev.tilewright.editor.view.Latest;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -41,7 +41,7 @@ final class StepTab extends Tab {
   private static final double SECONDS_EACH = 1.4;
 
   private final Editor editor;
-  private final Latest worker = new Latest("step-through");
+  private final Latest worker = new Latest();
   private final TileGrid grid;
   private final Label title = new Label();
   private final VBox details = new VBox(5);
@@ -217,7 +217,7 @@ final class StepTab extends Tab {
             "Tile "
                 + tile
                 + " is busy for "
-                + Figures.of(now.cycles().get(tile), "cycle")
+                + Units.counted(now.cycles().get(tile), "cycle")
                 + ", and holds:",
             null)
         .getStyleClass()

@@ -2,7 +2,7 @@ package dev.tilewright.app.window.tune;
 
 import atlantafx.base.theme.Styles;
 import dev.tilewright.compiler.tune.Fixes;
-import dev.tilewright.profiler.text.Units;
+import dev.tilewright.onnx.report.Units;
 import java.util.Locale;
 import java.util.function.Consumer;
 import javafx.collections.ObservableList;

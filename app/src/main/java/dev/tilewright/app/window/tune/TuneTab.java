@@ -7,7 +7,7 @@ import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.compiler.tune.Goal;
 import dev.tilewright.compiler.tune.Pins;
 import dev.tilewright.compiler.tune.Trial;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.view.PlotView;
 import java.time.Duration;
@@ -206,7 +206,7 @@ public final class TuneTab extends Tab {
             half.isSelected(),
             batch.isSelected(),
             0,
-            Duration.ofMillis((long) (1000 * Figures.parse(seconds.getText()))),
+            Duration.ofMillis((long) (1000 * Units.parse(seconds.getText()))),
             Goal.DEFAULT.trials(),
             0));
   }

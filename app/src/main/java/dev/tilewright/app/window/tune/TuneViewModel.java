@@ -3,15 +3,15 @@ package dev.tilewright.app.window.tune;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
+import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.tune.Design;
 import dev.tilewright.compiler.tune.Explanation;
 import dev.tilewright.compiler.tune.Fixes;
 import dev.tilewright.compiler.tune.Goal;
 import dev.tilewright.compiler.tune.Trial;
 import dev.tilewright.compiler.tune.Tuner;
-import dev.tilewright.editor.text.Figures;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.edit.Edit;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -45,7 +45,7 @@ final class TuneViewModel implements AutoCloseable {
   final BooleanProperty stale = new SimpleBooleanProperty();
 
   private final Document document;
-  private final Latest worker = new Latest("tuning");
+  private final Latest worker = new Latest();
   private AtomicBoolean stopping = new AtomicBoolean();
   private Snapshot subject;
   private boolean tuning;
@@ -98,7 +98,7 @@ final class TuneViewModel implements AutoCloseable {
         result -> {
           chosen.set(Optional.of(result.best()));
           words.set(String.join("\n", result.explanation()));
-          status.set(Figures.of(result.trials().size(), "trial") + ". Click one to preview it.");
+          status.set(Units.counted(result.trials().size(), "trial") + ". Click one to preview it.");
         },
         failure -> status.set(Failures.describe(failure)));
   }
@@ -138,7 +138,7 @@ final class TuneViewModel implements AutoCloseable {
     best.set(Optional.of(leader));
     trials.add(trial);
     progress.set(share);
-    status.set(Figures.of(trials.size(), "trial") + ". Best: " + Explanation.outcome(leader));
+    status.set(Units.counted(trials.size(), "trial") + ". Best: " + Explanation.outcome(leader));
   }
 
   private Design begin(String doing, boolean tunes) {

@@ -1,13 +1,13 @@
 package dev.tilewright.editor.view.inspector;
 
 import atlantafx.base.theme.Styles;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.Family;
 import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -131,7 +131,7 @@ final class AnnotationFields {
   }
 
   private static int wholeNumber(String text) {
-    long number = Figures.parseWhole(text);
+    long number = Units.parseWhole(text);
     if (number != (int) number) {
       throw new IllegalArgumentException(text + " is too large.");
     }
@@ -177,7 +177,7 @@ final class AnnotationFields {
         new Label(
             planned.size() == nodes.size()
                 ? "Memory proportion"
-                : "Proportion of " + Figures.of(planned.size(), "planned op"));
+                : "Proportion of " + Units.counted(planned.size(), "planned op"));
     name.getStyleClass().add("field-name");
     Page.stretch(name);
     var row = new HBox(6, name, proportionField);
@@ -221,7 +221,7 @@ final class AnnotationFields {
         planned,
         edit ->
             edit.withAvailableMemoryProportion(
-                text.isEmpty() ? Change.clear() : Change.to(Figures.parse(text))));
+                text.isEmpty() ? Change.clear() : Change.to(Units.parse(text))));
   }
 
   private void annotate(List<Node> targets, UnaryOperator<Annotate> change) {

@@ -4,14 +4,14 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import atlantafx.base.theme.Styles;
+import dev.tilewright.background.Latest;
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Part;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.editor.view.GraphEdits;
 import dev.tilewright.editor.view.GraphViewModel;
-import dev.tilewright.editor.view.Latest;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +33,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
 
   private final GraphViewModel graph;
   private final Optional<Editable> editable;
-  private final Latest planner = new Latest("plan-frontier");
+  private final Latest planner = new Latest();
   private final VBox costBox = new VBox();
   private final VBox problemBox = new VBox(4);
   private Optional<Costs> costs = Optional.empty();
@@ -105,7 +105,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
       page.addDetails();
     } else {
       Optional<Block> block = Optional.ofNullable(part).flatMap(graph.diagram()::block);
-      context.page().title(block.map(Block::title).orElse(Figures.of(selected.size(), "node")));
+      context.page().title(block.map(Block::title).orElse(Units.counted(selected.size(), "node")));
       block.ifPresent(one -> context.page().note((one.kind() + " " + one.path()).strip()));
       context.page().note(census(selected));
       addShared(context, selected);

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.editor.diagram.Captions;
 import dev.tilewright.editor.diagram.Part;
-import dev.tilewright.editor.text.Figures;
 import dev.tilewright.onnx.edit.SetDoc;
 import dev.tilewright.onnx.edit.SetMetadata;
 import dev.tilewright.onnx.model.Attribute;
@@ -13,6 +12,7 @@ import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -38,7 +38,7 @@ final class ModelPage {
     page.title(graph.name().isEmpty() ? "Graph" : graph.name());
     page.fact(
         "Nodes",
-        Figures.whole(graph.withNestedGraphs().stream().mapToInt(g -> g.nodes().size()).sum()));
+        Units.exact(graph.withNestedGraphs().stream().mapToInt(g -> g.nodes().size()).sum()));
     page.fact("Weights", weights(graph));
     page.fact(
         "Opsets",
@@ -80,7 +80,7 @@ final class ModelPage {
         bits += elements * weight.info().type().bits();
       }
     }
-    return Figures.count(count) + " values, " + Figures.bytes(bits / 8);
+    return Units.count(count) + " values, " + Units.bytes(bits / 8);
   }
 
   private static void list(

@@ -1,7 +1,7 @@
 package dev.tilewright.editor.view.inspector;
 
 import atlantafx.base.theme.Styles;
-import dev.tilewright.editor.text.Figures;
+import dev.tilewright.onnx.report.Units;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -78,9 +78,9 @@ final class Staircase extends VBox {
         all.within(slider.getValue())
             .map(
                 plan ->
-                    Figures.count((double) plan.cycles())
+                    Units.count((double) plan.cycles())
                         + " cycles, "
-                        + Figures.bytes((double) plan.bytes())
+                        + Units.bytes(plan.bytes())
                         + " a tile (estimated)")
             .orElse("No plan fits in so little, so the limit is relaxed."));
   }

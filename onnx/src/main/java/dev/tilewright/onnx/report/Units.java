@@ -1,9 +1,11 @@
-package dev.tilewright.profiler.text;
+package dev.tilewright.onnx.report;
 
 import java.util.List;
 import java.util.Locale;
 
-/** Numbers with their units. The form does not depend on the locale. */
+/**
+ * Writes numbers with their units, and reads typed ones. The form does not depend on the locale.
+ */
 public final class Units {
   private static final List<String> BINARY = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB");
   private static final List<String> DECIMAL = List.of("", "k", "M", "G", "T", "P");
@@ -12,7 +14,12 @@ public final class Units {
 
   /** Such as "511 KiB" or "1.24 GiB". */
   public static String bytes(long bytes) {
-    return scaled((double) bytes, 1024, BINARY);
+    return bytes((double) bytes);
+  }
+
+  /** The same, of a sum that a long may not hold. */
+  public static String bytes(double bytes) {
+    return scaled(bytes, 1024, BINARY);
   }
 
   /** Such as "723" or "1.84 M". */
@@ -27,7 +34,10 @@ public final class Units {
 
   /** Every digit, in groups of three. */
   public static String exact(long number) {
-    return String.format(Locale.ROOT, "%,d", number);
+    // Every edge of a large graph has such a label, and a Formatter would take most of the time.
+    return Math.abs(number) < 1000
+        ? Long.toString(number)
+        : String.format(Locale.ROOT, "%,d", number);
   }
 
   /** Such as "1.39 ms". */
@@ -64,6 +74,39 @@ public final class Units {
   /** Such as "1 op" or "1,472 tiles". */
   public static String counted(long count, String noun) {
     return exact(count) + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  /**
+   * Reads a number written with a decimal point or a decimal comma.
+   *
+   * @throws IllegalArgumentException if it is none, or if its comma could also mark thousands
+   */
+  public static double parse(String text) {
+    String number = text.strip().replace('−', '-');
+    if (number.matches("[-+]?[1-9]\\d{0,2},\\d{3}")) {
+      throw new IllegalArgumentException(
+          "'"
+              + number
+              + "' is ambiguous: write "
+              + number.replace(",", "")
+              + " or "
+              + number.replace(',', '.')
+              + ".");
+    }
+    try {
+      return Double.parseDouble(number.replace(',', '.'));
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("'" + text.strip() + "' is not a number.", e);
+    }
+  }
+
+  /** Reads a whole number, whose digits may be grouped as {@link #exact} writes them. */
+  public static long parseWhole(String text) {
+    try {
+      return Long.parseLong(text.strip().replace('−', '-').replaceAll(",(?=\\d{3}(,|$))", ""));
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("'" + text.strip() + "' is not a whole number.", e);
+    }
   }
 
   private static String sign(double difference) {

@@ -1,6 +1,7 @@
-package dev.tilewright.profiler.text;
+package dev.tilewright.onnx.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,5 +18,12 @@ class UnitsTest {
         .containsExactly("2 s", "1.39 ms", "472 µs");
     assertThat(List.of(Units.percent(1, 3), Units.percent(1, 80), Units.percent(0, 0)))
         .containsExactly("33%", "1.3%", "0%");
+  }
+
+  @Test
+  void aCommaThatCouldMarkThousandsIsNotReadAsAPoint() {
+    assertThat(Units.parse("0,300")).isEqualTo(0.3);
+    assertThat(Units.parseWhole("1,200")).isEqualTo(1200);
+    assertThatThrownBy(() -> Units.parse("1,200")).hasMessageContaining("1200 or 1.200");
   }
 }

@@ -1,13 +1,8 @@
-package dev.tilewright.editor.view;
+package dev.tilewright.background;
 
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import javafx.application.Platform;
 import javafx.beans.property.ReadOnlyBooleanProperty;
 import javafx.beans.property.ReadOnlyBooleanWrapper;
 import org.jspecify.annotations.Nullable;
@@ -17,34 +12,24 @@ import org.jspecify.annotations.Nullable;
  * before, whose result is never delivered. All methods and callbacks run on the JavaFX thread.
  */
 public final class Latest implements AutoCloseable {
-  private final ThreadPoolExecutor worker;
+  private final Lane lane = new Lane();
   private final ReadOnlyBooleanWrapper busy = new ReadOnlyBooleanWrapper();
   private @Nullable Future<?> running;
   private long ticket;
 
-  public Latest(String threadName) {
-    ThreadFactory threads = Thread.ofPlatform().name(threadName).daemon().factory();
-    worker =
-        new ThreadPoolExecutor(1, 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
-    worker.allowCoreThreadTimeOut(true);
-  }
+  private boolean closed;
 
   public <T> void submit(Callable<T> work, Consumer<T> done, Consumer<Throwable> failed) {
-    if (worker.isShutdown()) {
+    if (closed) {
       return;
     }
     long mine = supersede();
     busy.set(true);
     running =
-        worker.submit(
-            () -> {
-              try {
-                T result = work.call();
-                deliver(mine, () -> done.accept(result));
-              } catch (Exception | OutOfMemoryError | StackOverflowError | LinkageError e) {
-                deliver(mine, () -> failed.accept(e));
-              }
-            });
+        lane.submit(
+            work,
+            result -> deliver(mine, () -> done.accept(result)),
+            failure -> deliver(mine, () -> failed.accept(failure)));
   }
 
   public void cancel() {
@@ -59,29 +44,32 @@ public final class Latest implements AutoCloseable {
   @Override
   public void close() {
     cancel();
-    worker.shutdown();
+    closed = true;
+    lane.close();
   }
 
   private long supersede() {
     if (running != null) {
       running.cancel(true);
       running = null;
-      worker.purge();
     }
     return ++ticket;
   }
 
   private void deliver(long request, Runnable outcome) {
-    Platform.runLater(
-        () -> {
-          if (request == ticket) {
-            running = null;
-            try {
-              outcome.run();
-            } finally {
-              busy.set(running != null);
-            }
-          }
-        });
+
+    if (request == ticket) {
+      running = null;
+      try {
+        outcome.run();
+      } finally {
+        busy.set(running != null);
+      }
+    }
+  }
+
+  /** Whether a result is awaited. Unlike {@link #busy()}, it is already false in the callbacks. */
+  public boolean isPending() {
+    return running != null;
   }
 }
