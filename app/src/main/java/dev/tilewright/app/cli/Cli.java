@@ -9,6 +9,7 @@ import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -96,10 +97,21 @@ public final class Cli implements Runnable {
             .setExecutionStrategy(
                 parsed -> {
                   Logging.configure(verbosity, err);
+                  try {
+                    OutputGuard.check(parsed);
+                  } catch (SettingsException | CommandFailure | InvalidPathException refusal) {
+                    return report(refusal, err);
+                  }
                   return new CommandLine.RunLast().execute(parsed);
                 });
     try {
-      return line.execute(args);
+      int code = line.execute(args);
+      if (out.checkError()) {
+        err.println(
+            "tilewright: cannot write to standard output: the disk is full, or the reader has gone");
+        return Math.max(code, FAILED);
+      }
+      return code;
     } catch (OutOfMemoryError | StackOverflowError | LinkageError error) {
       return report(error, err);
     } finally {

@@ -148,7 +148,7 @@ public final class Checkpoints {
           "No ONNX model initializers have external location set to '" + from + "'", "");
     }
     Drafts.replace(copy, out -> Files.copy(source, out));
-    DataFile file = new DataFile(folder, to);
+    DataFile file = DataFile.newCopy(folder, to);
     file.tryOpen();
     return StoredTensors.map(model, tensor -> moves.test(tensor) ? movedTo(tensor, file) : tensor);
   }

@@ -91,13 +91,18 @@ final class DataLayout {
 
   /** Whether a file holds every piece in its place already. */
   boolean isHeldBy(MemorySegment file) {
+    return pieces.stream().allMatch(piece -> holds(file, piece));
+  }
+
+  /** Whether every byte of the existing file stays as it is. */
+  boolean onlyAppends() {
     return pieces.stream()
-        .allMatch(
-            piece ->
-                piece.end() <= file.byteSize()
-                    && file.asSlice(piece.offset(), piece.bytes().byteSize())
-                            .mismatch(piece.bytes())
-                        < 0);
+        .allMatch(piece -> piece.offset() >= background.byteSize() || holds(background, piece));
+  }
+
+  private static boolean holds(MemorySegment file, Piece piece) {
+    return piece.end() <= file.byteSize()
+        && file.asSlice(piece.offset(), piece.bytes().byteSize()).mismatch(piece.bytes()) < 0;
   }
 
   long size() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.model.DataFile;
 import dev.tilewright.onnx.model.DataFolder;
-import dev.tilewright.onnx.model.ExternalLocation;
 import dev.tilewright.onnx.model.FileBytes;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
@@ -22,16 +21,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
 
 /**
- * Decides what a save does about one external data file.
+ * Decides what a save does about one external data file. Bytes that another model may read are
+ * never changed: the saved model gets a file of its own instead.
  *
  * @param location how the saved model will name the file
  * @param mustWrite false when the file holds the right bytes already
  */
 record DataPlan(String location, Path file, DataLayout layout, boolean mustWrite) {
+  /** Scripts, settings, arrays and profiles: what a command reads is never a place for weights. */
+  private static final Pattern OTHER_DOCUMENTS =
+      Pattern.compile("(?i).*\\.(onnx|json|toml|npy|npz|twprofile)");
+
   /**
    * The plans for all data files that a save touches. References to the others stay as they are.
    */
@@ -47,7 +50,8 @@ record DataPlan(String location, Path file, DataLayout layout, boolean mustWrite
                           place.location().replaceFirst("^(\\./)+", ""), _ -> new ArrayList<>())
                       .add(tensor));
     }
-    Planner planner = new Planner(target, folder);
+    Planner planner = new Planner(target, folder, byLocation.keySet());
+    planner.requireNoData();
     List<DataPlan> plans = new ArrayList<>();
     for (List<Initializer> tensors : byLocation.values()) {
       if (tensors.stream().anyMatch(Initializer::isAvailable)) {
@@ -57,39 +61,77 @@ record DataPlan(String location, Path file, DataLayout layout, boolean mustWrite
     return plans;
   }
 
+  /** The name of the data file that a model gets when nobody has chosen one. */
+  static String ownLocation(Path model) {
+    return model.getFileName() + ".data";
+  }
+
   private static final class Planner {
     private final Path target;
     private final DataFolder folder;
+    private final Set<String> locations;
     private final Set<Path> claimed = new HashSet<>();
-    private @Nullable Set<Path> replaceable;
+    private final DataUsers users = new DataUsers();
 
-    Planner(Path target, DataFolder folder) {
+    Planner(Path target, DataFolder folder, Set<String> locations) {
       this.target = target;
       this.folder = folder;
+      this.locations = locations;
+    }
+
+    /** Refuses to put the model where another keeps its weights. */
+    void requireNoData() {
+      if (Files.exists(target) && !DataUsers.isNamedAsModel(target)) {
+        users.of(target).stream()
+            .findFirst()
+            .ifPresent(
+                user -> {
+                  throw new ModelException(
+                      target + " holds the weights of " + user, "Choose another name.");
+                });
+      }
     }
 
     Optional<DataPlan> plan(List<Initializer> tensors) throws IOException {
       String location = tensors.getFirst().external().orElseThrow().location();
-      Optional<DataFile> home =
+      Optional<DataFile> found =
           tensors.stream()
               .flatMap(tensor -> tensor.payload().dataFile().stream())
               .filter(file -> file.location().equals(location))
               .findFirst();
-      if (home.isEmpty()) {
+      if (found.isEmpty()) {
         return Optional.of(create(location, tensors));
       }
-      Path source = home.get().folder().locate(location);
-      if (!home.get().folder().locate(".").equals(folder.locate("."))) {
-        return Optional.of(takeAlong(location, source, tensors));
+      DataFile home = found.get();
+      if (!home.folder().locate(".").equals(folder.locate("."))) {
+        boolean staysInside =
+            !Path.of(location).isAbsolute()
+                && folder.locate(location).startsWith(folder.locate("."));
+        return Optional.of(copy(staysInside ? location : ownLocation(target), tensors));
       }
-      claimed.add(source);
-      if (home.get().contents().isCurrent()
-          && tensors.stream().allMatch(tensor -> isUntouched(tensor, home.get()))) {
+      // The link of a download cache is followed only for a model that is itself such a link.
+      if (!folder.permits(location)) {
+        return Optional.of(copy(ownLocation(target), tensors));
+      }
+      Path file = folder.locate(location);
+      claimed.add(file);
+      if (home.contents().isCurrent()
+          && tensors.stream().allMatch(tensor -> isUntouched(tensor, home))) {
         return Optional.empty();
       }
-      MemorySegment existing = contentsOf(home.get().folder().resolve(location));
+      MemorySegment existing = contentsOf(file);
       DataLayout layout = DataLayout.updating(tensors, existing);
-      return Optional.of(new DataPlan(location, source, layout, !layout.isHeldBy(existing)));
+      boolean isHeld = layout.isHeldBy(existing);
+      boolean mayChange =
+          isHeld
+              || (!isLink(location)
+                  && (layout.onlyAppends()
+                      || ((home.isNewCopy() || users.uses(target, file))
+                          && otherUser(file).isEmpty())));
+      return Optional.of(
+          mayChange
+              ? new DataPlan(location, file, layout, !isHeld)
+              : copy(ownLocation(target), tensors));
     }
 
     private static boolean isUntouched(Initializer tensor, DataFile home) {
@@ -98,15 +140,14 @@ record DataPlan(String location, Path file, DataLayout layout, boolean mustWrite
           .equals(new Payload.External(home, tensor.external().orElseThrow().offset()));
     }
 
-    /** A file that the user named: whatever is there is replaced, as PopART does. */
+    /** A file that the user named: it is replaced, as PopART does, unless something needs it. */
     private DataPlan create(String location, List<Initializer> tensors) throws IOException {
+      if (location.equals(ownLocation(target))) {
+        return copy(location, tensors);
+      }
       Path file = folder.resolve(location);
       if (file.equals(target) || !claimed.add(file)) {
-        throw new ModelException(
-            "The external data location '"
-                + location
-                + "' names the model or another of its data files",
-            "Choose another location.");
+        throw refusal(location, "names the model or another of its data files");
       }
       if (!Files.isDirectory(requireNonNull(file.getParent()))) {
         throw new ModelException(
@@ -114,46 +155,76 @@ record DataPlan(String location, Path file, DataLayout layout, boolean mustWrite
             "Create " + file.getParent() + " first.");
       }
       DataLayout layout = DataLayout.compact(tensors);
-      return new DataPlan(location, file, layout, !holdsExactly(file, layout));
+      boolean isHeld = holdsExactly(file, layout);
+      if (!isHeld && Files.exists(file)) {
+        Optional<Path> user = otherUser(file);
+        if (user.isPresent()) {
+          throw refusal(location, "holds the weights of " + user.get());
+        }
+        if (isLink(location)
+            || (OTHER_DOCUMENTS.matcher(location).matches() && !users.uses(target, file))) {
+          throw refusal(location, "names a file that is not this model's to replace");
+        }
+      }
+      return new DataPlan(location, file, layout, !isHeld);
     }
 
-    /** A copy in the new folder, under another name if the old one belongs to someone else. */
-    private DataPlan takeAlong(String location, Path source, List<Initializer> tensors)
-        throws IOException {
-      boolean staysInside =
-          !Path.of(location).isAbsolute() && folder.locate(location).startsWith(folder.locate("."));
-      String wanted = staysInside ? location : String.valueOf(source.getFileName());
+    private static ModelException refusal(String location, String reason) {
+      return new ModelException(
+          "The external data location '" + location + "' " + reason, "Choose another location.");
+    }
+
+    /** A file of the saved model's own, under another name if the wanted one is someone else's. */
+    private DataPlan copy(String wanted, List<Initializer> tensors) throws IOException {
       DataLayout layout = DataLayout.compact(tensors);
+      String own =
+          tensors.getFirst().external().orElseThrow().location().replaceFirst("^(\\./)+", "");
       for (int attempt = 0; ; attempt++) {
         String name = attempt == 0 ? wanted : wanted + "." + attempt;
         Path file = folder.locate(name);
-        if (file.equals(target) || !folder.permits(name) || !claimed.add(file)) {
+        boolean isForOthers = locations.contains(name) && !name.equals(own);
+        if (file.equals(target)
+            || isForOthers
+            || isLink(name)
+            || !folder.permits(name)
+            || !claimed.add(file)) {
           continue;
         }
-        boolean held = holdsExactly(file, layout);
-        if (held || !Files.exists(file) || (!file.equals(source) && replaceable().contains(file))) {
+        boolean isHeld = holdsExactly(file, layout);
+        if (isHeld
+            || !Files.exists(file)
+            || (users.uses(target, file)
+                && otherUser(file).isEmpty()
+                && !isReadFrom(file, tensors))) {
           Files.createDirectories(file.getParent());
-          return new DataPlan(name, file, layout, !held);
+          return new DataPlan(name, file, layout, !isHeld);
         }
       }
     }
 
-    /** The data files of the model that this save replaces. */
-    private Set<Path> replaceable() {
-      if (replaceable == null) {
-        try {
-          replaceable =
-              StoredTensors.of(ModelReader.read(target, folder)).stream()
-                  .flatMap(tensor -> tensor.external().stream())
-                  .map(ExternalLocation::location)
-                  .distinct()
-                  .map(folder::locate)
-                  .collect(Collectors.toSet());
-        } catch (ModelException noModelThere) {
-          replaceable = Set.of();
-        }
-      }
-      return replaceable;
+    private static boolean isReadFrom(Path file, List<Initializer> tensors) {
+      return tensors.stream()
+          .flatMap(tensor -> tensor.payload().dataFile().stream())
+          .distinct()
+          .anyMatch(source -> source.folder().locate(source.location()).equals(file));
+    }
+
+    /** Nobody can tell who else reaches a file through a link. */
+    private boolean isLink(String location) {
+      return Files.isSymbolicLink(folder.folder().resolve(location));
+    }
+
+    /** A model that reads the file, other than the one that this save replaces. */
+    private Optional<Path> otherUser(Path file) {
+      boolean replacesFile = !Files.isSymbolicLink(target);
+      return users.of(file).stream()
+          .filter(user -> !user.equals(target))
+          .filter(
+              user ->
+                  !(replacesFile
+                      && Files.isSymbolicLink(user)
+                      && DataUsers.isSameFile(user, target)))
+          .findFirst();
     }
 
     private static boolean holdsExactly(Path file, DataLayout layout) throws IOException {

@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -26,6 +26,8 @@ public final class Drafts implements AutoCloseable {
   public interface Contents {
     void writeTo(OutputStream out) throws IOException;
   }
+
+  static final String EXTENSION = ".saving";
 
   private final Set<Path> unplaced = new LinkedHashSet<>();
 
@@ -60,12 +62,24 @@ public final class Drafts implements AutoCloseable {
     return absolute.toRealPath();
   }
 
+  /**
+   * As {@link #destination}, but a link is itself replaced. What a model's link leads to may be the
+   * blob of a download cache, which every revision shares.
+   */
+  static Path destinationOfName(Path file) throws IOException {
+    Path absolute = file.toAbsolutePath();
+    return Files.isSymbolicLink(absolute)
+            && (Files.isRegularFile(absolute) || !Files.exists(absolute))
+        ? absolute.resolveSibling("").toRealPath().resolve(absolute.getFileName())
+        : destination(file);
+  }
+
   /** Writes a draft beside its target, with the permissions that the target has. */
   Path write(Path target, Contents contents) throws IOException {
     Path draft = nameBeside(target);
     try (FileChannel channel =
         FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-      if (Files.exists(target)
+      if (Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)
           && Files.getFileAttributeView(target, PosixFileAttributeView.class) != null) {
         Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(target));
       }
@@ -77,18 +91,13 @@ public final class Drafts implements AutoCloseable {
     return draft;
   }
 
-  /** A second name for a draft's contents; a copy where the file system has no hard links. */
+  /** A copy of a draft. A hard link would be cheaper, but ONNX refuses data that has two names. */
   Path twin(Path draft) throws IOException {
-    Path twin = nameBeside(draft);
-    try {
-      return Files.createLink(twin, draft);
-    } catch (UnsupportedOperationException | FileSystemException noLinks) {
-      return write(draft, out -> Files.copy(draft, out));
-    }
+    return write(draft, out -> Files.copy(draft, out));
   }
 
   private Path nameBeside(Path target) {
-    Path draft = target.resolveSibling("tilewright-" + UUID.randomUUID() + ".saving");
+    Path draft = target.resolveSibling("tilewright-" + UUID.randomUUID() + EXTENSION);
     unplaced.add(draft);
     return draft;
   }

@@ -42,7 +42,7 @@ public final class ModelWriter {
   public static void write(Model model, Path file, List<Path> allowedFolders) {
     try {
       new Save(
-              fitted(TopologicalOrder.sort(model), file.getFileName() + ".data", LARGEST_FILE),
+              fitted(TopologicalOrder.sort(model), DataPlan.ownLocation(file), LARGEST_FILE),
               file,
               allowedFolders,
               () -> {})

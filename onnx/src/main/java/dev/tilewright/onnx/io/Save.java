@@ -1,5 +1,7 @@
 package dev.tilewright.onnx.io;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.model.DataFolder;
 import dev.tilewright.onnx.model.ExternalLocation;
@@ -31,8 +33,10 @@ final class Save {
    */
   Save(Model model, Path file, List<Path> allowedFolders, Runnable checkpoint) throws IOException {
     this.model = model;
-    this.target = Drafts.destination(file);
-    this.plans = DataPlan.forSaving(model, target, DataFolder.beside(file, allowedFolders));
+    this.target = Drafts.destinationOfName(file);
+    this.plans =
+        DataPlan.forSaving(
+            model, target, new DataFolder(requireNonNull(target.getParent()), allowedFolders));
     this.checkpoint = checkpoint;
   }
 
@@ -58,7 +62,7 @@ final class Save {
 
   /**
    * Two files cannot be replaced at once. So an interim model points at the drafts of the new data
-   * while twins of those drafts replace the old data.
+   * while copies of those drafts replace the old data.
    */
   private void replacePair(Drafts drafts, Map<Path, Path> data, Path finished) throws IOException {
     Path interim = drafts.write(target, encode(data)::writeTo);

@@ -8,11 +8,26 @@ import org.jspecify.annotations.Nullable;
 public final class DataFile {
   private final DataFolder folder;
   private final String location;
+  private final boolean isNewCopy;
   private @Nullable FileBytes contents;
 
   public DataFile(DataFolder folder, String location) {
+    this(folder, location, false);
+  }
+
+  private DataFile(DataFolder folder, String location, boolean isNewCopy) {
     this.folder = folder;
     this.location = location;
+    this.isNewCopy = isNewCopy;
+  }
+
+  /** A file that has just been made for the checkpoints to come, and that no model came with. */
+  public static DataFile newCopy(DataFolder folder, String location) {
+    return new DataFile(folder, location, true);
+  }
+
+  public boolean isNewCopy() {
+    return isNewCopy;
   }
 
   public DataFolder folder() {
