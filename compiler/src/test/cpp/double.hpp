@@ -11,6 +11,13 @@
 #include <string>
 #include <vector>
 
+namespace nonstd {
+template <typename T> struct optional {
+  optional &operator=(const T &given) { return value = given, *this; }
+  T value;
+};
+} // namespace nonstd
+
 namespace popart {
 
 using TensorId = std::string;
@@ -41,6 +48,16 @@ enum class PatternsLevel { NoPatterns, Minimal, Default, All };
 enum class SGDAccumulatorAndMomentum { Combined, Separate };
 enum class AdamMode { Adam, AdamNoBias, AdaMax, Lamb, LambNoBias };
 enum class AdaptiveMode { AdaGrad, RMSProp, CenteredRMSProp, AdaDelta };
+enum class MergeVarUpdateType { None, All, AutoLoose, AutoTight };
+enum class AutodiffStitchStrategy { SafeAddFwdOutputs, RecomputeMinimal, RecomputeAllNonInputs,
+    AddFwdOutputs };
+enum class GradientTensorTrackingMethod { AllNonViewChangingGradientTensors, ConvAndMatmulGradients,
+    GradientsOfUserSpecifiedTensors };
+enum class SubgraphCopyingStrategy { OnEnterAndExit, JustInTime };
+enum class SyntheticDataMode { Off, Zeros, RandomNormal, RandomUniform };
+enum class AccumulateOuterFragmentSchedule { Scheduler, Serial, OverlapCycleOptimized,
+    OverlapMemoryOptimized };
+enum class CommGroupType { All, Consecutive, Orthogonal };
 enum class WeightDecayMode { Decay, L2Regularization };
 
 struct error : std::runtime_error {
@@ -113,6 +130,10 @@ struct TensorLocation {
   TensorStorage storage{};
   TileSet loadTileSet{}, storageTileSet{};
   ReplicatedTensorSharding replicatedTensorSharding{};
+  struct {
+    CommGroupType type{};
+    unsigned replicaGroupSize = 0;
+  } shardingDomain;
 };
 
 struct TensorLocationSettings {
@@ -150,6 +171,61 @@ struct SessionOptions {
        useHostCopyOps = false;
   int64_t accumulationFactor = 1, replicatedGraphCount = 1;
   float outlineThreshold = 1;
+  bool dotOpNames{}, separateCallOpPdfs{}, exportPoplarComputationGraph{},
+      exportPoplarVertexGraph{}, rearrangeAnchorsOnHost{}, rearrangeStreamsOnHost{},
+      enablePrefetchDatastreams{}, disableGradAccumulationTensorStreams{},
+      disableOptimizerStateTensorStreams{}, compileEngine{}, enableEngineCaching{},
+      enableVariablesCaching{}, enableFloatingPointChecks{}, _enableRngStateManagement{},
+      enableLoadAndOffloadRNGState{}, enableDistributedReplicatedGraphs{}, strictOpVersions{},
+      opxAliasChecking{}, opxModifyChecking{}, enableInplaceAmbiguityChecking{},
+      enableEfficientOverlapIOTopoCons{}, enableSupportedDataTypeCasting{},
+      groupNormStridedChannelGrouping{}, ensureFp32LossScaleTensor{},
+      createImplicitPipeliningFwdOnlyProgram{}, throwIfLog2ScaleTensorNotInRange{},
+      enableConstantFoldingOfMultipleConsumers{}, useLoopCandidateCreator{},
+      stashAllTensorsInferencePipeline{}, groupHostSync{}, enableFullyConnectedPass{},
+      enableSerializedMatmuls{}, enableNonStableSoftmax{}, enableStableNorm{}, delayVarUpdates{},
+      scheduleNonWeightUpdateGradientConsumersEarly{}, decomposeGradSum{};
+  int firstDotOp{}, finalDotOp{}, compilationProgressTotal{};
+  int64_t mergeVarUpdateMemThreshold{}, looseThresholdAtPeak{}, swapLimitScheduler{},
+      globalReplicationFactor{}, globalReplicaOffset{};
+  unsigned defaultBufferingDepth{}, defaultPrefetchBufferingDepth{};
+  size_t transitiveClosureOptimizationThreshold{};
+  double timeLimitScheduler{};
+  std::string logDir{}, cachePath{}, customCodeletCompileFlags{},
+      serializedPoprithmsShiftGraphsDir{}, kahnTieBreaker{};
+  std::set<std::string> dotChecks{};
+  std::vector<std::string> customCodelets{};
+  std::vector<TensorId> updatableNamedBuffers{};
+  MergeVarUpdateType mergeVarUpdate{};
+  SubgraphCopyingStrategy subgraphCopyingStrategy{};
+  float outlineSequenceBreakCost{};
+  SyntheticDataMode syntheticDataMode{};
+  std::map<TensorId, unsigned> bufferingDepthMap, prefetchBufferingDepthMap;
+  struct {
+    bool enabled{};
+    int updatePeriod{};
+    float binEdgeLocation{}, thresholdUpperCountProportion{};
+    nonstd::optional<std::vector<TensorId>> toTrackTensors{};
+    GradientTensorTrackingMethod gradientTensorTrackingMethod{};
+  } automaticLossScalingSettings;
+  struct {
+    bool createHostTransferableTensorWithOffset{};
+    std::map<std::string, std::vector<std::string>> customTransformApplierSettings;
+  } experimentalSettings;
+  struct {
+    double timePartitionLoggerThresholdPercentage{};
+  } developerSettings;
+  struct {
+    AutodiffStitchStrategy stitchStrategy{};
+  } autodiffSettings;
+  struct {
+    bool prepareScheduleForMergingCollectives{}, mergeAllReduceCollectives{},
+        mergeReduceScatterCollectives{}, mergeAllGatherCollectives{};
+  } replicatedCollectivesSettings;
+  struct {
+    AccumulateOuterFragmentSchedule schedule{};
+    std::vector<int> excludedVirtualGraphs{};
+  } accumulateOuterFragmentSettings;
   std::string partialsTypeMatMuls;
   ReductionType accumulationAndReplicationReductionType{};
   MeanReductionStrategy meanAccumulationAndReplicationReductionStrategy =
@@ -192,7 +268,10 @@ struct DataFlow {
 };
 
 struct InputShapeInfo {};
-struct ClipNormSettings {};
+struct ClipNormSettings {
+  static ClipNormSettings clipAllWeights(float maxNorm) { return {maxNorm}; }
+  float maxNorm;
+};
 
 struct DebugContext {};
 

@@ -91,16 +91,24 @@ def _as_list(*arguments):
 AnchorReturnType = DataFlow = PyStepIO = TensorLocation = _as_list
 
 
-def SGD(pyd, clip_norm_settings=(), accumulatorAndMomentum="Combined"):
+def SGD(pyd, clip_norm_settings=(), accumulatorAndMomentum="Combined", accumType=None, accl1Type=None):
     return [pyd, accumulatorAndMomentum]
 
 
-def Adaptive(values, mode, weight_decay_mode, accl3_type="UNDEFINED"):
+def Adaptive(values, mode, weight_decay_mode, accum_type, accl1_type, accl2_type, accl3_type):
     return [values, mode, weight_decay_mode, accl3_type]
 
 
-def Adam(values, mode, weight_decay_mode):
-    return [values, mode, weight_decay_mode]
+def Adam(values, mode, weight_decay_mode, accum_type, accl1_type, accl2_type,
+         clip_norm_settings=(), scaled_optimizer_state=False):
+    types = [accum_type, accl1_type, accl2_type]
+    return [values, mode, weight_decay_mode, types, clip_norm_settings, scaled_optimizer_state]
+
+
+class ClipNormSettings:
+    @staticmethod
+    def clipAllWeights(maxNorm):
+        return maxNorm
 
 
 class InferenceSession:

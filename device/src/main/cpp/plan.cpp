@@ -59,11 +59,24 @@ READ_ENUM(PatternsLevel, M(NoPatterns), M(Minimal), M(Default), M(All))
 READ_ENUM(SGDAccumulatorAndMomentum, M(Combined), M(Separate))
 READ_ENUM(AdamMode, M(Adam), M(AdamNoBias), M(AdaMax), M(Lamb), M(LambNoBias))
 READ_ENUM(AdaptiveMode, M(AdaGrad), M(RMSProp), M(CenteredRMSProp), M(AdaDelta))
+READ_ENUM(MergeVarUpdateType, M(None), M(All), M(AutoLoose), M(AutoTight))
+READ_ENUM(AutodiffStitchStrategy, M(SafeAddFwdOutputs), M(RecomputeMinimal),
+          M(RecomputeAllNonInputs), M(AddFwdOutputs))
+READ_ENUM(GradientTensorTrackingMethod, M(AllNonViewChangingGradientTensors),
+          M(ConvAndMatmulGradients), M(GradientsOfUserSpecifiedTensors))
+READ_ENUM(SubgraphCopyingStrategy, M(OnEnterAndExit), M(JustInTime))
+READ_ENUM(SyntheticDataMode, M(Off), M(Zeros), M(RandomNormal), M(RandomUniform))
+READ_ENUM(AccumulateOuterFragmentSchedule, M(Scheduler), M(Serial), M(OverlapCycleOptimized),
+          M(OverlapMemoryOptimized))
+READ_ENUM(CommGroupType, M(All), M(Consecutive), M(Orthogonal))
+READ_ENUM(DataType, M(UNDEFINED), M(FLOAT), M(FLOAT16))
 READ_ENUM(WeightDecayMode, M(Decay), M(L2Regularization))
 
 void read(const std::string &word, bool &into) { into = word == "true"; }
 void read(const std::string &word, int &into) { into = std::stoi(word); }
 void read(const std::string &word, int64_t &into) { into = std::stoll(word); }
+void read(const std::string &word, unsigned &into) { into = std::stoul(word); }
+void read(const std::string &word, size_t &into) { into = std::stoull(word); }
 void read(const std::string &word, std::string &into) { into = word; }
 void read(const std::string &word, SessionOptions::NumIOTiles &into) { into = std::stoi(word); }
 
@@ -71,6 +84,11 @@ void read(const std::string &word, SessionOptions::NumIOTiles &into) { into = st
 void read(const std::string &word, float &into) {
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
   into = strtof_l(word.c_str(), nullptr, plain);
+}
+
+void read(const std::string &word, double &into) {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  into = strtod_l(word.c_str(), nullptr, plain);
 }
 
 template <typename T> T parsed(const std::string &word) {
@@ -95,24 +113,51 @@ template <typename T> void assign(const Words &values, std::set<T> &field) {
   }
 }
 
+void assign(const Words &values, nonstd::optional<std::vector<TensorId>> &field) { field = values; }
+
+// Fields come and go between releases. One that this release lacks is refused when it is set.
+template <typename Reach>
+auto assignIfPresent(const Words &values, SessionOptions &options, Reach reach, int)
+    -> decltype(reach(options), true) {
+  assign(values, reach(options));
+  return true;
+}
+template <typename Reach> bool assignIfPresent(const Words &, SessionOptions &, Reach, long) {
+  return false;
+}
+
 // A setting's key is the path of its field, so each line both names and reaches one.
 #define FIELD(member)                                                                              \
-  if (path == #member) {                                                                           \
-    return assign(values, options.member);                                                         \
+  if (path == #member &&                                                                           \
+      assignIfPresent(                                                                             \
+          values, options, [](auto &all) -> decltype((all.member)) { return all.member; }, 0)) {   \
+    return;                                                                                        \
   }
 #define TENSOR_CLASS(settings)                                                                     \
   FIELD(settings.location.storage)                                                                 \
   FIELD(settings.location.loadTileSet)                                                             \
   FIELD(settings.location.storageTileSet)                                                          \
   FIELD(settings.location.replicatedTensorSharding)                                                \
+  FIELD(settings.location.shardingDomain.type)                                                     \
+  FIELD(settings.location.shardingDomain.replicaGroupSize)                                         \
   FIELD(settings.minElementsForOffChip)                                                            \
   FIELD(settings.minElementsForReplicatedTensorSharding)
 
 void setOption(SessionOptions &options, const std::string &path, const Words &values) {
+  FIELD(_enableRngStateManagement)
+  FIELD(accumulateOuterFragmentSettings.excludedVirtualGraphs)
+  FIELD(accumulateOuterFragmentSettings.schedule)
   FIELD(accumulationAndReplicationReductionType)
   FIELD(accumulationFactor)
   FIELD(aliasZeroCopy)
   FIELD(autoRecomputation)
+  FIELD(autodiffSettings.stitchStrategy)
+  FIELD(automaticLossScalingSettings.binEdgeLocation)
+  FIELD(automaticLossScalingSettings.enabled)
+  FIELD(automaticLossScalingSettings.gradientTensorTrackingMethod)
+  FIELD(automaticLossScalingSettings.thresholdUpperCountProportion)
+  FIELD(automaticLossScalingSettings.toTrackTensors)
+  FIELD(automaticLossScalingSettings.updatePeriod)
   FIELD(batchSerializationSettings.batchSchedule)
   FIELD(batchSerializationSettings.concatOnExecutionPhaseChange)
   FIELD(batchSerializationSettings.concatOnPipelineStageChange)
@@ -120,15 +165,45 @@ void setOption(SessionOptions &options, const std::string &path, const Words &va
   FIELD(batchSerializationSettings.factor)
   FIELD(batchSerializationSettings.method)
   FIELD(batchSerializationSettings.transformContext)
+  FIELD(cachePath)
+  FIELD(compilationProgressTotal)
+  FIELD(compileEngine)
   FIELD(constantWeights)
+  FIELD(createImplicitPipeliningFwdOnlyProgram)
+  FIELD(customCodeletCompileFlags)
+  FIELD(customCodelets)
+  FIELD(decomposeGradSum)
+  FIELD(defaultBufferingDepth)
+  FIELD(defaultPrefetchBufferingDepth)
+  FIELD(delayVarUpdates)
+  FIELD(developerSettings.timePartitionLoggerThresholdPercentage)
+  FIELD(disableGradAccumulationTensorStreams)
+  FIELD(disableOptimizerStateTensorStreams)
+  FIELD(dotChecks)
+  FIELD(dotOpNames)
+  FIELD(enableConstantFoldingOfMultipleConsumers)
+  FIELD(enableDistributedReplicatedGraphs)
+  FIELD(enableEfficientOverlapIOTopoCons)
+  FIELD(enableEngineCaching)
   FIELD(enableExplicitMainLoops)
+  FIELD(enableFloatingPointChecks)
+  FIELD(enableFullyConnectedPass)
   FIELD(enableGradientAccumulation)
+  FIELD(enableInplaceAmbiguityChecking)
+  FIELD(enableLoadAndOffloadRNGState)
   FIELD(enableMergeExchange)
+  FIELD(enableNonStableSoftmax)
   FIELD(enableOutlining)
   FIELD(enableOutliningCopyCostPruning)
   FIELD(enablePipelining)
+  FIELD(enablePrefetchDatastreams)
   FIELD(enableReplicatedGraphs)
+  FIELD(enableSerializedMatmuls)
+  FIELD(enableStableNorm)
   FIELD(enableStochasticRounding)
+  FIELD(enableSupportedDataTypeCasting)
+  FIELD(enableVariablesCaching)
+  FIELD(ensureFp32LossScaleTensor)
   FIELD(executionPhaseSettings.accumulatorIOSchedule)
   FIELD(executionPhaseSettings.activationIOSchedule)
   FIELD(executionPhaseSettings.optimizerStateIOSchedule)
@@ -136,22 +211,58 @@ void setOption(SessionOptions &options, const std::string &path, const Words &va
   FIELD(executionPhaseSettings.schedule)
   FIELD(executionPhaseSettings.stages)
   FIELD(executionPhaseSettings.weightIOSchedule)
+  FIELD(experimentalSettings.createHostTransferableTensorWithOffset)
   FIELD(explicitRecomputation)
+  FIELD(exportPoplarComputationGraph)
+  FIELD(exportPoplarVertexGraph)
+  FIELD(finalDotOp)
+  FIELD(firstDotOp)
+  FIELD(globalReplicaOffset)
+  FIELD(globalReplicationFactor)
+  FIELD(groupHostSync)
+  FIELD(groupNormStridedChannelGrouping)
   FIELD(hardwareInstrumentations)
   FIELD(instrumentWithHardwareCycleCounter)
+  FIELD(kahnTieBreaker)
+  FIELD(logDir)
+  FIELD(looseThresholdAtPeak)
   FIELD(meanAccumulationAndReplicationReductionStrategy)
+  FIELD(mergeVarUpdate)
+  FIELD(mergeVarUpdateMemThreshold)
   FIELD(numIOTiles)
+  FIELD(opxAliasChecking)
+  FIELD(opxModifyChecking)
+  FIELD(outlineSequenceBreakCost)
   FIELD(outlineThreshold)
   FIELD(partialsTypeMatMuls)
+  FIELD(rearrangeAnchorsOnHost)
+  FIELD(rearrangeStreamsOnHost)
+  FIELD(replicatedCollectivesSettings.mergeAllGatherCollectives)
+  FIELD(replicatedCollectivesSettings.mergeAllReduceCollectives)
+  FIELD(replicatedCollectivesSettings.mergeReduceScatterCollectives)
+  FIELD(replicatedCollectivesSettings.prepareScheduleForMergingCollectives)
   FIELD(replicatedGraphCount)
+  FIELD(scheduleNonWeightUpdateGradientConsumersEarly)
+  FIELD(separateCallOpPdfs)
+  FIELD(serializedPoprithmsShiftGraphsDir)
+  FIELD(stashAllTensorsInferencePipeline)
+  FIELD(strictOpVersions)
+  FIELD(subgraphCopyingStrategy)
+  FIELD(swapLimitScheduler)
+  FIELD(syntheticDataMode)
+  FIELD(throwIfLog2ScaleTensorNotInRange)
+  FIELD(timeLimitScheduler)
+  FIELD(transitiveClosureOptimizationThreshold)
+  FIELD(updatableNamedBuffers)
   FIELD(useHostCopyOps)
+  FIELD(useLoopCandidateCreator)
   FIELD(virtualGraphMode)
   FIELD(virtualGraphSplitRatios)
   TENSOR_CLASS(accumulatorTensorLocationSettings)
   TENSOR_CLASS(activationTensorLocationSettings)
   TENSOR_CLASS(optimizerStateTensorLocationSettings)
   TENSOR_CLASS(weightTensorLocationSettings)
-  throw std::invalid_argument("the bridge does not know the option " + path);
+  throw std::invalid_argument("this release of PopART has no option " + path);
 }
 
 std::map<std::string, std::string> &stringMap(SessionOptions &options, const std::string &name) {
@@ -162,6 +273,20 @@ std::map<std::string, std::string> &stringMap(SessionOptions &options, const std
              {"lstmOptions", &options.lstmOptions},
              {"matmulOptions", &options.matmulOptions},
              {"reportOptions", &options.reportOptions}});
+}
+
+// An entry of a map whose values are not text.
+void setMember(SessionOptions &options, const std::string &map, const std::string &key,
+               const Words &values) {
+  if (map == "bufferingDepthMap") {
+    assign(values, options.bufferingDepthMap[key]);
+  } else if (map == "prefetchBufferingDepthMap") {
+    assign(values, options.prefetchBufferingDepthMap[key]);
+  } else if (map == "experimentalSettings.customTransformApplierSettings") {
+    assign(values, options.experimentalSettings.customTransformApplierSettings[key]);
+  } else {
+    throw std::invalid_argument("the bridge does not know the map " + map);
+  }
 }
 
 // anchor NAME TYPE PERIOD EXCHANGE
@@ -190,20 +315,24 @@ std::shared_ptr<DeviceInfo> attach(const Words &s) {
 
 using Hyperparameters = std::map<std::string, std::pair<float, bool>>;
 
-// training LOSS OPTIMIZER MODE WEIGHT_DECAY_MODE
+// training LOSS OPTIMIZER MODE WEIGHT_DECAY_MODE ACCUM ACCL1 ACCL2 ACCL3 SCALED_STATE [MAX_NORM]
 std::unique_ptr<Optimizer> createOptimizer(const Words &s, const Hyperparameters &values) {
   const auto decay = parsed<WeightDecayMode>(s.at(4));
+  const auto type = [&](int index) { return parsed<DataType>(s.at(5 + index)); };
+  std::vector<ClipNormSettings> clipping;
+  if (s.size() > 10) {
+    clipping.push_back(ClipNormSettings::clipAllWeights(parsed<float>(s.at(10))));
+  }
   if (s.at(2) == "SGD") {
-    return std::make_unique<SGD>(values, std::vector<ClipNormSettings>{},
-                                 parsed<SGDAccumulatorAndMomentum>(s.at(3)));
+    return std::make_unique<SGD>(values, clipping, parsed<SGDAccumulatorAndMomentum>(s.at(3)),
+                                 type(0), type(1));
   }
   if (s.at(2) == "Adam") {
-    return std::make_unique<Adam>(values, parsed<AdamMode>(s.at(3)), decay, DataType::UNDEFINED,
-                                  DataType::FLOAT, DataType::FLOAT);
+    return std::make_unique<Adam>(values, parsed<AdamMode>(s.at(3)), decay, type(0), type(1),
+                                  type(2), clipping, parsed<bool>(s.at(9)));
   }
-  return std::make_unique<Adaptive>(values, parsed<AdaptiveMode>(s.at(3)), decay,
-                                    DataType::UNDEFINED, DataType::FLOAT, DataType::FLOAT,
-                                    DataType::FLOAT);
+  return std::make_unique<Adaptive>(values, parsed<AdaptiveMode>(s.at(3)), decay, type(0), type(1),
+                                    type(2), type(3));
 }
 
 struct Plan {
@@ -223,6 +352,8 @@ struct Plan {
       setOption(options, s.at(1), Words(s.begin() + 2, s.end()));
     } else if (kind == "entry") {
       stringMap(options, s.at(1))[s.at(2)] = s.at(3);
+    } else if (kind == "member") {
+      setMember(options, s.at(1), s.at(2), Words(s.begin() + 3, s.end()));
     } else if (kind == "location") {
       options.tensorLocationSettingsOverride[s.at(1)] =
           TensorLocation(parsed<TensorStorage>(s.at(2)), parsed<TileSet>(s.at(3)),

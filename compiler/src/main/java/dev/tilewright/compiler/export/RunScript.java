@@ -11,6 +11,8 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,6 +22,17 @@ final class RunScript {
   private static final String SLOT = "# SESSION\n";
   private static final List<String> LOCATION_ENUMS =
       List.of("TensorStorage", "TileSet", "TileSet", "ReplicatedTensorSharding");
+
+  /** The fields that only PopART's C++ interface has. */
+  private static final Set<String> NOT_IN_PYTHON =
+      Set.of(
+          "autodiffSettings.stitchStrategy",
+          "compilationProgressTotal",
+          "developerSettings.timePartitionLoggerThresholdPercentage",
+          "enableSerializedMatmuls",
+          "ensureFp32LossScaleTensor",
+          "looseThresholdAtPeak",
+          "throwIfLog2ScaleTensorNotInRange");
 
   private final SessionPlan plan;
   private final StringBuilder out = new StringBuilder();
@@ -76,7 +89,7 @@ final class RunScript {
     }
     for (SessionPlan.Field field : plan.options()) {
       line(
-          "    options."
+          (NOT_IN_PYTHON.contains(field.path()) ? "    # Only in C++: options." : "    options.")
               + field.path()
               + " = "
               + value(field)
@@ -84,6 +97,19 @@ final class RunScript {
     }
     plan.maps()
         .forEach((name, entries) -> dictionary("options." + name, entries, RunScript::quoted));
+    plan.members()
+        .forEach(
+            (name, entries) ->
+                dictionary(
+                    "options." + name,
+                    entries.stream()
+                        .collect(
+                            Collectors.toMap(
+                                SessionPlan.Field::path,
+                                entry -> entry,
+                                (a, _) -> a,
+                                TreeMap::new)),
+                    entry -> value(new SessionPlan.Field(name, entry.values(), entry.list()))));
     if (!plan.overrides().isEmpty()) {
       dictionary(
           "options.tensorLocationSettingsOverride",
@@ -108,7 +134,9 @@ final class RunScript {
             .collect(Collectors.joining(", "));
     return !field.list()
         ? values
-        : field.enumeration().isPresent() ? "set([" + values + "])" : "[" + values + "]";
+        : field.enumeration().isPresent() || field.path().equals("dotChecks")
+            ? "set([" + values + "])"
+            : "[" + values + "]";
   }
 
   private static String literal(String word) {
@@ -123,7 +151,10 @@ final class RunScript {
 
   /** None is a keyword in Python, so the bindings rename it. */
   private static String member(String type, String name) {
-    return "popart." + type + "." + (name.equals("None") ? "NoRecompute" : name);
+    return "popart."
+        + type
+        + "."
+        + (!name.equals("None") ? name : type.equals("MergeVarUpdateType") ? "Off" : "NoRecompute");
   }
 
   private void patterns() {
@@ -176,10 +207,29 @@ final class RunScript {
                 + member(training.optimizer() + "Mode", training.mode())
                 + ", weight_decay_mode="
                 + member("WeightDecayMode", training.weightDecayMode());
-    // Python alone would keep this state in the weight's type, unlike the bridge and the estimate.
-    String types =
-        training.optimizer().equals("Adaptive") ? ", accl3_type=popart.DataType.FLOAT" : "";
-    line("    return popart." + training.optimizer() + "(values, " + choices + types + ")");
+    List<String> names =
+        switch (training.optimizer()) {
+          case "SGD" -> List.of("accumType", "accl1Type");
+          case "Adam" -> List.of("accum_type", "accl1_type", "accl2_type");
+          default -> List.of("accum_type", "accl1_type", "accl2_type", "accl3_type");
+        };
+    StringBuilder more = new StringBuilder();
+    for (int i = 0; i < names.size(); i++) {
+      more.append(", ")
+          .append(names.get(i))
+          .append("=")
+          .append(member("DataType", training.types().get(i).name()));
+    }
+    training
+        .maxNorm()
+        .ifPresent(
+            norm ->
+                more.append(
+                    ", clip_norm_settings=[popart.ClipNormSettings.clipAllWeights(" + norm + ")]"));
+    if (training.scaledState() && training.optimizer().equals("Adam")) {
+      more.append(", scaled_optimizer_state=True");
+    }
+    line("    return popart." + training.optimizer() + "(values, " + choices + more + ")");
   }
 
   private <T> void dictionary(String target, Map<String, T> entries, Function<T, String> python) {

@@ -65,7 +65,9 @@ public record Strategy(
     int ipus =
         settings
             .find(DeviceOptions.IPUS)
-            .orElse(replicas * Math.clamp(perReplica, 1, Math.max(1, 64 / replicas)));
+            .orElse(
+                replicas
+                    * Math.clamp(perReplica, 1, Math.max(1, DeviceOptions.MOST_IPUS / replicas)));
     boolean alternating =
         ipus / replicas > 1
             && all.stream()

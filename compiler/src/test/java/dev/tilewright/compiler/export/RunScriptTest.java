@@ -87,7 +87,8 @@ class RunScriptTest {
   void trainsWithTheSameOptions() throws Exception {
     Settings settings =
         Fixtures.settings(
-                "device=ipu batchesPerStep=4 optimizer.type=Adam optimizer.defaultEps=1e-8 autoRecomputation=None executionPhaseSettings.phases=2 patterns.InPlace=false")
+                "device=ipu batchesPerStep=4 optimizer.type=Adam optimizer.defaultEps=1e-8 autoRecomputation=None executionPhaseSettings.phases=2 patterns.InPlace=false"
+                    + " optimizer.accl1Type=FLOAT16 optimizer.clipNormSettings.maxNorm=2 optimizer.scaledOptimizerState=true bufferingDepthMap.x=3")
             .with(TrainingOptions.LOSS, "the \"loss\"")
             .with(FlowOptions.ANCHORS, "Gradient___" + WEIGHT, AnchorType.everyN(2))
             .with(StorageOptions.OVERRIDES.storage(), WEIGHT, Choices.Storage.OFF_CHIP)
@@ -103,7 +104,10 @@ class RunScriptTest {
     assertThat(calls.path("optimizer").path(0).path("defaultEps").path(0).asDouble())
         .isEqualTo(1e-8);
     assertThat(calls.path("patterns").path("InPlace").asBoolean(true)).isFalse();
+    assertThat(calls.path("optimizer").toString())
+        .endsWith("[\"UNDEFINED\",\"FLOAT16\",\"FLOAT\"],[2.0],true]");
     JsonNode options = calls.path("options");
+    assertThat(options.path("bufferingDepthMap")).hasToString("{\"x\":3}");
     assertThat(options.path("virtualGraphMode").asString()).isEqualTo("ExecutionPhases");
     assertThat(options.path("executionPhaseSettings")).hasToString("{\"phases\":2,\"stages\":1}");
     assertThat(options.path("outlineThreshold").asDouble()).isEqualTo(1e10);

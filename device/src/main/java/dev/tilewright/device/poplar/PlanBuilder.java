@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** Sorts every setting into the part of a PopART session that it belongs to. */
 final class PlanBuilder {
@@ -49,6 +48,11 @@ final class PlanBuilder {
 
   private static final List<String> PLANNERS =
       List.of("convolutionOptions", "matmulOptions", "lstmOptions");
+  private static final List<String> TYPED_MAPS =
+      List.of(
+          "bufferingDepthMap",
+          "prefetchBufferingDepthMap",
+          "experimentalSettings.customTransformApplierSettings");
   private static final List<String> PATTERN_LEVELS =
       List.of("NoPatterns", "Minimal", "Default", "All");
   private final Settings settings;
@@ -75,6 +79,7 @@ final class PlanBuilder {
         hardware,
         fields(),
         maps(),
+        members(),
         overrides(),
         patterns(),
         settings.get(FlowOptions.BATCHES_PER_STEP),
@@ -92,14 +97,38 @@ final class PlanBuilder {
     List<SessionPlan.Field> fields = new ArrayList<>();
     chosen.forEach(
         (key, value) -> {
-          if (!ELSEWHERE.contains(head(key)) && !isMap(head(key))) {
-            boolean list = value.startsWith("[");
-            List<String> values =
-                Stream.of(value.split("[\\[\\]\", ]", -1)).filter(word -> !word.isEmpty()).toList();
-            fields.add(new SessionPlan.Field(key, values, list));
+          if (!ELSEWHERE.contains(head(key))
+              && !isMap(head(key))
+              && !Settings.optionFor(key).isFamily()) {
+            fields.add(
+                field(
+                    key,
+                    settings
+                        .find(Settings.optionFor(key))
+                        .map(Object.class::cast)
+                        .filter(List.class::isInstance)
+                        .orElse(value)));
           }
         });
     return fields;
+  }
+
+  private static SessionPlan.Field field(String path, Object value) {
+    return value instanceof List<?> list
+        ? new SessionPlan.Field(path, list.stream().map(String::valueOf).toList(), true)
+        : new SessionPlan.Field(path, List.of(value.toString()), false);
+  }
+
+  private Map<String, List<SessionPlan.Field>> members() {
+    Map<String, List<SessionPlan.Field>> members = new TreeMap<>();
+    for (String map : TYPED_MAPS) {
+      settings
+          .all(Settings.optionFor(map + ".NAME"))
+          .forEach(
+              (name, value) ->
+                  members.computeIfAbsent(map, _ -> new ArrayList<>()).add(field(name, value)));
+    }
+    return members;
   }
 
   private Map<String, Map<String, String>> maps() {
@@ -176,7 +205,9 @@ final class PlanBuilder {
     Map<String, Double> values = new TreeMap<>();
     for (String name : under("optimizer").keySet()) {
       Option<?> option = Settings.optionFor("optimizer." + name);
-      if (circumstances.unmet(option).isEmpty()) {
+      boolean separate =
+          option.equals(TrainingOptions.SCALED_STATE) || option.equals(TrainingOptions.CLIP_NORM);
+      if (!separate && circumstances.unmet(option).isEmpty()) {
         switch (settings.find(option).orElse(null)) {
           case Number number -> values.put(name, number.doubleValue());
           case Boolean flag -> values.put(name, flag ? 1.0 : 0.0);
@@ -189,7 +220,10 @@ final class PlanBuilder {
         text(TrainingOptions.OPTIMIZER_TYPE.key()),
         ValueKind.spell(TrainingOptions.mode(settings)),
         text(TrainingOptions.WEIGHT_DECAY_MODE.key()),
-        values);
+        values,
+        TrainingOptions.stateTypes(settings),
+        settings.get(TrainingOptions.SCALED_STATE),
+        TrainingOptions.clipNorm(settings));
   }
 
   private String text(String key) {

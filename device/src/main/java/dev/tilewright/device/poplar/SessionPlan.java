@@ -2,6 +2,7 @@ package dev.tilewright.device.poplar;
 
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.AnchorType;
+import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
  *
  * @param options fields of {@code SessionOptions}
  * @param maps its string maps, such as {@code engineOptions}
+ * @param members the entries of its other maps, such as {@code bufferingDepthMap}
  * @param overrides by tensor, the storage, load tile set, storage tile set and sharding
  * @param exchange how anchors leave the device
  */
@@ -22,6 +24,7 @@ public record SessionPlan(
     Hardware hardware,
     List<Field> options,
     Map<String, Map<String, String>> maps,
+    Map<String, List<Field>> members,
     Map<String, List<String>> overrides,
     Patterns patterns,
     int batchesPerStep,
@@ -50,6 +53,13 @@ public record SessionPlan(
           Map.entry("meanAccumulationAndReplicationReductionStrategy", "MeanReductionStrategy"),
           Map.entry("hardwareInstrumentations", "Instrumentation"),
           Map.entry("schedule", "ExecutionPhaseSchedule"),
+          Map.entry("accumulateOuterFragmentSettings.schedule", "AccumulateOuterFragmentSchedule"),
+          Map.entry("subgraphCopyingStrategy", "SubgraphCopyingStrategy"),
+          Map.entry("syntheticDataMode", "SyntheticDataMode"),
+          Map.entry("mergeVarUpdate", "MergeVarUpdateType"),
+          Map.entry("stitchStrategy", "AutodiffStitchStrategy"),
+          Map.entry("gradientTensorTrackingMethod", "GradientTensorTrackingMethod"),
+          Map.entry("type", "CommGroupType"),
           Map.entry("weightIOSchedule", "ExecutionPhaseIOSchedule"),
           Map.entry("activationIOSchedule", "ExecutionPhaseIOSchedule"),
           Map.entry("optimizerStateIOSchedule", "ExecutionPhaseIOSchedule"),
@@ -86,20 +96,30 @@ public record SessionPlan(
   public record Field(String path, List<String> values, boolean list) {
     /** PopART's name for the enumeration that the values belong to, if they do. */
     public Optional<String> enumeration() {
-      return Optional.ofNullable(ENUM_BY_FIELD.get(path.substring(path.lastIndexOf('.') + 1)));
+      return Optional.ofNullable(
+          ENUM_BY_FIELD.getOrDefault(
+              path, ENUM_BY_FIELD.get(path.substring(path.lastIndexOf('.') + 1))));
     }
   }
 
   /** A level of rewrite patterns, and the patterns that are then turned on or off by name. */
   public record Patterns(String level, Map<String, Boolean> changes) {}
 
-  /** The loss and the optimiser. Hyperparameters that are absent have PopART's defaults. */
+  /**
+   * The loss and the optimiser. Hyperparameters that are absent have PopART's defaults.
+   *
+   * @param types of the accumulators, then of the three state tensors
+   * @param maxNorm the norm to which all gradients are clipped together
+   */
   public record Training(
       String loss,
       String optimizer,
       String mode,
       String weightDecayMode,
-      Map<String, Double> hyperparameters) {}
+      Map<String, Double> hyperparameters,
+      List<Choices.StateType> types,
+      boolean scaledState,
+      Optional<Double> maxNorm) {}
 
   /**
    * The plan for some settings.
@@ -133,6 +153,10 @@ public record SessionPlan(
     maps.forEach(
         (map, entries) ->
             entries.forEach((key, value) -> all.add(words("entry", map, key, value))));
+    members.forEach(
+        (map, entries) ->
+            entries.forEach(
+                entry -> all.add(joined(words("member", map, entry.path()), entry.values()))));
     overrides.forEach((tensor, location) -> all.add(joined(words("location", tensor), location)));
     all.add(words("patterns", patterns.level()));
     patterns.changes().forEach((name, on) -> all.add(words("pattern", name, on)));
@@ -141,13 +165,18 @@ public record SessionPlan(
         (name, type) -> all.add(words("anchor", name, returnType(type), type.period(), exchange)));
     training.ifPresent(
         chosen -> {
-          all.add(
-              words(
-                  "training",
-                  chosen.loss(),
-                  chosen.optimizer(),
-                  chosen.mode(),
-                  chosen.weightDecayMode()));
+          List<String> line =
+              new ArrayList<>(
+                  words(
+                      "training",
+                      chosen.loss(),
+                      chosen.optimizer(),
+                      chosen.mode(),
+                      chosen.weightDecayMode()));
+          chosen.types().forEach(type -> line.add(type.name()));
+          line.add(String.valueOf(chosen.scaledState()));
+          chosen.maxNorm().ifPresent(norm -> line.add(norm.toString()));
+          all.add(line);
           chosen
               .hyperparameters()
               .forEach((name, value) -> all.add(words("hyperparameter", name, value)));

@@ -147,4 +147,33 @@ public final class Choices {
     DECAY,
     L2_REGULARIZATION
   }
+
+  /** When a call copies its arguments and results. */
+  public enum CopyingStrategy {
+    ON_ENTER_AND_EXIT,
+    JUST_IN_TIME
+  }
+
+  /** How the IPUs of a replica share the time of the weight update. */
+  public enum UpdateSchedule {
+    SCHEDULER,
+    SERIAL,
+    OVERLAP_CYCLE_OPTIMIZED,
+    OVERLAP_MEMORY_OPTIMIZED
+  }
+
+  /** What stands in for the inputs when nothing is streamed. */
+  public enum SyntheticData {
+    OFF,
+    ZEROS,
+    RANDOM_NORMAL,
+    RANDOM_UNIFORM
+  }
+
+  /** The type of an accumulator or of optimiser state. Undefined means the weight's. */
+  public enum StateType {
+    UNDEFINED,
+    FLOAT,
+    FLOAT16
+  }
 }

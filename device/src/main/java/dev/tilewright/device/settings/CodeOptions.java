@@ -1,6 +1,7 @@
 package dev.tilewright.device.settings;
 
 import static dev.tilewright.device.settings.ValueKind.FLAG;
+import static dev.tilewright.device.settings.ValueKind.NON_NEGATIVE;
 import static dev.tilewright.device.settings.ValueKind.choice;
 import static dev.tilewright.device.settings.ValueKind.number;
 
@@ -56,6 +57,24 @@ public final class CodeOptions {
           false,
           "Calls share their activations' buffers instead of copying them.",
           Condition.flag(() -> CodeOptions.OUTLINING));
+
+  public static final Option<Choices.CopyingStrategy> COPYING_STRATEGY =
+      TABLE.add(
+          "subgraphCopyingStrategy",
+          "When calls copy",
+          choice(Choices.CopyingStrategy.class),
+          Choices.CopyingStrategy.ON_ENTER_AND_EXIT,
+          "Copy a call's arguments all at once, or each just before its first use, which keeps fewer live.",
+          Condition.flag(() -> CodeOptions.OUTLINING));
+  public static final Option<Double> SEQUENCE_BREAK_COST =
+      TABLE.add(
+          "outlineSequenceBreakCost",
+          "Cost of breaking an overlap",
+          NON_NEGATIVE,
+          10000.0,
+          "Charged against a call that begins or ends inside compute that overlaps a transfer.",
+          Condition.flag(() -> CodeOptions.OUTLINING),
+          Condition.IO_TILES);
 
   private CodeOptions() {}
 }

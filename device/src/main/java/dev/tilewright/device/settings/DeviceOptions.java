@@ -8,6 +8,9 @@ import dev.tilewright.device.settings.Choices.Device;
 
 /** The hardware that a model is compiled for. */
 public final class DeviceOptions {
+  /** The most IPUs that a system may have. */
+  public static final int MOST_IPUS = 1024;
+
   static final OptionTable TABLE = new OptionTable("Device");
 
   public static final Option<String> TARGET =
@@ -28,7 +31,7 @@ public final class DeviceOptions {
       TABLE.add(
           "ipus",
           "IPUs",
-          integer(1, 64),
+          integer(1, MOST_IPUS),
           null,
           "IPUs in all. By default as many as the annotations and replicas need.");
   public static final Option<Integer> TILES_PER_IPU =

@@ -45,5 +45,21 @@ public final class FlowOptions {
   public static final Option<Long> RANDOM_SEED =
       TABLE.add("randomSeed", "Random seed", SIZE, 0L, "Seeds Dropout and the random operators.");
 
+  public static final Option<Boolean> GROUP_HOST_SYNC =
+      TABLE.add(
+          "groupHostSync",
+          "Group host transfers",
+          FLAG,
+          false,
+          "Read all inputs at the start and write all anchors at the end: fewer waits, more live bytes.",
+          Condition.is(() -> FlowOptions.HOST_COPY_OPS, false));
+  public static final Option<Choices.SyntheticData> SYNTHETIC_DATA =
+      TABLE.add(
+          "syntheticDataMode",
+          "Synthetic data",
+          choice(Choices.SyntheticData.class),
+          Choices.SyntheticData.OFF,
+          "The inputs are fixed values on the chip, and no host transfer is timed.");
+
   private FlowOptions() {}
 }

@@ -12,12 +12,14 @@ public final class Options {
               PlanningOptions.TABLE,
               FlowOptions.TABLE,
               TrainingOptions.TABLE,
+              UpdateOptions.TABLE,
               PlacementOptions.TABLE,
               PhaseOptions.TABLE,
               SerialisingOptions.TABLE,
               StorageOptions.TABLE,
               CodeOptions.TABLE,
-              PoplarOptions.TABLE)
+              PoplarOptions.TABLE,
+              PassedOptions.TABLE)
           .flatMap(table -> table.options().stream())
           .toList();
 

@@ -43,7 +43,12 @@ public final class PlacementOptions {
           false,
           "Run copies of the model on different data.");
   public static final Option<Integer> REPLICAS =
-      TABLE.add("replicatedGraphCount", "Replicas", integer(1, 64), 1, "The number of copies.");
+      TABLE.add(
+          "replicatedGraphCount",
+          "Replicas",
+          integer(1, DeviceOptions.MOST_IPUS),
+          1,
+          "The number of copies.");
 
   private PlacementOptions() {}
 }

@@ -53,6 +53,36 @@ public final class PlanningOptions {
           "In inference, initialisers are constants that may be folded. Turn it off to write weights between runs.",
           Condition.INFERENCE);
 
+  public static final Option<Boolean> FULLY_CONNECTED_PASS =
+      TABLE.add(
+          "enableFullyConnectedPass",
+          "Plan matmuls with their gradients",
+          FLAG,
+          true,
+          "A weight's gradient comes out in the weight's own layout.",
+          Condition.TRAINING);
+  public static final Option<Boolean> SERIALIZED_MATMULS =
+      TABLE.add(
+          "enableSerializedMatmuls",
+          "Serialise annotated matmuls",
+          FLAG,
+          true,
+          "Off, the annotations that serialise matmuls are ignored.");
+  public static final Option<Boolean> NON_STABLE_SOFTMAX =
+      TABLE.add(
+          "enableNonStableSoftmax",
+          "Softmax without its maximum",
+          FLAG,
+          false,
+          "Saves the pass that subtracts the maximum. The IPU model still computes the stable values.");
+  public static final Option<Boolean> STABLE_NORM =
+      TABLE.add(
+          "enableStableNorm",
+          "Variance in two passes",
+          FLAG,
+          false,
+          "Norms subtract the mean before they sum the squares, which costs a pass.");
+
   private PlanningOptions() {}
 
   /** The defaults of one planner, which replace the general ones. */

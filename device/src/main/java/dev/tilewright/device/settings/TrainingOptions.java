@@ -16,6 +16,8 @@ import dev.tilewright.device.settings.Choices.OptimizerMode;
 import dev.tilewright.device.settings.Choices.OptimizerType;
 import dev.tilewright.device.settings.Choices.Reduction;
 import dev.tilewright.device.settings.Choices.WeightDecayMode;
+import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The loss, the optimiser and accumulation. */
@@ -200,6 +202,64 @@ public final class TrainingOptions {
           Condition.COMBINING,
           Condition.is(() -> TrainingOptions.GRADIENT_REDUCTION, Reduction.MEAN));
 
+  public static final Option<Choices.StateType> ACCUMULATOR_TYPE =
+      TABLE.add(
+          "optimizer.accumType",
+          "Type of accumulators",
+          choice(Choices.StateType.class),
+          Choices.StateType.UNDEFINED,
+          "The type in which gradients are accumulated; UNDEFINED is the weight's.",
+          Condition.TRAINING,
+          Condition.ACCUMULATING);
+  public static final Option<Choices.StateType> FIRST_STATE_TYPE =
+      TABLE.add(
+          "optimizer.accl1Type",
+          "Type of the first state",
+          choice(Choices.StateType.class),
+          null,
+          "The type of Accl1. By default the weight's for SGD, and otherwise FLOAT.",
+          Condition.TRAINING,
+          Condition.of(
+              "when optimizer.mode is Combined",
+              at -> TrainingOptions.mode(at.settings()) != OptimizerMode.COMBINED));
+  public static final Option<Choices.StateType> SECOND_STATE_TYPE =
+      TABLE.add(
+          "optimizer.accl2Type",
+          "Type of the second state",
+          choice(Choices.StateType.class),
+          Choices.StateType.FLOAT,
+          "The type of Accl2.",
+          Condition.TRAINING,
+          Condition.optimizer(ADAM, ADAPTIVE));
+  public static final Option<Choices.StateType> THIRD_STATE_TYPE =
+      TABLE.add(
+          "optimizer.accl3Type",
+          "Type of the third state",
+          choice(Choices.StateType.class),
+          Choices.StateType.FLOAT,
+          "The type of Accl3.",
+          Condition.TRAINING,
+          Condition.optimizer(ADAPTIVE),
+          Condition.nonZero(() -> TrainingOptions.MOMENTUM));
+  public static final Option<Boolean> SCALED_STATE =
+      TABLE.add(
+          "optimizer.scaledOptimizerState",
+          "Keep the loss scaling in the state",
+          FLAG,
+          false,
+          "Adam: the moments are of the scaled gradients, so that small ones survive half precision.",
+          Condition.TRAINING,
+          Condition.optimizer(ADAM));
+  public static final Option<Double> CLIP_NORM =
+      TABLE.add(
+          "optimizer.clipNormSettings.maxNorm",
+          "Largest gradient norm",
+          POSITIVE,
+          null,
+          "All gradients are scaled down together when their joint norm is larger.",
+          Condition.TRAINING,
+          Condition.optimizer(SGD, ADAM));
+
   private TrainingOptions() {}
 
   /** The variant that is set, or else the first of the optimiser's family. */
@@ -213,5 +273,22 @@ public final class TrainingOptions {
                     .filter(mode -> mode.type() == type)
                     .findFirst()
                     .orElseThrow());
+  }
+
+  /** The types of the accumulators and then of Accl1, Accl2 and Accl3. */
+  public static List<Choices.StateType> stateTypes(Settings settings) {
+    boolean sgd = settings.get(OPTIMIZER_TYPE) == SGD;
+    return List.of(
+        settings.get(ACCUMULATOR_TYPE),
+        settings
+            .find(FIRST_STATE_TYPE)
+            .orElse(sgd ? Choices.StateType.UNDEFINED : Choices.StateType.FLOAT),
+        settings.get(SECOND_STATE_TYPE),
+        settings.get(THIRD_STATE_TYPE));
+  }
+
+  /** The norm to which gradients are clipped. PopART's Adaptive optimisers cannot clip. */
+  public static Optional<Double> clipNorm(Settings settings) {
+    return settings.find(CLIP_NORM).filter(_ -> settings.get(OPTIMIZER_TYPE) != ADAPTIVE);
   }
 }

@@ -92,7 +92,7 @@ public record ValueKind<T>(
 
   /** PopART's spelling of a constant: BATCH_CLUSTERED_IO is BatchClusteredIO. */
   public static String spell(Enum<?> constant) {
-    if (!constant.toString().equals(constant.name())) {
+    if (constant instanceof Choices.StateType || !constant.toString().equals(constant.name())) {
       return constant.toString();
     }
     return Stream.of(constant.name().split("_"))

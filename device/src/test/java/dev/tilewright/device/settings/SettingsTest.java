@@ -73,7 +73,7 @@ class SettingsTest {
       phases | 2 | did you mean 'executionPhaseSettings.phases'
       dim.batch | 2 | did you mean 'dims.batch'
       availableMemoryProportion | 1.1 | availableMemoryProportion must be in (0,1]
-      ipus | 2.5 | whole number from 1 to 64
+      ipus | 2.5 | whole number from 1 to 1024
       optimizer.mode | Nadam | CenteredRMSProp
       anchors.y | EveryN(0) | EveryN(n)
       """)

@@ -31,7 +31,8 @@ import org.kordamp.ikonli.javafx.FontIcon;
 
 /** The target, the number of IPUs and the named variants of the settings. */
 public final class TargetActions {
-  private static final List<Integer> IPU_COUNTS = List.of(1, 2, 4, 8, 16, 32, 64);
+  private static final List<Integer> IPU_COUNTS =
+      List.of(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024);
 
   private final Workbench workbench;
   private final MenuButton targets = chooser("target", Feather.CPU);
