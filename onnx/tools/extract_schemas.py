@@ -1,10 +1,11 @@
 """Rewrites the operator tables of ai.onnx and ai.onnx.ml from the installed onnx package.
 
-Run it after a new opset appears, then give each new operator a line in catalogue.txt and a shape
-rule. SchemaParser describes the format.
+Run it after a new opset appears, then give each new operator a help line and a definition. The
+help lines that a table has are kept. SchemaParser describes the format.
 """
 
 import pathlib
+import re
 
 import numpy
 import onnx
@@ -55,8 +56,17 @@ def block(schema: onnx.defs.OpSchema) -> str:
     return "\n".join([title] + [f"{key} {' '.join(words)}" for key, words in rows.items() if words])
 
 
+def write(name: str, source: str, schemas: list) -> None:
+    table = TABLES / f"{name}.txt"
+    helps = dict(re.findall(r"(?m)^= (\S+) .*\n(?:[^=].*\n)*?(help .*)", table.read_text()))
+    lines = [f"# Written by tools/extract_schemas.py from {source}."]
+    for schema in sorted(schemas, key=lambda s: (s.name, s.since_version)):
+        lines.append(block(schema))
+        if schema.name in helps:
+            lines.append(helps.pop(schema.name))
+    table.write_text("\n".join(lines) + "\n")
+
+
 for domain, name in (("", "ai.onnx"), ("ai.onnx.ml", "ai.onnx.ml")):
-    schemas = [s for s in onnx.defs.get_all_schemas_with_history() if s.domain == domain]
-    schemas.sort(key=lambda s: (s.name, s.since_version))
-    header = f"# Written by tools/extract_schemas.py from ONNX {onnx.__version__}.\n"
-    (TABLES / f"{name}.txt").write_text(header + "\n".join(map(block, schemas)) + "\n")
+    known = [s for s in onnx.defs.get_all_schemas_with_history() if s.domain == domain]
+    write(name, f"ONNX {onnx.__version__}", known)

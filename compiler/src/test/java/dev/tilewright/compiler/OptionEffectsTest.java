@@ -355,7 +355,7 @@ class OptionEffectsTest {
             .ops()
             .stream()
             .filter(op -> op.origin().type().equals("MatMul") && op.operator() != null)
-            .map(op -> op.tuning().proportion())
+            .map(op -> op.hints().proportion())
             .toList();
     assertThat(proportions).containsExactly(0.25, 0.4, 0.4, 0.4, 0.25);
   }

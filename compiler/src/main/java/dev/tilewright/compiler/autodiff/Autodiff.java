@@ -1,5 +1,7 @@
 package dev.tilewright.compiler.autodiff;
 
+import dev.tilewright.compiler.gradient.Backward;
+import dev.tilewright.compiler.gradient.GradientRules;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Emitter;
@@ -29,7 +31,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Appends the backward pass. A gradient op inherits its forward op's node, IPU and tuning, and
+ * Appends the backward pass. A gradient op inherits its forward op's node, IPU and hints, and
  * mirrors its phase and stage.
  */
 public final class Autodiff {

@@ -15,7 +15,7 @@ final class Contraction {
 
   Contraction(Costing op, ConvProblem problem) {
     this.op = op;
-    this.planned = Planner.plan(problem, op.target(), op.call().tuning().proportion());
+    this.planned = Planner.plan(problem, op.target(), op.call().hints().proportion());
   }
 
   /** {@code groups} products of [m, k] by [k, n], in the precision of the op's first input. */
@@ -25,7 +25,7 @@ final class Contraction {
   }
 
   static Precision partials(Costing op) {
-    return op.call().tuning().halfPartials() ? Precision.HALF : Precision.FLOAT;
+    return op.call().hints().halfPartials() ? Precision.HALF : Precision.FLOAT;
   }
 
   /** Takes an input as the left operand. The matrix unit reads along {@code summedAxis}. */

@@ -16,7 +16,7 @@ final class ConvolutionRules {
 
   private ConvolutionRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("Conv", op -> bias(op, 2, forward(op, 1)));
     rules.onnx("ConvInteger", op -> forward(op, 1));
     rules.onnx(
@@ -104,7 +104,7 @@ final class ConvolutionRules {
     long channels = Math.max(1, x.dim(CHANNELS));
     var sampling =
         new SliceProblem(1, x.elements() / channels, channels, lookups, x.elementBytes(), false);
-    op.work().then(Planner.plan(sampling, op.target(), op.call().tuning().proportion()).work());
+    op.work().then(Planner.plan(sampling, op.target(), op.call().hints().proportion()).work());
     bias(op, 3, forward(op, 1));
   }
 

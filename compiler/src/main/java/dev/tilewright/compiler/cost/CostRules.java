@@ -1,11 +1,19 @@
 package dev.tilewright.compiler.cost;
 
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.schema.RuleTable;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The cost rule of every operator that has an IPU form, other than the {@link View}s. */
 public final class CostRules {
-  private static final RuleTable RULES = new RuleTable();
+  private static final CostTable RULES = new CostTable();
+
+  /** The rules that call a planner. */
+  private static final CostTable PLANNED = new CostTable();
 
   static {
     ElementwiseRules.register(RULES);
@@ -13,30 +21,43 @@ public final class CostRules {
     NormalizationRules.register(RULES);
     PoolingRules.register(RULES);
     MovementRules.register(RULES);
-    RULES.planned(MatMulRules::register);
-    RULES.planned(ConvolutionRules::register);
-    RULES.planned(RecurrentRules::register);
-    RULES.planned(SliceRules::register);
+    MatMulRules.register(PLANNED);
+    ConvolutionRules.register(PLANNED);
+    RecurrentRules.register(PLANNED);
+    SliceRules.register(PLANNED);
   }
 
   private CostRules() {}
 
-  /** Whether the operator can run on tiles. Any other has to run on the host. */
+  /** Whether the operator can run on tiles. Any other is decomposed, or else runs on the host. */
   public static boolean covers(Operator operator) {
-    return View.isView(operator) || RULES.find(operator).isPresent();
+    return operator.is(Trait.VIEW) || find(operator).isPresent();
+  }
+
+  /** The operators that have a rule. */
+  public static Set<RuleTable.Key> operators() {
+    return Stream.of(RULES, PLANNED)
+        .flatMap(table -> table.operators().stream())
+        .collect(Collectors.toSet());
+  }
+
+  private static Optional<CostRule> find(Operator operator) {
+    return RULES
+        .find(operator.domain(), operator.type())
+        .or(() -> PLANNED.find(operator.domain(), operator.type()));
   }
 
   /** Whether costing the operator searches for a plan. */
   public static boolean isPlanned(Operator operator) {
-    return RULES.find(operator).filter(RuleTable.Entry::planned).isPresent();
+    return PLANNED.find(operator.domain(), operator.type()).isPresent();
   }
 
   /** The cost of a call of an operator that is covered and not a view. */
   public static Cost cost(OpCall call) {
     Costing costing = new Costing(call);
-    RuleTable.Entry entry = RULES.find(call.operator()).orElseThrow();
+
     if (call.outputs().stream().flatMap(Optional::stream).anyMatch(out -> out.elements() > 0)) {
-      entry.rule().apply(costing);
+      find(call.operator()).orElseThrow().apply(costing);
     }
     return costing.finish();
   }

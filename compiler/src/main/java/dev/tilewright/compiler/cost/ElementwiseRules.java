@@ -24,14 +24,14 @@ final class ElementwiseRules {
 
   private ElementwiseRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     registerArithmetic(rules);
     registerActivations(rules);
     registerGenerators(rules);
     registerTraining(rules);
   }
 
-  private static void registerArithmetic(RuleTable rules) {
+  private static void registerArithmetic(CostTable rules) {
     rules.onnx("Add Sub Mul And Or Xor BitShift BitwiseAnd BitwiseOr BitwiseXor", at(ADD));
     rules.onnx("Neg Abs Not BitwiseNot", at(NEGATE));
     rules.onnx("Sum Mean", op -> apply(op, ADD.times(Math.max(1, op.inputCount() - 1))));
@@ -56,15 +56,15 @@ final class ElementwiseRules {
     rules.onnx("DequantizeLinear", at(Rate.CAST_INTEGER.then(ADD, ADD)));
     rules.onnx("RotaryEmbedding", op -> loopOverFirst(op, ADD.times(3)));
     rules.graphcore("Scale ScaledAdd", at(SCALED_ADD));
-    rules.graphcore("BitwiseAnd BitwiseOr BitwiseXor BitwiseXnor BitwiseNot", at(ADD));
+
     rules.graphcore("Expm1", at(EXP.then(ADD)));
     rules.graphcore("Log1p", at(ADD.then(LOG)));
-    rules.graphcore("Fmod Remainder", at(Rate.REMAINDER));
-    rules.graphcore("Round NearbyInt", at(Rate.ROUND));
+    rules.graphcore("Remainder", at(Rate.REMAINDER));
+    rules.graphcore("Round", at(Rate.ROUND));
     rules.graphcore("Atan2", at(DIVIDE.then(Rate.SINE)));
   }
 
-  private static void registerActivations(RuleTable rules) {
+  private static void registerActivations(CostTable rules) {
     rules.onnx("Relu Dropout", at(ADD));
     rules.onnx("Clip", at(MAX.times(2)));
     rules.onnx("LeakyRelu PRelu", at(ADD.then(MAX)));
@@ -83,12 +83,9 @@ final class ElementwiseRules {
           boolean byTanh = op.attributes().getString("approximate", "none").equals("tanh");
           apply(op, byTanh ? Rate.GELU : Rate.GELU_BY_ERF);
         });
-    rules.graphcore("Gelu", at(Rate.GELU));
-    rules.graphcore("GeluErf", at(Rate.GELU_BY_ERF));
-    rules.graphcore("Swish", at(Rate.SWISH));
   }
 
-  private static void registerGenerators(RuleTable rules) {
+  private static void registerGenerators(CostTable rules) {
     rules.onnx("Constant ConstantOfShape Shape Size", generate(Rate.CAST));
     rules.onnx("Range EyeLike OneHot", generate(COMPARE));
     rules.onnx("AffineGrid", generate(SCALED_ADD.times(3)));
@@ -97,11 +94,11 @@ final class ElementwiseRules {
     rules.onnx(
         "RandomUniform RandomNormal RandomUniformLike RandomNormalLike", generate(Rate.RANDOM));
     rules.onnx("Bernoulli", at(Rate.RANDOM.then(COMPARE)));
-    rules.graphcore("Init", generate(Rate.CAST));
+
     rules.internal(InternalOp.RANDOM, generate(Rate.RANDOM));
   }
 
-  private static void registerTraining(RuleTable rules) {
+  private static void registerTraining(CostTable rules) {
     Rate scaledStep = SQRT.then(ADD, DIVIDE, SCALED_ADD);
     rules.internal(InternalOp.UNARY_GRAD, op -> apply(op, derivative(op)));
     rules.internal(InternalOp.NLL_GRAD, op -> loopOverFirst(op, SELECT.then(Rate.RECIPROCAL)));

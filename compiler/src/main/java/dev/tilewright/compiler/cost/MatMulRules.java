@@ -8,7 +8,7 @@ import java.util.List;
 final class MatMulRules {
   private MatMulRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("MatMul MatMulInteger", op -> product(op, 1));
     rules.onnx(
         "QLinearMatMul",

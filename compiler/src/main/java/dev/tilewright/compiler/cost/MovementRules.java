@@ -6,11 +6,11 @@ import dev.tilewright.device.tile.TileRuns;
 final class MovementRules {
   private MovementRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx(
         "Slice Split Concat Pad Expand Tile CenterCropPad DepthToSpace SpaceToDepth",
         MovementRules::copy);
-    rules.graphcore("Subsample Slice Reverse DepthToSpace TensorRemap", MovementRules::copy);
+    rules.graphcore("Subsample TensorRemap", MovementRules::copy);
     rules.graphcore("DynamicSlice", MovementRules::dynamicSlice);
     rules.graphcore("DynamicUpdate DynamicAdd DynamicZero", MovementRules::dynamicUpdate);
     rules.graphcore(

@@ -11,7 +11,7 @@ import java.util.stream.LongStream;
 final class NormalizationRules {
   private NormalizationRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("Softmax LogSoftmax", op -> softmax(op, softmaxAxes(op)));
     rules.onnx("Hardmax", NormalizationRules::hardmax);
     rules.onnx("LayerNormalization", op -> normalize(op, trailingAxes(op, -1), true));
@@ -23,7 +23,7 @@ final class NormalizationRules {
     rules.onnx("MeanVarianceNormalization", op -> normalize(op, listedAxes(op, 0, 2, 3), true));
     rules.onnx("LRN", NormalizationRules::localResponse);
     rules.graphcore("GroupNormalization", NormalizationRules::groupNorm);
-    rules.graphcore("BatchNormalization", NormalizationRules::batchNorm);
+
     rules.internal(InternalOp.SOFTMAX_GRAD, NormalizationRules::softmaxGradient);
     rules.internal(InternalOp.NORM_GRAD, NormalizationRules::normGradient);
   }

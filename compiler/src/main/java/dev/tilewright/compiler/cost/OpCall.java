@@ -1,6 +1,6 @@
 package dev.tilewright.compiler.cost;
 
-import dev.tilewright.compiler.ir.Tuning;
+import dev.tilewright.compiler.ir.PlanHints;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.target.Target;
 import java.util.List;
@@ -17,6 +17,6 @@ public record OpCall(
     Operator operator,
     List<Optional<Operand>> inputs,
     List<Optional<Operand>> outputs,
-    Tuning tuning,
+    PlanHints hints,
     Target target,
     boolean fused) {}

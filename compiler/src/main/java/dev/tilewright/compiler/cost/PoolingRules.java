@@ -26,7 +26,7 @@ final class PoolingRules {
    */
   private record Pass(Operand written, Operand read, int tensorsRead, int cyclesPerVector) {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("MaxPool AveragePool", op -> forward(op, 3));
     rules.onnx("LpPool", op -> forward(op, 5));
     rules.internal(InternalOp.AVERAGE_POOL_GRAD, op -> backward(op, 0, 1, 3));

@@ -55,7 +55,7 @@ final class RecurrentRules {
     }
   }
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("LSTM GRU RNN", RecurrentRules::forward);
     rules.internal(InternalOp.RECURRENT_GRAD, RecurrentRules::backward);
   }

@@ -9,7 +9,7 @@ import java.util.stream.LongStream;
 final class ReductionRules {
   private ReductionRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     // The vertex can square its inputs and scale its result at no extra cost.
     rules.onnx("ReduceSum ReduceMean ReduceProd ReduceSumSquare", op -> reduce(op, Kind.SUM));
     rules.onnx("ReduceMax ReduceMin", op -> reduce(op, Kind.EXTREME));

@@ -9,7 +9,7 @@ import dev.tilewright.device.program.InternalOp;
 final class SliceRules {
   private SliceRules() {}
 
-  static void register(RuleTable rules) {
+  static void register(CostTable rules) {
     rules.onnx("Gather", SliceRules::gather);
     rules.onnx("GatherElements", op -> gatherElements(op, op.attributes().getInt("axis", 0)));
     rules.onnx("ReverseSequence", op -> gatherElements(op, op.attributes().getInt("time_axis", 0)));
@@ -109,6 +109,6 @@ final class SliceRules {
   }
 
   private static Planned plan(Costing op, SliceProblem problem) {
-    return Planner.plan(problem, op.target(), op.call().tuning().proportion());
+    return Planner.plan(problem, op.target(), op.call().hints().proportion());
   }
 }

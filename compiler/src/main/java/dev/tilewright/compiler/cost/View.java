@@ -1,11 +1,11 @@
 package dev.tilewright.compiler.cost;
 
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -18,16 +18,6 @@ import java.util.stream.LongStream;
 public record View(Shape from, List<Integer> permutation) {
   /** The view that keeps the order of the elements. */
   public static final View RESHAPE = new View(Shape.SCALAR, List.of());
-
-  private static final Set<String> STANDARD =
-      Set.of("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "BitCast");
-  private static final Set<String> GRAPHCORE = Set.of("Detach", "Nop", "Reshape");
-
-  static boolean isView(Operator operator) {
-    return operator.isStandard()
-        ? STANDARD.contains(operator.type())
-        : operator.domain().equals(Operator.GRAPHCORE) && GRAPHCORE.contains(operator.type());
-  }
 
   /** The view that {@code operator} is for this first input and output, if it is one. */
   public static Optional<View> of(Operator operator, TensorInfo input, TensorInfo output) {
@@ -45,7 +35,7 @@ public record View(Shape from, List<Integer> permutation) {
             && input.elements() == output.elements()
             && input.type().isFloat() == output.type().isFloat()
             && (input.type() == output.type() || input.type().bits() + output.type().bits() == 96);
-    return isView(operator) || idle ? Optional.of(RESHAPE) : Optional.empty();
+    return operator.is(Trait.VIEW) || idle ? Optional.of(RESHAPE) : Optional.empty();
   }
 
   /** The layout of the result, given that of the input. */

@@ -17,6 +17,8 @@ import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.graph.TopologicalOrder;
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
@@ -30,7 +32,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,18 +40,6 @@ import org.jspecify.annotations.Nullable;
 final class Placements {
   private static final List<String> KEYS =
       List.of(Annotations.IPU, Annotations.EXECUTION_PHASE, Annotations.PIPELINE_STAGE);
-
-  /** The planned operators that no session option reaches. */
-  private static final Set<String> SLICING =
-      Set.of(
-          "Gather",
-          "GatherElements",
-          "GatherND",
-          "Scatter",
-          "ScatterElements",
-          "ScatterND",
-          "ScatterReduce",
-          "TopK");
 
   /** The nodes of an inlined function share their caller's id. */
   private record Key(@Nullable NodeId node, String label) {}
@@ -111,7 +100,7 @@ final class Placements {
     Attributes own = node.annotations().only().filter(name -> !KEYS.contains(name));
     Optional<Double> proportion = ir.settings().find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION);
     if (proportion.isPresent()
-        && SLICING.contains(node.opType())
+        && Definition.of(node).is(Trait.SLICING)
         && !own.has(Annotations.AVAILABLE_MEMORY)) {
       own = own.with(Annotations.AVAILABLE_MEMORY, proportion.get().floatValue());
     }

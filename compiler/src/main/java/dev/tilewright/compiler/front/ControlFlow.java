@@ -36,14 +36,14 @@ final class ControlFlow {
   private final NodeImporter importer;
   private final Node node;
   private final int opset;
-  private final Scope scope;
+  private final NamedTensors scope;
   private final Op.Context context;
   private final List<Op> ops = new ArrayList<>();
   private final List<Op> body = new ArrayList<>();
   private final Emitter outside;
   private final Emitter inside;
 
-  ControlFlow(NodeImporter importer, Node node, int opset, Scope scope, Op.Context context) {
+  ControlFlow(NodeImporter importer, Node node, int opset, NamedTensors scope, Op.Context context) {
     this.importer = importer;
     this.node = node;
     this.opset = opset;
@@ -270,7 +270,7 @@ final class ControlFlow {
           "",
           node.id());
     }
-    Scope inner = scope.inner(into, context);
+    NamedTensors inner = scope.inner(into, context);
     for (int i = 0; i < arguments.size(); i++) {
       inner.define(graph.inputs().get(i).name(), arguments.get(i));
     }

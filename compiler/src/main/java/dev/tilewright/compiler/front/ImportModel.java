@@ -51,7 +51,7 @@ public final class ImportModel {
     try {
       Ir ir = new Ir(model, settings);
       Map<String, Tensor> names = new LinkedHashMap<>();
-      Scope scope = new Scope(names);
+      NamedTensors scope = new NamedTensors(names);
       defineInputs(ir, graph, values, scope);
       new NodeImporter(ir, inlined.model().opsets(), inlined::origin).importGraph(graph, scope);
 
@@ -83,7 +83,8 @@ public final class ImportModel {
         .collect(Collectors.toCollection(ArrayList::new));
   }
 
-  private static void defineInputs(Ir ir, Graph graph, Map<String, NdArray> values, Scope scope) {
+  private static void defineInputs(
+      Ir ir, Graph graph, Map<String, NdArray> values, NamedTensors scope) {
     values.forEach((name, value) -> scope.define(name, Tensor.constant(name, value)));
     for (ValueInfo input : graph.requiredInputs()) {
       if (values.containsKey(input.name())) {

@@ -11,13 +11,14 @@ import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.StorageOptions;
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Decides which initialisers are weights and which are constants that the compiler may read. */
@@ -27,10 +28,6 @@ final class Initializers {
    * weights.
    */
   private static final long MOST_KNOWN_ELEMENTS = 4096;
-
-  /** Operators whose inputs after the first are parameters, which get no gradient. */
-  private static final Set<String> PARAMETERISED =
-      Set.of("Resize", "Upsample", "Dropout", "Clip", "Pad", "OneHot");
 
   private static final Pattern EXPORTED_LITERAL =
       Pattern.compile("(val|tmp)(_\\d+)+|(clone|scalar_tensor(_default)?)(_\\d+)?");
@@ -99,6 +96,7 @@ final class Initializers {
             .allMatch(
                 node ->
                     node.is("Range")
-                        || (PARAMETERISED.contains(node.opType()) && !node.input(0).equals(name)));
+                        || (Definition.of(node).is(Trait.PARAMETERISED)
+                            && !node.input(0).equals(name)));
   }
 }

@@ -1,8 +1,10 @@
 package dev.tilewright.compiler.front;
 
 import dev.tilewright.compiler.cost.CostRules;
+import dev.tilewright.compiler.gradient.GradientRules;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Cancellation;
+import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Limits;
@@ -15,13 +17,20 @@ import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
+import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.onnx.formula.Application;
 import dev.tilewright.onnx.formula.SequenceFormulas;
 import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.graph.TopologicalOrder;
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Definitions;
+import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Inferred;
+import dev.tilewright.onnx.infer.NoDecomposition;
 import dev.tilewright.onnx.infer.NodeInference;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
@@ -42,7 +51,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -53,33 +62,12 @@ import org.jspecify.annotations.Nullable;
  * Turns nodes into ops one at a time, so that each sees the shapes and constants found before it.
  */
 final class NodeImporter {
-  private static final Map<String, Integer> INDEX_OPERAND =
-      Map.of(
-          "Gather",
-          1,
-          "GatherElements",
-          1,
-          "GatherND",
-          1,
-          "ScatterReduce",
-          1,
-          "Scatter",
-          1,
-          "ScatterElements",
-          1,
-          "ScatterND",
-          1,
-          "Nll",
-          1);
-
-  /** The domains for which the kernel library has kernels of its own. */
-  private static final Set<String> HOST_DOMAINS = Set.of("com.microsoft", "ai.onnx.ml");
 
   private final Ir ir;
   private final Map<String, Integer> opsets;
   private final UnaryOperator<NodeId> sourceOf;
   private final Initializers initializers;
-  private final Tunings tunings;
+  private final PlanHintDefaults hints;
   private final RandomOps randomOps;
   private final Unrolling unrolling = new Unrolling();
   private final Map<Tensor, List<Tensor>> sequenceMembers = new HashMap<>();
@@ -91,14 +79,14 @@ final class NodeImporter {
     this.opsets = opsets;
     this.sourceOf = sourceOf;
     initializers = new Initializers(ir.settings());
-    tunings = new Tunings(ir.settings());
+    hints = new PlanHintDefaults(ir.settings());
     randomOps = new RandomOps(ir);
     Stream.concat(ir.model().graph().valueInfos().stream(), ir.model().graph().outputs().stream())
         .forEach(info -> declared.put(info.name(), info));
   }
 
   /** Imports a graph whose inputs the scope already defines. */
-  void importGraph(Graph graph, Scope scope) {
+  void importGraph(Graph graph, NamedTensors scope) {
     boolean top = scope.owner().isEmpty();
     for (Initializer initializer : graph.initializers()) {
       if (!top || scope.find(initializer.name()).isEmpty()) {
@@ -117,12 +105,12 @@ final class NodeImporter {
     graph.outputs().forEach(output -> scope.get(output.name()));
   }
 
-  private void importNode(Node node, Scope scope) {
+  private void importNode(Node node, NamedTensors scope) {
     List<Problem> problems = Annotations.problems(node).stream().filter(Problem::isError).toList();
     if (!problems.isEmpty()) {
       throw new ModelException(problems);
     }
-    Op.Context context = contextOf(node, scope, 0);
+    Op.Context context = contextOf(node, scope);
     Optional<Initializer> constant = Constants.of(node);
     if (constant.isPresent()) {
       scope.define(node.output(0), Initializers.constant(node.output(0), constant.get()));
@@ -130,13 +118,14 @@ final class NodeImporter {
 
       scope.define(node.output(0), scope.get(node.input(0)));
     } else if (node.attributes().subgraphs().isEmpty()) {
-      importPlain(node, scope, context);
-      if (node.domain().isEmpty() && node.opType().contains("Sequence")) {
+      importPlain(node, opsetOf(node), scope, context);
+      if (Definition.of(node).is(Trait.SEQUENCE)) {
         resolveSequence(node, scope, new Emitter(scope.ops(), context, node.output(0)));
       }
     } else if (!new ControlFlow(this, node, opsetOf(node), scope, context).compile()) {
       onHost(
           node,
+          opsetOf(node),
           scope,
           context,
           NodeInference.infer(node, opsets, name -> scope.find(name).map(this::facts)),
@@ -156,7 +145,7 @@ final class NodeImporter {
    * A sequence operator has just been imported as a host step. Once its readers take its members
    * directly, nothing needs that step and it is pruned.
    */
-  private void resolveSequence(Node node, Scope scope, Emitter emit) {
+  private void resolveSequence(Node node, NamedTensors scope, Emitter emit) {
     var formulas =
         new SequenceFormulas<>(
             emit,
@@ -166,10 +155,9 @@ final class NodeImporter {
     formulas.read().ifPresent(tensor -> scope.define(node.output(0), tensor));
   }
 
-  private void importPlain(Node node, Scope scope, Op.Context context) {
+  private void importPlain(Node node, int opset, NamedTensors scope, Op.Context context) {
     Operator operator =
-        new Operator(
-            node.domain(), node.opType(), opsetOf(node), node.attributes().withoutAnnotations());
+        new Operator(node.domain(), node.opType(), opset, node.attributes().withoutAnnotations());
     Emitter emit = new Emitter(scope.ops(), context, node.firstOutput().orElse(node.label()));
     List<@Nullable Tensor> inputs = scope.operands(node.inputs());
     convertFloatIndices(node, inputs, emit);
@@ -185,7 +173,7 @@ final class NodeImporter {
             operands);
     if (!(inferred instanceof Inferred.Outputs(List<Value> values))
         || !values.stream().allMatch(value -> value.info().isPresent())) {
-      onHost(node, scope, context, inferred, "the shape of its output depends on data");
+      onHost(node, opset, scope, context, inferred, "the shape of its output depends on data");
     } else if (values.stream().allMatch(value -> value.constant().isPresent())) {
       define(
           node,
@@ -195,38 +183,119 @@ final class NodeImporter {
                   i -> Tensor.constant(node.output(i), values.get(i).constant().orElseThrow()))
               .toList());
     } else if (inputs.stream().anyMatch(input -> input != null && input.isDynamic())) {
-      onHost(node, scope, context, inferred, "the shape of its input depends on data");
+      onHost(node, opset, scope, context, inferred, "the shape of its input depends on data");
     } else {
-      List<@Nullable Tensor> outputs = outputs(node, values);
-      Op op = new Op(new Action.Compute(operator), inputs, outputs, context);
+      Op op = new Op(new Action.Compute(operator), inputs, outputs(node, values), context);
       Optional<List<Tensor>> rewritten =
-          randomOps
-              .rewrite(op, operator, emit)
-              .or(
-                  () ->
-                      CompoundOps.rewrite(
-                          op,
-                          operator,
-                          i -> new Emitter(scope.ops(), contextOf(node, scope, i), node.output(i))))
-              .or(
-                  () ->
-                      isTraining()
-                          ? CompoundOps.forTraining(op, operator, emit)
-                          : Optional.empty());
+          randomOps.rewrite(op, operator, emit).or(() -> withOutputType(op, operator, emit));
+      Optional<Expansion> expansion =
+          rewritten.isPresent() || !needsDecomposing(op, operator)
+              ? Optional.empty()
+              : expansion(node, op, operator);
       if (rewritten.isPresent()) {
         define(node, scope, rewritten.get());
+      } else if (expansion.isPresent()) {
+        importSteps(node, op, expansion.get(), scope);
       } else if (CostRules.covers(operator)) {
         scope.ops().add(op);
-        define(node, scope, outputs);
+        define(node, scope, op.outputs());
       } else {
-        onHost(node, scope, context, inferred, "it has no IPU form");
+        onHost(node, opset, scope, context, inferred, "it has no IPU form");
       }
     }
   }
 
+  private static Optional<List<Tensor>> withOutputType(Op op, Operator operator, Emitter emit) {
+    return op.context()
+        .annotations()
+        .outputType()
+        .filter(type -> operator.is("MatMul") && type != op.output(0).type())
+        .map(
+            type ->
+                List.of(
+                    emit.emit(
+                        operator, op.output(0).info().withType(type), op.input(0), op.input(1))));
+  }
+
+  /** Whether the op lacks a rule that will be asked for. */
+  private boolean needsDecomposing(Op op, Operator operator) {
+    boolean differentiated =
+        isTraining()
+            && !operator.is(Trait.NO_GRADIENT)
+            && op.writes().stream().anyMatch(result -> result.type().isFloat())
+            && op.reads().stream()
+                .anyMatch(operand -> operand.type().isFloat() && operand.role() != Role.CONSTANT);
+    return operator.definition().decomposition().isPresent()
+        && (!CostRules.covers(operator)
+            || (differentiated && GradientRules.find(operator).isEmpty()));
+  }
+
+  private Optional<Expansion> expansion(Node node, Op op, Operator operator) {
+    Function<List<@Nullable Tensor>, List<Optional<Value>>> known =
+        tensors ->
+            tensors.stream().map(tensor -> Optional.ofNullable(tensor).map(this::facts)).toList();
+    try {
+      return Optional.of(
+          Expansion.of(
+              node.domain(),
+              new Formula.Use(
+                  node.opType(),
+                  operator.opset(),
+                  operator.attributes(),
+                  known.apply(op.inputs()),
+                  known.apply(op.outputs())),
+              Expansion.Depth.ONCE));
+    } catch (NoDecomposition gap) {
+      if (!CostRules.covers(operator) && !Definitions.hasKernels(node.domain())) {
+        throw new ModelException(
+            Culprits.error(
+                "The IPU model cannot run an op, as " + gap.getMessage(),
+                List.of(op),
+                "Replace it with standard operators."));
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** The steps are ops of the source node, and its results keep their names. */
+  private void importSteps(Node node, Op op, Expansion expansion, NamedTensors scope) {
+    NamedTensors inner = scope.inner(scope.ops(), op.context());
+    Map<String, String> names = new HashMap<>(Map.of("", ""));
+    for (int i = 0; i < op.inputs().size(); i++) {
+      Tensor operand = op.optionalInput(i);
+      if (operand != null) {
+        names.put(Expansion.inputName(i), node.input(i));
+        inner.define(node.input(i), operand);
+      }
+    }
+    IntStream.range(0, node.outputs().size())
+        .forEach(i -> names.putIfAbsent(expansion.results().get(i), node.output(i)));
+    UnaryOperator<String> named =
+        name -> names.getOrDefault(name, node.firstOutput().orElseThrow() + "/" + name);
+    expansion
+        .constants()
+        .forEach(
+            (name, values) ->
+                inner.define(named.apply(name), Tensor.constant(named.apply(name), values)));
+    int convolutions = 0;
+    for (Expansion.Step step : expansion.steps()) {
+      Node part =
+          step.node()
+              .withInputs(step.node().inputs().stream().map(named).toList())
+              .withOutputs(step.node().outputs().stream().map(named).toList());
+      importPlain(
+          part.withId(node.id()).inheriting(node.annotations()),
+          step.opset(),
+          inner,
+          op.context().with(hints.of(node, part, convolutions)));
+      convolutions += Definition.of(part).is(Trait.CONVOLUTION) ? 1 : 0;
+    }
+    define(node, scope, inner.operands(expansion.results().stream().map(named).toList()));
+  }
+
   private void convertFloatIndices(Node node, List<@Nullable Tensor> inputs, Emitter emit) {
-    int index = INDEX_OPERAND.getOrDefault(node.opType(), inputs.size());
-    Tensor indices = index < inputs.size() ? inputs.get(index) : null;
+    Tensor indices =
+        Definition.of(node).is(Trait.INDEXED) && inputs.size() > 1 ? inputs.get(1) : null;
     if (indices != null && indices.type().isFloat()) {
       ir.warn(
           node.opType()
@@ -237,12 +306,17 @@ final class NodeImporter {
               + "' as indices, so it is converted to integers",
           "Store indices as int32 or int64.",
           sourceOf.apply(node.id()));
-      inputs.set(index, emit.named(indices.name()).cast(indices, ElementType.INT64));
+      inputs.set(1, emit.named(indices.name()).cast(indices, ElementType.INT64));
     }
   }
 
   private void onHost(
-      Node node, Scope scope, Op.Context context, Inferred inferred, String reason) {
+      Node node,
+      int opset,
+      NamedTensors scope,
+      Op.Context context,
+      Inferred inferred,
+      String reason) {
     List<Value> values =
         switch (inferred) {
           case Inferred.Mismatch(String message) ->
@@ -265,13 +339,17 @@ final class NodeImporter {
     inputs.addAll(scope.operands(captured));
 
     List<@Nullable Tensor> outputs = outputs(node, values);
+    Map<String, Integer> versions = new HashMap<>(opsets);
+    versions.put(node.domain(), opset);
     HostNode host =
         new HostNode(
             node,
             captured,
-            opsets,
+            versions,
             hasShapeRule ? reason : "it has no IPU form",
-            hasShapeRule || HOST_DOMAINS.contains(node.domain()));
+            hasShapeRule
+                || Definitions.hasKernels(node.domain()) && !node.domain().isEmpty()
+                || node.domain().equals("com.microsoft"));
     scope.ops().add(new Op(new Action.OnHost(host), inputs, outputs, context));
     define(node, scope, outputs);
   }
@@ -339,7 +417,8 @@ final class NodeImporter {
     }
   }
 
-  private static void define(Node node, Scope scope, List<? extends @Nullable Tensor> results) {
+  private static void define(
+      Node node, NamedTensors scope, List<? extends @Nullable Tensor> results) {
     for (int i = 0; i < Math.min(results.size(), node.outputs().size()); i++) {
       Tensor result = results.get(i);
       if (result != null) {
@@ -358,7 +437,7 @@ final class NodeImporter {
     return opsets.getOrDefault(node.domain(), 1);
   }
 
-  private Op.Context contextOf(Node node, Scope scope, int convolution) {
+  private Op.Context contextOf(Node node, NamedTensors scope) {
     // A node inside a control-flow node is placed where that node is, unless it says otherwise.
     Attributes inherited =
         scope.owner().map(owner -> owner.annotations().attributes()).orElse(Attributes.EMPTY);
@@ -368,7 +447,7 @@ final class NodeImporter {
         origin,
         Placement.FIRST_IPU,
         Section.MICRO_BATCH,
-        tunings.of(node, convolution),
+        hints.of(node, node, 0),
         new Annotations(inherited.withAll(node.annotations().only())),
         Op.WHOLE_BATCH,
         ScheduleSlot.IN_ORDER,

@@ -4,6 +4,7 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +30,7 @@ public final class Prune {
   /** Whether an op prints, or changes a tensor that outlives the run. */
   public static boolean hasSideEffect(Op op) {
     Operator operator = op.operator();
-    return (operator != null && operator.type().equals("PrintTensor"))
+    return (operator != null && operator.is(Trait.SIDE_EFFECT))
         || op.writes().stream().anyMatch(tensor -> tensor.role().isPersistent());
   }
 }

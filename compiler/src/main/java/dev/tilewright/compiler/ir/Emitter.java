@@ -182,13 +182,6 @@ public final class Emitter implements Algebra<Tensor> {
     return op("Where", condition, x, number(x.type(), 0));
   }
 
-  @Override
-  public Tensor reshape(Tensor x, Shape shape) {
-    return x.shape().equals(shape)
-        ? x
-        : op("Reshape", Attributes.EMPTY.with("allowzero", 1), x, longs(shape.dims()));
-  }
-
   /** Moves one axis to another position. */
   public Tensor moveAxis(Tensor x, int from, int to) {
     List<Long> order =

@@ -41,7 +41,7 @@ public final class Op extends Numbered {
       Origin origin,
       Placement placement,
       Section section,
-      Tuning tuning,
+      PlanHints hints,
       Annotations annotations,
       int slice,
       ScheduleSlot slot,
@@ -52,7 +52,7 @@ public final class Op extends Numbered {
           origin,
           Placement.FIRST_IPU,
           Section.MICRO_BATCH,
-          Tuning.DEFAULT,
+          PlanHints.DEFAULT,
           new Annotations(Attributes.EMPTY),
           WHOLE_BATCH,
           ScheduleSlot.IN_ORDER,
@@ -60,27 +60,31 @@ public final class Op extends Numbered {
     }
 
     public Context with(Origin other) {
-      return new Context(other, placement, section, tuning, annotations, slice, slot, code);
+      return new Context(other, placement, section, hints, annotations, slice, slot, code);
     }
 
     public Context with(Placement other) {
-      return new Context(origin, other, section, tuning, annotations, slice, slot, code);
+      return new Context(origin, other, section, hints, annotations, slice, slot, code);
     }
 
     public Context with(Section other) {
-      return new Context(origin, placement, other, tuning, annotations, slice, slot, code);
+      return new Context(origin, placement, other, hints, annotations, slice, slot, code);
+    }
+
+    public Context with(PlanHints other) {
+      return new Context(origin, placement, section, other, annotations, slice, slot, code);
     }
 
     public Context inSlice(int other) {
-      return new Context(origin, placement, section, tuning, annotations, other, slot, code);
+      return new Context(origin, placement, section, hints, annotations, other, slot, code);
     }
 
     public Context with(ScheduleSlot other) {
-      return new Context(origin, placement, section, tuning, annotations, slice, other, code);
+      return new Context(origin, placement, section, hints, annotations, slice, other, code);
     }
 
     public Context sharing(@Nullable Object token) {
-      return new Context(origin, placement, section, tuning, annotations, slice, slot, token);
+      return new Context(origin, placement, section, hints, annotations, slice, slot, token);
     }
 
     /** The context of a transfer of the given kind that serves this op. */
@@ -151,8 +155,8 @@ public final class Op extends Numbered {
     return context.section();
   }
 
-  public Tuning tuning() {
-    return context.tuning();
+  public PlanHints hints() {
+    return context.hints();
   }
 
   public int slice() {

@@ -179,7 +179,7 @@ final class ComputeCosts {
         operator,
         operands(op.inputs(), true),
         operands(op.outputs(), false),
-        op.tuning(),
+        op.hints(),
         layouts.tiles(op.placement().tiles()),
         fused);
   }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.PlanHints;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.compiler.ir.Tuning;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.IoKind;
@@ -59,7 +59,7 @@ public final class Outline {
 
   /** What two ops must share to run the same code. */
   private record Signature(
-      Action action, List<Optional<TensorInfo>> operands, Tuning tuning, Home home) {}
+      Action action, List<Optional<TensorInfo>> operands, PlanHints hints, Home home) {}
 
   private Outline(Ir ir, Machine machine) {
     this.ir = ir;
@@ -300,6 +300,6 @@ public final class Outline {
     List<Optional<TensorInfo>> operands = new ArrayList<>();
     op.inputs().forEach(tensor -> operands.add(Optional.ofNullable(tensor).map(Tensor::info)));
     op.outputs().forEach(tensor -> operands.add(Optional.ofNullable(tensor).map(Tensor::info)));
-    return new Signature(op.action(), operands, op.tuning(), op.placement().home());
+    return new Signature(op.action(), operands, op.hints(), op.placement().home());
   }
 }

@@ -2,8 +2,8 @@ package dev.tilewright.compiler.serialise;
 
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.device.expand.Derivatives;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -11,7 +11,6 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -24,60 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class BatchAxes {
   /** The axis of an operand that is not cut. */
   static final int WHOLE = -1;
-
-  private static final Set<String> POINTWISE =
-      Set.of(
-          "Add",
-          "Sub",
-          "Mul",
-          "Div",
-          "Pow",
-          "Mod",
-          "Sum",
-          "Mean",
-          "Min",
-          "Max",
-          "Where",
-          "PRelu",
-          "Clip",
-          "Neg",
-          "Not",
-          "And",
-          "Or",
-          "Xor",
-          "Equal",
-          "Less",
-          "Greater",
-          "LessOrEqual",
-          "GreaterOrEqual",
-          "Cast",
-          "Floor",
-          "Ceil",
-          "Round",
-          "Sign",
-          "IsNaN",
-          "IsInf",
-          "Scale",
-          "GeluErf",
-          "Detach",
-          "Nop");
-  private static final Set<String> PER_SAMPLE =
-      Set.of(
-          "Conv",
-          "ConvTranspose",
-          "MaxPool",
-          "AveragePool",
-          "LpPool",
-          "GlobalAveragePool",
-          "GlobalMaxPool",
-          "GlobalLpPool",
-          "InstanceNormalization",
-          "GroupNormalization",
-          "BatchNormalization",
-          "LRN",
-          "DepthToSpace",
-          "SpaceToDepth");
-  private static final Set<String> RESHAPES = Set.of("Reshape", "Flatten", "Squeeze", "Unsqueeze");
 
   /** How the slices' results make up the whole. */
   enum Join {
@@ -114,25 +59,21 @@ final class BatchAxes {
         : Optional.ofNullable(new BatchAxes(op, operator, input, axis, batch).cut());
   }
 
-  static boolean isReshape(Operator operator) {
-    return operator.isStandard() && RESHAPES.contains(operator.type());
-  }
-
   private @Nullable Cut cut() {
     String type = operator.type();
     Attributes attributes = operator.attributes();
-    if (POINTWISE.contains(type) || Derivatives.functions().contains(type)) {
+    if (operator.is(Trait.POINTWISE)) {
       return broadcasting(0);
     }
-    if (PER_SAMPLE.contains(type)) {
+    if (operator.is(Trait.PER_SAMPLE)) {
       return only(
           axis == 0 && op.writes().size() == 1 && !attributes.getBoolean("training_mode", false),
           0);
     }
-    if (isReshape(operator)) {
+    if (operator.is(Trait.RESHAPE)) {
       return reshape();
     }
-    if (type.startsWith("Reduce")) {
+    if (operator.is(Trait.REDUCTION)) {
       return reduction();
     }
     return switch (type) {

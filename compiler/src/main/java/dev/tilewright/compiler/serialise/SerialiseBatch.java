@@ -15,6 +15,7 @@ import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.settings.SerialisingOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
@@ -116,7 +117,7 @@ public final class SerialiseBatch {
     for (Op op : ir.ops()) {
       Operator operator = op.operator();
       if (operator != null
-          && (operator.is("LSTM") || operator.is("GRU") || operator.is("RNN"))
+          && operator.is(Trait.RECURRENT)
           && !operator.attributes().getBoolean("layout", false)) {
         axes.replace(op.input(0), 1);
       }
@@ -215,7 +216,7 @@ public final class SerialiseBatch {
                   axis == BatchAxes.WHOLE ? whole.info() : slices.infoOf(whole, axis, slice)));
     }
     Op clone = new Op(op.action(), reads, writes, op.context().inSlice(slice));
-    if (!BatchAxes.isReshape(requireNonNull(op.operator()))) {
+    if (!requireNonNull(op.operator()).is(Trait.RESHAPE)) {
       return clone;
     }
     Tensor shape = Tensor.constant("shape", NdArray.vector(clone.output(0).shape().dims()));

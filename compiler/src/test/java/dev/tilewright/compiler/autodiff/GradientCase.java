@@ -6,6 +6,7 @@ import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.schema.RuleTable;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -45,9 +46,10 @@ record GradientCase(String operator, String line) {
     }
   }
 
-  /** The operator as the table of rules names it. */
-  String key() {
-    return operator.replaceFirst("@.*", "").replace("gc.", "ai.graphcore:");
+  RuleTable.Key key() {
+    return new RuleTable.Key(
+        operator.startsWith("gc.") ? "ai.graphcore" : "",
+        operator.replaceFirst("@.*", "").replace("gc.", ""));
   }
 
   Model model() {
@@ -59,12 +61,8 @@ record GradientCase(String operator, String line) {
     for (String operand : halves[1].split(" ", -1)) {
       operands.add(operand(b, operand, "w" + operands.size(), random));
     }
-    String type = key().replaceFirst(".*:", "");
-    NodeBuilder node =
-        b.custom(
-            operator.startsWith("gc.") ? "ai.graphcore" : "",
-            type,
-            operands.toArray(String[]::new));
+    String type = key().type();
+    NodeBuilder node = b.custom(key().domain(), type, operands.toArray(String[]::new));
     int outputs = 1;
     for (String attribute : halves[0].strip().split(" ", -1)) {
       String[] pair = attribute.split("=", 2);

@@ -6,18 +6,20 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.Sessions;
+import dev.tilewright.compiler.gradient.GradientRules;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.schema.RuleTable;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -70,10 +72,12 @@ class GradientRulesTest {
 
   @Test
   void everyRuleHasACase() throws IOException {
-    Set<String> untested = new TreeSet<>(GradientRules.operators());
+    Set<RuleTable.Key> untested = new HashSet<>(GradientRules.ALL.operators());
     cases().forEach(example -> untested.remove(example.key()));
     // Detach stops the gradient on purpose, and Random is reached through Dropout.
-    assertThat(untested).containsExactly("ai.graphcore:Detach", "dev.tilewright:Random");
+    assertThat(untested)
+        .extracting(RuleTable.Key::type)
+        .containsExactlyInAnyOrder("Detach", "Random");
   }
 
   @Test

@@ -1,11 +1,14 @@
 package dev.tilewright.device.program;
 
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 
 /** An operator with its attributes, at the opset of the graph that it came from. */
 public record Operator(String domain, String type, int opset, Attributes attributes) {
   /** The opset of the standard operators that the compiler and the executor themselves emit. */
-  public static final int OPSET = 20;
+  public static final int OPSET = Expansion.OPSET;
 
   public static final String GRAPHCORE = "ai.graphcore";
 
@@ -27,6 +30,14 @@ public record Operator(String domain, String type, int opset, Attributes attribu
 
   public boolean is(InternalOp op) {
     return domain.equals(INTERNAL) && type.equals(op.type());
+  }
+
+  public boolean is(Trait trait) {
+    return definition().is(trait);
+  }
+
+  public Definition definition() {
+    return Definition.of(domain, type);
   }
 
   public Operator with(Attributes others) {

@@ -13,8 +13,8 @@ import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
 
 /**
- * Applies standard operators to some kind of tensor. A formula may use only the forms that mean the
- * same from opset 11 on.
+ * Applies standard operators to some kind of tensor: the one language in which graphs are
+ * rewritten. Its own methods use only the forms that mean the same from opset 11 on.
  */
 public interface Algebra<T> {
   /** None for a sequence, or a tensor whose shape is not fixed. */
@@ -72,11 +72,18 @@ public interface Algebra<T> {
   }
 
   default T reshape(T x, Shape shape) {
-    return shapeOf(x).equals(shape) ? x : apply("Reshape", List.of(x, longs(shape.dims())));
+    return reshape(x, shape.dims());
   }
 
+  /** One size may be -1. A size of 0 means no elements. */
   default T reshape(T x, long... dims) {
-    return reshape(x, Shape.of(dims));
+    Attributes empty =
+        LongStream.of(dims).anyMatch(size -> size == 0)
+            ? Attributes.EMPTY.with("allowzero", 1)
+            : Attributes.EMPTY;
+    return infoOf(x).filter(info -> Arrays.equals(info.shape().dims(), dims)).isPresent()
+        ? x
+        : apply("Reshape", empty, List.of(x, longs(dims)));
   }
 
   default T expand(T x, Shape shape) {
@@ -98,8 +105,7 @@ public interface Algebra<T> {
   }
 
   default T slice(T x, int axis, long start, long end) {
-    Shape shape = shapeOf(x);
-    return end - start == shape.dim(Math.floorMod(axis, shape.rank()))
+    return infoOf(x).filter(info -> end - start == info.shape().dim(axis)).isPresent()
         ? x
         : apply("Slice", List.of(x, longs(start), longs(end), longs(axis)));
   }
@@ -119,5 +125,26 @@ public interface Algebra<T> {
       slices.add(reshape(part, Shape.of(dims)));
     }
     return concat(axis, slices);
+  }
+
+  /** Zeros before and after an axis. */
+  default T pad(T x, int axis, long before, long after) {
+    int rank = shapeOf(x).rank();
+    long[] pads = new long[2 * rank];
+    pads[axis] = before;
+    pads[axis + rank] = after;
+    return before + after == 0 ? x : apply("Pad", List.of(x, longs(pads)));
+  }
+
+  /** Some positions along an axis, in any order. */
+  default T pick(T x, int axis, LongStream positions) {
+    return apply(
+        "Gather", Attributes.EMPTY.with("axis", axis), List.of(x, longs(positions.toArray())));
+  }
+
+  default T reverse(T x, int axis) {
+    long length = shapeOf(x).dim(axis);
+    return apply(
+        "Slice", List.of(x, longs(length - 1), longs(-length - 1), longs(axis), longs(-1)));
   }
 }

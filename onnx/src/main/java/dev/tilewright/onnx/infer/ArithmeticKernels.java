@@ -14,7 +14,7 @@ import java.util.function.LongUnaryOperator;
 final class ArithmeticKernels {
   private ArithmeticKernels() {}
 
-  static void register(RuleTable<Evaluator.Kernel> kernels) {
+  static void register(Evaluator.Kernels kernels) {
     kernels.add("Add Sum", combine(Long::sum, Double::sum));
     kernels.add("Sub", combine((a, b) -> a - b, (a, b) -> a - b));
     kernels.add("Mul And", combine((a, b) -> a * b, (a, b) -> a * b));

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** One use of an operator, as a shape rule sees it. */
-record Call(
+public record Call(
     OpSchema schema,
     int opset,
     Attributes attributes,
@@ -21,19 +21,19 @@ record Call(
   static final int MAX_ENTRIES = 64;
 
   /** Ends a rule that needs a rank or a value that is not known; the outputs get no shape. */
-  static final class Undecidable extends RuntimeException {
+  public static final class Undecidable extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    Undecidable() {
+    public Undecidable() {
       super(null, null, false, false);
     }
   }
 
-  boolean has(int index) {
+  public boolean has(int index) {
     return index < inputs.size() && inputs.get(index).isPresent();
   }
 
-  Value value(int index) {
+  public Value value(int index) {
     if (!has(index)) {
       throw new IllegalArgumentException("input " + inputName(index) + " is missing");
     }
@@ -48,11 +48,11 @@ record Call(
         .orElse(Integer.toString(index));
   }
 
-  TensorType type(int index) {
+  public TensorType type(int index) {
     return value(index).tensorType();
   }
 
-  List<Dim> dims(int index) {
+  public List<Dim> dims(int index) {
     TensorType type = type(index);
     if (!type.hasRank()) {
       throw new Undecidable();
@@ -61,7 +61,7 @@ record Call(
   }
 
   /** The axes of an input that must have a rank from {@code least} to {@code most}. */
-  List<Dim> dims(int index, int least, int most) {
+  public List<Dim> dims(int index, int least, int most) {
     List<Dim> dims = dims(index);
     if (dims.size() < least || dims.size() > most) {
       String wanted =
@@ -74,43 +74,43 @@ record Call(
     return dims;
   }
 
-  List<Dim> dimsAtLeast(int index, int rank) {
+  public List<Dim> dimsAtLeast(int index, int rank) {
     return dims(index, rank, Integer.MAX_VALUE);
   }
 
   /** Checks the shape of an input, if it is present and has one. */
-  void expect(int index, List<Dim> wanted) {
+  public void expect(int index, List<Dim> wanted) {
     if (has(index) && type(index).hasRank() && Dims.conflict(dims(index), wanted)) {
       throw new IllegalArgumentException(
           "input " + inputName(index) + " must have the shape " + wanted + ", not " + dims(index));
     }
   }
 
-  Optional<NdArray> constant(int index) {
+  public Optional<NdArray> constant(int index) {
     return has(index) ? value(index).constant() : Optional.empty();
   }
 
   /** The contents of an input that is known to be constant. */
-  NdArray array(int index) {
+  public NdArray array(int index) {
     return value(index).constant().orElseThrow(Undecidable::new);
   }
 
-  List<Optional<NdArray>> constants() {
+  public List<Optional<NdArray>> constants() {
     return inputs.stream().map(input -> input.flatMap(Value::constant)).toList();
   }
 
   /** Whether an input is either omitted or constant. */
-  boolean isSettled(int index) {
+  public boolean isSettled(int index) {
     return !has(index) || constant(index).isPresent();
   }
 
   /** Integers that older opsets give as an attribute and newer ones as a constant input. */
-  long[] integers(int index, String attribute) {
+  public long[] integers(int index, String attribute) {
     return has(index) ? array(index).toLongs() : attributes.getLongs(attribute);
   }
 
   /** The elements of a small integer input, as far as they are known. */
-  List<Dim> entries(int index) {
+  public List<Dim> entries(int index) {
     Value value = value(index);
     if (value.constant().isPresent()) {
       return Dims.of(array(index).toLongs());
@@ -128,41 +128,41 @@ record Call(
   }
 
   /** The one element of an integer input, as far as it is known. */
-  Dim scalar(int index) {
+  public Dim scalar(int index) {
     boolean known = constant(index).isPresent() || value(index).symbolicEntries().isPresent();
     return known ? entries(index).get(0) : Dim.unknown();
   }
 
   /** The attribute {@code axis}, counted from the front. */
-  int axis(long fallback, int rank) {
+  public int axis(long fallback, int rank) {
     return Axes.normalize(attributes.getLong("axis", fallback), rank);
   }
 
   /** The output at a position, given its axes. */
-  Value output(int index, List<Dim> dims) {
+  public Value output(int index, List<Dim> dims) {
     return Value.of(TensorType.of(OutputTypes.of(this, index), dims));
   }
 
   /** A rule's result when every output has the same axes. */
-  List<Value> gives(List<Dim> dims) {
+  public List<Value> gives(List<Dim> dims) {
     if (outputCount == 1) {
       return List.of(output(0, dims));
     }
     return IntStream.range(0, outputCount).mapToObj(index -> output(index, dims)).toList();
   }
 
-  List<Value> gives(Dim... dims) {
+  public List<Value> gives(Dim... dims) {
     return gives(List.of(dims));
   }
 
   /** A rule's result, given the axes of each output that the operator can have. */
-  List<Value> givesEach(List<List<Dim>> shapes) {
+  public List<Value> givesEach(List<List<Dim>> shapes) {
     return IntStream.range(0, Math.min(outputCount, shapes.size()))
         .mapToObj(index -> output(index, shapes.get(index)))
         .toList();
   }
 
-  Call withInputs(List<Optional<Value>> others) {
+  public Call withInputs(List<Optional<Value>> others) {
     return new Call(schema, opset, attributes, outputCount, others);
   }
 }

@@ -7,8 +7,11 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Computes small constant tensors: the arithmetic that exporters leave in a graph to work out
@@ -27,11 +30,19 @@ final class Evaluator {
     void run(Call call, NdArray output);
   }
 
-  private static final RuleTable<Kernel> KERNELS = new RuleTable<>();
+  /** Where kernels are registered, for the standard operators in a space-separated list. */
+  @FunctionalInterface
+  interface Kernels {
+    void add(String types, Kernel kernel);
+  }
+
+  private static final Map<String, Kernel> KERNELS = new HashMap<>();
 
   static {
-    ArithmeticKernels.register(KERNELS);
-    MovementKernels.register(KERNELS);
+    Kernels table =
+        (types, kernel) -> Stream.of(types.split(" ")).forEach(type -> KERNELS.put(type, kernel));
+    ArithmeticKernels.register(table);
+    MovementKernels.register(table);
   }
 
   private Evaluator() {}
@@ -85,7 +96,8 @@ final class Evaluator {
     Kernel kernel =
         isSplit
             ? null
-            : KERNELS.find(Domains.ONNX, call.schema().name()).orElseThrow(Call.Undecidable::new);
+            : Optional.ofNullable(KERNELS.get(call.schema().name()))
+                .orElseThrow(Call.Undecidable::new);
     if (!call.constants().stream()
         .flatMap(Optional::stream)
         .allMatch(input -> input.type().isNumeric() && input.type() != ElementType.UINT64)) {

@@ -33,10 +33,10 @@ final class GraphInference {
   /** Nested loops whose shapes keep changing would otherwise take exponential time. */
   private static final long MAX_VISITS = 4L * FunctionCalls.MAX_EXPANDED_NODES;
 
-  private final Scope main;
+  private final KnownValues main;
 
   /** The scope in which each node outside the main graph was last inferred. */
-  final Map<NodeId, Scope> scopes = new HashMap<>();
+  final Map<NodeId, KnownValues> scopes = new HashMap<>();
 
   private final Function<Node, Optional<LocalFunction>> functions;
   private final Map<String, Long> sizes;
@@ -45,10 +45,12 @@ final class GraphInference {
   private long visits;
 
   /** Where a node stands: the operator versions in force, the tensors in view, and who listens. */
-  record Place(Map<String, Integer> opsets, Scope scope, List<Problem> problems) {}
+  record Place(Map<String, Integer> opsets, KnownValues scope, List<Problem> problems) {}
 
   GraphInference(
-      Scope main, Function<Node, Optional<LocalFunction>> functions, Map<String, Long> sizes) {
+      KnownValues main,
+      Function<Node, Optional<LocalFunction>> functions,
+      Map<String, Long> sizes) {
     this.main = main;
     this.functions = functions;
     this.sizes = sizes;
@@ -56,7 +58,7 @@ final class GraphInference {
 
   static Inferred alone(
       Node node, Map<String, Integer> opsets, Function<String, Optional<Value>> scope) {
-    Place place = new Place(opsets, new Scope(scope), new ArrayList<>());
+    Place place = new Place(opsets, new KnownValues(scope), new ArrayList<>());
     Inferred inferred =
         new GraphInference(place.scope(), _ -> Optional.empty(), Map.of())
             .inferNode(node, inputsOf(node, place.scope()), place);
@@ -138,7 +140,7 @@ final class GraphInference {
     }
   }
 
-  private static List<Optional<Value>> inputsOf(Node node, Scope scope) {
+  private static List<Optional<Value>> inputsOf(Node node, KnownValues scope) {
     List<Optional<Value>> inputs = new ArrayList<>(node.inputs().size());
     for (int i = 0; i < node.inputs().size(); i++) {
       String name = node.input(i);
@@ -246,7 +248,7 @@ final class GraphInference {
     Graph body = FunctionCalls.bodyFor(function, node);
     Map<String, Integer> opsets = new HashMap<>(outer.opsets());
     opsets.putAll(function.opsets());
-    Place place = new Place(opsets, Scope.of(body), new ArrayList<>());
+    Place place = new Place(opsets, KnownValues.of(body), new ArrayList<>());
     Map<String, String> omitted = new HashMap<>();
     for (int i = 0; i < body.inputs().size(); i++) {
       String name = body.inputs().get(i).name();

@@ -4,6 +4,16 @@ import java.util.List;
 
 /** The result of inferring one node. */
 public sealed interface Inferred {
+  /** The outputs; throws {@link IllegalArgumentException} if there are none. */
+  default List<Value> orThrow() {
+    return switch (this) {
+      case Outputs(List<Value> values) -> values;
+      case DataDependent(List<Value> values) -> values;
+      case Mismatch(String why) -> throw new IllegalArgumentException(why);
+      case UnknownOperator _ -> throw new IllegalArgumentException("the operator is not known");
+    };
+  }
+
   /** One value per output. When the inputs have static shapes, so do all of these. */
   record Outputs(List<Value> values) implements Inferred {}
 

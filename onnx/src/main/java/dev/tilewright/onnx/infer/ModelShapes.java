@@ -10,11 +10,11 @@ import java.util.Map;
 
 /** What inference found out about every tensor of a model, and every problem it met. */
 public final class ModelShapes {
-  private final Scope main;
-  private final Map<NodeId, Scope> scopes;
+  private final KnownValues main;
+  private final Map<NodeId, KnownValues> scopes;
   private final List<Problem> problems;
 
-  ModelShapes(Scope main, Map<NodeId, Scope> scopes, List<Problem> problems) {
+  ModelShapes(KnownValues main, Map<NodeId, KnownValues> scopes, List<Problem> problems) {
     this.main = main;
     this.scopes = scopes;
     this.problems = List.copyOf(problems);

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 final class MovementKernels {
   private MovementKernels() {}
 
-  static void register(RuleTable<Evaluator.Kernel> kernels) {
+  static void register(Evaluator.Kernels kernels) {
     kernels.add(
         "Reshape Flatten Squeeze Unsqueeze",
         (call, output) -> output.data().copyFrom(call.array(0).data()));

@@ -1,7 +1,6 @@
 package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
@@ -18,18 +17,6 @@ import java.util.stream.IntStream;
 
 /** Infers the outputs of one node from its inputs. Thread-safe. */
 public final class NodeInference {
-  private static final RuleTable<ShapeRule> RULES = new RuleTable<>();
-
-  static {
-    ElementwiseRules.register(RULES);
-    LayoutRules.register(RULES);
-    IndexingRules.register(RULES);
-    WindowRules.register(RULES);
-    LayerRules.register(RULES);
-    SignalAndTextRules.register(RULES);
-    SequenceRules.register(RULES);
-    GraphcoreRules.register(RULES);
-  }
 
   private NodeInference() {}
 
@@ -47,7 +34,11 @@ public final class NodeInference {
       Attributes attributes,
       int outputCount,
       List<Optional<Value>> inputs) {
-    Optional<ShapeRule> rule = RULES.find(Domains.normalize(domain), opType);
+    Definition definition = Definition.of(domain, opType);
+    Optional<ShapeRule> rule =
+        definition
+            .shapes()
+            .or(() -> definition.decomposition().map(body -> call -> Formula.shapes(call, body)));
     if (rule.isEmpty()) {
       return new Inferred.UnknownOperator();
     }

@@ -9,13 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Finds an output's element type from an attribute that names it, or else from the schema. */
-final class OutputTypes {
+public final class OutputTypes {
   private static final List<String> TYPE_ATTRIBUTES =
       List.of("to", "dtype", "output_dtype", "output_datatype");
 
   private OutputTypes() {}
 
-  static ElementType of(Call call, int index) {
+  public static ElementType of(Call call, int index) {
     Optional<OpSchema.Port> port = call.schema().output(index);
     if (port.isEmpty()) {
       return ElementType.UNDEFINED;

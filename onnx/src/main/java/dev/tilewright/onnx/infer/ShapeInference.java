@@ -30,7 +30,7 @@ public final class ShapeInference {
     problems.addAll(inputs.problems());
     Optional<Problem> runaway = FunctionCalls.check(model);
     runaway.ifPresent(problems::add);
-    Scope scope = Scope.of(model.graph());
+    KnownValues scope = KnownValues.of(model.graph());
     scope.values.putAll(inputs.values());
     GraphInference inference =
         new GraphInference(

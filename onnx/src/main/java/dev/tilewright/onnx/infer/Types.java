@@ -8,11 +8,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Combines what two sources say about a type. */
-final class Types {
+public final class Types {
   private Types() {}
 
   /** What holds of a value that has one of two types, such as the result of an If. */
-  static ValueType either(ValueType a, ValueType b) {
+  public static ValueType either(ValueType a, ValueType b) {
     if (a instanceof TensorType x && b instanceof TensorType y) {
       ElementType element = x.type() == ElementType.UNDEFINED ? y.type() : x.type();
       if (!x.hasRank() || !y.hasRank() || x.rank() != y.rank()) {
@@ -34,7 +34,7 @@ final class Types {
   }
 
   /** The inferred type, with its gaps filled from the declared one. Inference wins a conflict. */
-  static ValueType fill(ValueType inferred, ValueType declared) {
+  public static ValueType fill(ValueType inferred, ValueType declared) {
     if (!(inferred instanceof TensorType x && declared instanceof TensorType y)) {
       return inferred instanceof ValueType.Unknown ? declared : inferred;
     }
@@ -53,7 +53,7 @@ final class Types {
   }
 
   /** Whether two types cannot describe the same tensor. */
-  static boolean conflict(ValueType a, ValueType b) {
+  public static boolean conflict(ValueType a, ValueType b) {
     return a instanceof TensorType x
         && b instanceof TensorType y
         && ((x.type() != y.type()
@@ -63,7 +63,7 @@ final class Types {
   }
 
   /** What a sequence or an optional holds. */
-  static ValueType elementOf(ValueType container) {
+  public static ValueType elementOf(ValueType container) {
     return switch (container) {
       case ValueType.SequenceOf(ValueType element) -> element;
       case ValueType.OptionalOf(ValueType element) -> element;
@@ -72,7 +72,7 @@ final class Types {
   }
 
   /** A type with numbers in place of the named sizes that have one. */
-  static ValueType substitute(ValueType type, Map<String, Long> sizes) {
+  public static ValueType substitute(ValueType type, Map<String, Long> sizes) {
     if (sizes.isEmpty() || !(type instanceof TensorType tensor) || !tensor.hasRank()) {
       return type;
     }

@@ -49,7 +49,7 @@ public final class Value {
   }
 
   /** An integer tensor of static shape whose elements are sizes, perhaps only partly known. */
-  static Value ofEntries(TensorInfo info, List<Dim> entries) {
+  public static Value ofEntries(TensorInfo info, List<Dim> entries) {
     if (entries.stream().allMatch(Dim::isFixed)) {
       return of(
           NdArray.ofLongs(
@@ -82,11 +82,11 @@ public final class Value {
   }
 
   /** This sequence, with what is known of each of its members. */
-  Value withMembers(List<Value> known) {
+  public Value withMembers(List<Value> known) {
     return new Value(type, null, null, known);
   }
 
-  Optional<List<Value>> members() {
+  public Optional<List<Value>> members() {
     return Optional.ofNullable(members);
   }
 

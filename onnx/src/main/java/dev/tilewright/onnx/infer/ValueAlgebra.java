@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Lets a formula serve as a shape rule. */
-enum ValueAlgebra implements Algebra<Value> {
+public enum ValueAlgebra implements Algebra<Value> {
   VALUES;
 
   /** The first in which Split takes its sizes as an input. */
@@ -43,11 +43,6 @@ enum ValueAlgebra implements Algebra<Value> {
   private static List<Value> infer(
       String type, Attributes attributes, int results, List<Value> operands) {
     List<Optional<Value>> inputs = operands.stream().map(Optional::of).toList();
-    return switch (NodeInference.infer("", type, OPSET, attributes, results, inputs)) {
-      case Inferred.Outputs(List<Value> values) -> values;
-      case Inferred.DataDependent(List<Value> values) -> values;
-      case Inferred.Mismatch(String why) -> throw new IllegalArgumentException(why);
-      case Inferred.UnknownOperator _ -> throw new IllegalStateException("no rule for " + type);
-    };
+    return NodeInference.infer("", type, OPSET, attributes, results, inputs).orThrow();
   }
 }

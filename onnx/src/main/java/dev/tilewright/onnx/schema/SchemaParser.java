@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Parses one block of an operator table. The tables are plain lines, so that starting up parses
@@ -21,12 +22,14 @@ import java.util.Set;
  * out Y:T
  * attr alpha:FLOAT=1.0 to:INT!   = default, ! required
  * type T:float16,float32
+ * help LAYER Product of two...   family and summary, in the oldest version only
  * </pre>
  */
 final class SchemaParser {
   private SchemaParser() {}
 
-  static OpSchema parse(String domain, List<String> block, Family family, String summary) {
+  static OpSchema parse(String domain, List<String> block, List<String> oldest) {
+    List<String> help = words(oldest, "help");
     List<String> title = words(block, "=");
     Map<String, Set<ElementType>> types = new HashMap<>();
     words(block, "type").forEach(word -> types.put(nameOf(word), elementTypes(detailOf(word))));
@@ -35,8 +38,8 @@ final class SchemaParser {
         title.get(0),
         Integer.parseInt(title.get(1)),
         title.contains("deprecated"),
-        family,
-        summary,
+        help.isEmpty() ? Family.OTHER : Family.valueOf(help.getFirst()),
+        help.stream().skip(1).collect(Collectors.joining(" ")),
         words(block, "in").stream().map(SchemaParser::port).toList(),
         words(block, "out").stream().map(SchemaParser::port).toList(),
         words(block, "attr").stream().map(SchemaParser::attribute).toList(),

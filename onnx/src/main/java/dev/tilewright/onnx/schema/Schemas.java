@@ -8,26 +8,27 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The operators of {@code ai.onnx}, {@code ai.onnx.ml} and {@code ai.graphcore}. */
+/** The signatures of the operators of every {@link OperatorDomain}. */
 public final class Schemas {
   /** The newest version of the standard operators in the tables. */
   public static final int LATEST_OPSET = 26;
 
-  public static final List<String> DOMAINS = List.of(Domains.ONNX, Domains.GRAPHCORE, "ai.onnx.ml");
+  private static final List<OperatorDomain> PROVIDERS =
+      ServiceLoader.load(OperatorDomain.class, Schemas.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
 
-  private record Entry(Family family, String summary) {}
+  public static final List<String> DOMAINS = PROVIDERS.stream().map(OperatorDomain::name).toList();
 
   private record Key(String domain, String name) {}
 
-  private static final Entry UNLISTED = new Entry(Family.OTHER, "");
-  private static final Map<String, Entry> CATALOGUE = readCatalogue();
   private static final Map<Key, List<List<String>>> BLOCKS = readBlocks();
   private static final Map<Key, List<OpSchema>> PARSED = new ConcurrentHashMap<>();
 
@@ -50,14 +51,11 @@ public final class Schemas {
     if (blocks == null) {
       return List.of();
     }
-    Entry entry = CATALOGUE.getOrDefault(opType, UNLISTED);
     return PARSED.computeIfAbsent(
         key,
         _ ->
             blocks.stream()
-                .map(
-                    block ->
-                        SchemaParser.parse(key.domain(), block, entry.family(), entry.summary()))
+                .map(block -> SchemaParser.parse(key.domain(), block, blocks.getFirst()))
                 .toList());
   }
 
@@ -72,21 +70,15 @@ public final class Schemas {
 
   /** The family of an operator. A vendor's operator shares that of its standard namesake. */
   public static Family family(String opType) {
-    return CATALOGUE.getOrDefault(opType, UNLISTED).family();
+    return DOMAINS.stream()
+        .flatMap(domain -> versions(domain, opType).stream())
+        .map(OpSchema::family)
+        .findFirst()
+        .orElse(Family.OTHER);
   }
 
-  private static Map<String, Entry> readCatalogue() {
-    Map<String, Entry> catalogue = new HashMap<>();
-    Family family = Family.OTHER;
-    for (String line : lines("catalogue.txt")) {
-      if (line.startsWith("[")) {
-        family = Family.valueOf(line.substring(1, line.length() - 1));
-      } else {
-        int space = line.indexOf(' ');
-        catalogue.put(line.substring(0, space), new Entry(family, line.substring(space + 1)));
-      }
-    }
-    return catalogue;
+  public static List<OperatorDomain> domains() {
+    return PROVIDERS;
   }
 
   private static Map<Key, List<List<String>>> readBlocks() {

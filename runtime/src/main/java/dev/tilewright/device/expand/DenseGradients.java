@@ -1,5 +1,7 @@
 package dev.tilewright.device.expand;
 
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.Arrays;
@@ -10,8 +12,8 @@ import java.util.stream.IntStream;
 final class DenseGradients {
   private DenseGradients() {}
 
-  static Term matMul(Recipe r) {
-    int rank = r.inputShape(0).rank();
+  static Term matMul(Formula r) {
+    int rank = r.input(0).shape().rank();
     if (rank == 2) {
       return r.input(0)
           .apply(
@@ -21,11 +23,11 @@ final class DenseGradients {
                   .with("transB", r.flag("transB") ? 1 : 0),
               r.input(1));
     }
-    Term left = r.flag("transA") ? r.input(0).swap(rank, rank - 2, rank - 1) : r.input(0);
-    return left.matMul(r.flag("transB") ? r.input(1).swap(rank, rank - 2, rank - 1) : r.input(1));
+    Term left = r.flag("transA") ? r.input(0).swap(rank - 2, rank - 1) : r.input(0);
+    return left.matMul(r.flag("transB") ? r.input(1).swap(rank - 2, rank - 1) : r.input(1));
   }
 
-  static Term softmax(Recipe r) {
+  static Term softmax(Formula r) {
     Term y = r.input(0);
     Term dy = r.input(1);
     long[] axes = r.ints("axes");
@@ -34,7 +36,7 @@ final class DenseGradients {
         : y.times(dy.minus(y.times(dy).sum(axes)));
   }
 
-  static List<Term> norm(Recipe r) {
+  static List<Term> norm(Formula r) {
     long[] axes = r.ints("axes");
     boolean centred = r.flag("centred");
     Term x = centred ? r.input(0).minus(r.input(0).mean(axes)) : r.input(0);
@@ -43,7 +45,7 @@ final class DenseGradients {
     Term dy = r.input(2);
     Term scaled = dy.times(r.input(1));
     Term dx = scaled.minus(normalised.times(scaled.times(normalised).mean(axes)));
-    Shape scale = r.inputShape(1);
+    Shape scale = r.input(1).shape();
     long[] shared =
         IntStream.range(0, scale.rank())
             .filter(axis -> scale.dim(axis) == 1)
@@ -55,12 +57,12 @@ final class DenseGradients {
         dy.sum(shared));
   }
 
-  static Term gather(Recipe r) {
-    long[] dims = r.outputShape(0).dims();
+  static Term gather(Formula r) {
+    long[] dims = r.result(0).shape().dims();
     int axis = r.attributes().getInt("axis", 0);
     long outer = Shape.of(Arrays.copyOfRange(dims, 0, axis)).elements();
     long inner = Shape.of(Arrays.copyOfRange(dims, axis + 1, dims.length)).elements();
-    long lookups = r.inputShape(0).elements();
+    long lookups = r.input(0).shape().elements();
     Term indices = r.input(0).asIndex().reshape(1, lookups, 1).expand(outer, lookups, inner);
     return scatterAdd(
             r.zeros(outer, dims[axis], inner),

@@ -1,6 +1,8 @@
 package dev.tilewright.device.expand;
 
 import dev.tilewright.device.expand.Tape.Variable;
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,7 +33,7 @@ final class RecurrentGradient {
       Set.of("Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh", "HardSigmoid", "Elu");
   private static final Set<String> TAKE_BETA = Set.of("Affine", "ScaledTanh", "HardSigmoid");
 
-  private final Recipe r;
+  private final Formula r;
   private final Tape tape;
   private final String kind;
   private final boolean batchFirst;
@@ -41,16 +43,16 @@ final class RecurrentGradient {
   private final long hidden;
   private final int directions;
 
-  RecurrentGradient(Recipe r) {
+  RecurrentGradient(Formula r) {
     this.r = r;
     tape = new Tape(r);
     kind = r.attributes().getString("of", "");
     batchFirst = r.flag("layout");
-    steps = (int) r.inputShape(X).dim(batchFirst ? 1 : 0);
-    samples = r.inputShape(X).dim(batchFirst ? 0 : 1);
-    hidden = r.inputShape(R).dim(2);
-    gates = (int) (r.inputShape(R).dim(1) / hidden);
-    directions = (int) r.inputShape(R).dim(0);
+    steps = (int) r.input(X).shape().dim(batchFirst ? 1 : 0);
+    samples = r.input(X).shape().dim(batchFirst ? 0 : 1);
+    hidden = r.input(R).shape().dim(2);
+    gates = (int) (r.input(R).shape().dim(1) / hidden);
+    directions = (int) r.input(R).shape().dim(0);
   }
 
   List<Term> expand() {
@@ -68,8 +70,8 @@ final class RecurrentGradient {
     tape.unwind();
     return List.of(
         timeFirst(gradients(0, xs).reshape(steps, samples, -1)),
-        stacked(layers, layer -> gradients(0, layer.w)).reshape(r.inputShape(W).dims()),
-        stacked(layers, layer -> gradients(0, layer.u)).reshape(r.inputShape(R).dims()),
+        stacked(layers, layer -> gradients(0, layer.w)).reshape(r.input(W).shape().dims()),
+        stacked(layers, layer -> gradients(0, layer.u)).reshape(r.input(R).shape().dims()),
         stacked(layers, layer -> gradients(1, layer.bias)),
         timeFirst(
             stacked(layers, layer -> layer.h0.gradient()).reshape(directions, samples, hidden)),
@@ -96,12 +98,18 @@ final class RecurrentGradient {
       u = byGate(at(r.input(R), index), 0, gates);
       bias =
           byGate(
-              r.inputOrZeros(BIAS, directions, 2 * hidden * gates).slice(0, index, index + 1),
+              r.optional(BIAS)
+                  .orElse(r.zeros(directions, 2 * hidden * gates))
+                  .slice(0, index, index + 1),
               1,
               2 * gates);
       peepholes =
           byGate(
-              r.inputOrZeros(PEEPHOLES, directions, 3 * hidden).slice(0, index, index + 1), 1, 3);
+              r.optional(PEEPHOLES)
+                  .orElse(r.zeros(directions, 3 * hidden))
+                  .slice(0, index, index + 1),
+              1,
+              3);
       h0 = tape.variable(state(H0));
       c0 = tape.variable(state(C0));
     }

@@ -1,6 +1,10 @@
 package dev.tilewright.device.expand;
 
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;
@@ -10,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * Reverse-mode differentiation of the few matrix operations from which recurrent cells are made.
  */
 final class Tape {
-  private final Recipe recipe;
+  private final Formula formula;
   private final Deque<Runnable> backwards = new ArrayDeque<>();
 
-  Tape(Recipe recipe) {
-    this.recipe = recipe;
+  Tape(Formula formula) {
+    this.formula = formula;
   }
 
   /** A matrix, and the gradient that has reached it so far. */
@@ -31,7 +35,7 @@ final class Tape {
     }
 
     Term gradient() {
-      return gradient == null ? recipe.zeros(1).apply("Expand", value.apply("Shape")) : gradient;
+      return gradient == null ? formula.zeros(1).apply("Expand", value.apply("Shape")) : gradient;
     }
 
     Variable plus(Variable other) {
@@ -78,8 +82,7 @@ final class Tape {
 
     Variable clip(double bound) {
       return derived(
-          value.apply("Clip", recipe.number(-bound), recipe.number(bound)),
-          dy -> receive(dy.times(Derivatives.between(value, -bound, bound))));
+          value.clip(-bound, bound), dy -> receive(dy.times(value.between(-bound, bound))));
     }
 
     /** This times a number, plus another. */
@@ -89,14 +92,14 @@ final class Tape {
 
     Variable activate(String function, Attributes attributes) {
       Term y = value.apply(function, attributes);
+      Definition.Slope slope = slope(function);
       return derived(
-          y,
-          dy ->
-              receive(
-                  dy.times(
-                      Derivatives.of(
-                          function, attributes, Derivatives.usesOutput(function) ? y : value))));
+          y, dy -> receive(dy.times(slope.at().apply(slope.fromOutput() ? y : value, attributes))));
     }
+  }
+
+  static Definition.Slope slope(String function) {
+    return Definition.of(Domains.ONNX, function).slope().orElseThrow();
   }
 
   Variable variable(Term value) {

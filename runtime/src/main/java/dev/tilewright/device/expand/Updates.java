@@ -1,5 +1,7 @@
 package dev.tilewright.device.expand;
 
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
 import java.util.List;
 
 /**
@@ -9,11 +11,11 @@ import java.util.List;
 final class Updates {
   private Updates() {}
 
-  static Term accumulate(Recipe r) {
+  static Term accumulate(Formula r) {
     return r.input(0).asFloat().plus(r.setting("scale"), r.input(1).asFloat());
   }
 
-  static List<Term> sgd(Recipe r) {
+  static List<Term> sgd(Formula r) {
     Term w = r.input(0);
     double rate = r.setting("learningRate");
     double kept = 1 - r.setting("dampening");
@@ -37,7 +39,7 @@ final class Updates {
             .times(scaling));
   }
 
-  static List<Term> adam(Recipe r) {
+  static List<Term> adam(Formula r) {
     String mode = r.attributes().getString("mode", "");
     boolean byMaximum = mode.equals("ADA_MAX");
     Term g = regularised(r);
@@ -59,7 +61,7 @@ final class Updates {
         step);
   }
 
-  static Term lamb(Recipe r) {
+  static Term lamb(Formula r) {
     Term weightNorm = r.input(2).sqrt().apply("Min", r.number(r.setting("maxWeightNorm")));
     Term directionNorm = r.input(3).sqrt();
     Term trust =
@@ -70,7 +72,7 @@ final class Updates {
     return r.input(0).plus(-r.setting("learningRate"), r.input(1).times(trust));
   }
 
-  static List<Term> adaptive(Recipe r) {
+  static List<Term> adaptive(Formula r) {
     String mode = r.attributes().getString("mode", "");
     double eps = r.setting("eps");
     Term g = regularised(r);
@@ -99,23 +101,23 @@ final class Updates {
         velocity);
   }
 
-  private static Term gradient(Recipe r) {
+  private static Term gradient(Formula r) {
     return r.input(1).times(r.setting("gradientScale"));
   }
 
-  private static Term regularised(Recipe r) {
+  private static Term regularised(Formula r) {
     return gradient(r).plus(r.flag("l2") ? r.setting("weightDecay") : 0, r.input(0));
   }
 
-  private static Term decayed(Recipe r, Term direction) {
+  private static Term decayed(Formula r, Term direction) {
     return direction.plus(r.flag("l2") ? 0 : r.setting("weightDecay"), r.input(0));
   }
 
-  private static Term blend(Recipe r, String decay, Term average, Term latest) {
+  private static Term blend(Formula r, String decay, Term average, Term latest) {
     return average.times(r.setting(decay)).plus(1 - r.setting(decay), latest);
   }
 
-  private static Term unbiased(Recipe r, String decay, Term average, Term step) {
+  private static Term unbiased(Formula r, String decay, Term average, Term step) {
     return average.over(r.number(r.setting(decay)).apply("Pow", step).from(1));
   }
 }

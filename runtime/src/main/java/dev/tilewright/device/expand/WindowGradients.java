@@ -1,5 +1,7 @@
 package dev.tilewright.device.expand;
 
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -11,7 +13,7 @@ import java.util.stream.LongStream;
 final class WindowGradients {
   private WindowGradients() {}
 
-  static Term convData(Recipe r) {
+  static Term convData(Formula r) {
     return spread(r, r.input(0), r.input(1));
   }
 
@@ -19,9 +21,9 @@ final class WindowGradients {
    * A convolution of the input by dy in which batch and channels, and strides and dilations, change
    * places.
    */
-  static Term convWeights(Recipe r) {
-    Shape x = r.inputShape(0);
-    Shape w = r.outputShape(0);
+  static Term convWeights(Formula r) {
+    Shape x = r.input(0).shape();
+    Shape w = r.result(0).shape();
     int rank = x.rank();
     long groups = r.attributes().getInt("group", 1);
     long positions = Shape.of(spatial(x)).elements();
@@ -36,22 +38,22 @@ final class WindowGradients {
             .withInts("pads", r.ints("pads"))
             .withInts("strides", r.ints("dilations"))
             .withInts("dilations", r.ints("strides"));
-    Term wide = images.apply("Conv", swapped, r.input(1).swap(rank, 0, 1)).swap(rank, 0, 1);
+    Term wide = images.apply("Conv", swapped, r.input(1).swap(0, 1)).swap(0, 1);
     return wide.apply("Slice", r.longs(new long[rank]), r.longs(w.dims()));
   }
 
-  static Term maxPool(Recipe r) {
-    Shape x = r.inputShape(0);
-    long outputs = r.inputShape(2).elements();
+  static Term maxPool(Formula r) {
+    Shape x = r.input(0).shape();
+    long outputs = r.input(2).shape().elements();
     Term winners = r.node("MaxPool", r.attributes(), 2, List.of(r.input(0))).get(1);
     return DenseGradients.scatterAdd(
             r.zeros(x.elements()), 0, winners.reshape(outputs), r.input(2).reshape(outputs))
         .reshape(x.dims());
   }
 
-  static Term averagePool(Recipe r) {
-    Shape x = r.outputShape(0);
-    long[] outputs = spatial(r.inputShape(0));
+  static Term averagePool(Formula r) {
+    Shape x = r.result(0).shape();
+    long[] outputs = spatial(r.input(0).shape());
     Term shares = r.input(0).reshape(withLeading(x.dim(0) * x.dim(1), 1, outputs));
     for (int axis = 0; axis < outputs.length; axis++) {
       long[] dims = new long[outputs.length - axis];
@@ -67,7 +69,7 @@ final class WindowGradients {
   }
 
   /** How many taps of each window along one axis count towards its mean. */
-  private static float[] divisors(Recipe r, int axis, long length, int outputs) {
+  private static float[] divisors(Formula r, int axis, long length, int outputs) {
     long[] pads = r.ints("pads");
     boolean padsCount = r.flag("count_include_pad");
     long low = padsCount ? -pads[axis] : 0;
@@ -88,9 +90,9 @@ final class WindowGradients {
   }
 
   /** Sends each output's gradient back through its window, then trims the padding off. */
-  private static Term spread(Recipe r, Term dy, Term kernel) {
-    long[] inputs = spatial(r.outputShape(0));
-    long[] outputs = spatial(r.inputShape(0));
+  private static Term spread(Formula r, Term dy, Term kernel) {
+    long[] inputs = spatial(r.result(0).shape());
+    long[] outputs = spatial(r.input(0).shape());
     int rank = inputs.length + 2;
     long[] trim = new long[2 * rank];
     long[] fill = new long[2 * rank];
@@ -118,9 +120,9 @@ final class WindowGradients {
    * Resizing is linear and works axis by axis, so resizing an identity matrix yields an axis's
    * weights, whatever the mode. The gradient multiplies by their transpose.
    */
-  static Term resize(Recipe r) {
-    Shape x = r.outputShape(0);
-    Shape y = r.inputShape(0);
+  static Term resize(Formula r) {
+    Shape x = r.result(0).shape();
+    Shape y = r.input(0).shape();
     int rank = x.rank();
     Attributes modes = r.attributes().without("scales").without("sizes");
     float[] scales = r.attributes().getFloats("scales");
@@ -139,7 +141,7 @@ final class WindowGradients {
                   r.constant(NdArray.ofFloats(Shape.of(2), scales[axis], 1)))
               : identity.apply(
                   "Resize", modes, r.absent(), r.absent(), r.longs(y.dim(axis), x.dim(axis)));
-      dx = dx.swap(rank, axis, rank - 1).matMul(weights).swap(rank, axis, rank - 1);
+      dx = dx.swap(axis, rank - 1).matMul(weights).swap(axis, rank - 1);
     }
     return dx;
   }

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -20,10 +20,6 @@ import org.jspecify.annotations.Nullable;
  * needed.
  */
 public final class KernelLibrary implements AutoCloseable {
-  /**
-   * The operators that run faster once they have laid out their constant weights in their own way.
-   */
-  private static final Set<String> PACKS_WEIGHTS = Set.of("MatMul", "Gemm", "Conv");
 
   /** Shapes that depend on data can ask for kernels without end. */
   private static final int MOST_KERNELS = 20_000;
@@ -51,10 +47,10 @@ public final class KernelLibrary implements AutoCloseable {
       RandomKernel.run(operator.attributes(), inputs, requireNonNull(outputs.getFirst()));
       return;
     }
+    // Products run faster once they have laid out their constant weights in their own way.
+    boolean packs = operator.is(Trait.MATMUL) || operator.is(Trait.CONVOLUTION);
     Map<Integer, NdArray> fixed = new HashMap<>();
-    for (int i = 1;
-        i < inputs.size() && operator.isStandard() && PACKS_WEIGHTS.contains(operator.type());
-        i++) {
+    for (int i = 1; i < inputs.size() && packs; i++) {
       NdArray input = inputs.get(i);
       if (input != null && constant.test(i) && input.type().isFloat()) {
         fixed.put(i, input);

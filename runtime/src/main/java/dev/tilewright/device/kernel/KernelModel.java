@@ -2,10 +2,11 @@ package dev.tilewright.device.kernel;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.device.expand.Expansion;
 import dev.tilewright.device.expand.Expansions;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
@@ -123,7 +124,7 @@ final class KernelModel {
         operator.opset() < OLDEST_OPSET
             ? operator.attributes().filter(name -> !OBSOLETE_ATTRIBUTES.contains(name))
             : operator.attributes();
-    if (operator.is("LSTM") || operator.is("GRU") || operator.is("RNN")) {
+    if (operator.is(Trait.RECURRENT)) {
       // Optional in the standard, but not in ONNX Runtime.
       attributes =
           attributes.with("hidden_size", requireNonNull(signature.inputs().get(2)).shape().dim(-1));
@@ -137,7 +138,7 @@ final class KernelModel {
     expansion
         .constants()
         .forEach((name, data) -> graph.addInitializer(Initializer.of(name, data).toProto()));
-    expansion.nodes().forEach(node -> node(node.operator(), node.inputs(), node.outputs()));
+    expansion.steps().forEach(step -> graph.addNode(step.node().toProto()));
     return expansion.results();
   }
 

@@ -9,7 +9,6 @@ import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Activations, comparisons, casts and random numbers. */
@@ -21,13 +20,7 @@ final class ElementwiseRules {
     rules.one("Cast CastLike", r -> r.cast(r.input(0), r.result(0).type()));
     rules.one("GreaterOrEqual", r -> orEqual(r, "Greater", "Less"));
     rules.one("LessOrEqual", r -> orEqual(r, "Less", "Greater"));
-    rules.one(
-        "Xor",
-        r ->
-            r.op(
-                "And",
-                r.op("Or", r.input(0), r.input(1)),
-                r.op("Not", r.op("And", r.input(0), r.input(1)))));
+
     rules.one("Add Sub Mul Div", ElementwiseRules::arithmetic);
     rules.one("Max", r -> extreme(r, "Max"));
     rules.one("Min", r -> extreme(r, "Min"));
@@ -41,21 +34,7 @@ final class ElementwiseRules {
     rules.one("Pow", ElementwiseRules::power);
     rules.one("Where", ElementwiseRules::where);
     rules.one("Gelu", ElementwiseRules::gelu);
-    rules.one(
-        "HardSwish",
-        r ->
-            r.op(
-                "Mul",
-                r.input(0),
-                r.op(
-                    "HardSigmoid",
-                    Attributes.EMPTY.with("alpha", 1 / 6f).with("beta", 0.5f),
-                    r.input(0))));
-    rules.one("Mish", r -> r.op("Mul", r.input(0), r.op("Tanh", r.op("Softplus", r.input(0)))));
-    rules.one(
-        "Swish", r -> r.op("Mul", r.input(0), r.op("Sigmoid", r.times(r.input(0), alpha(r)))));
-    rules.one("Celu", r -> r.times(r.op("Elu", r.times(r.input(0), 1 / alpha(r))), alpha(r)));
-    rules.several("Dropout", ElementwiseRules::dropout);
+    rules.onnx("Dropout", ElementwiseRules::dropout);
     rules.one("RandomNormal RandomNormalLike", r -> random(r, "RandomNormal", r.result(0)));
     rules.one("RandomUniform RandomUniformLike", r -> random(r, "RandomUniform", r.result(0)));
     rules.one(
@@ -64,8 +43,6 @@ final class ElementwiseRules {
             r.cast(
                 r.op("Less", random(r, "RandomUniform", r.input(0).info()), r.input(0)),
                 r.result(0).type()));
-    rules.one("DequantizeLinear", ElementwiseRules::dequantize);
-    rules.one("QuantizeLinear", ElementwiseRules::quantize);
   }
 
   /** Opset 11 has no arithmetic on integers of fewer than 32 bits. */
@@ -79,10 +56,6 @@ final class ElementwiseRules {
                 r.cast(r.input(1), ElementType.INT32)),
             type)
         : r.keep().getFirst();
-  }
-
-  private static double alpha(Rewrite r) {
-    return r.attributes().getFloat("alpha", 1);
   }
 
   /** Negating the opposite comparison is cheaper, but wrong for NaN. */
@@ -110,10 +83,6 @@ final class ElementwiseRules {
 
   private static Operand clip(Rewrite r) {
     return clip(r, r.input(0), bound(r, 1, "min"), bound(r, 2, "max"));
-  }
-
-  static Operand clip(Rewrite r, Operand x, double low, double high) {
-    return clip(r, x, Optional.of(r.number(x, low)), Optional.of(r.number(x, high)));
   }
 
   private static Operand clip(Rewrite r, Operand x, Optional<Operand> low, Optional<Operand> high) {
@@ -157,20 +126,13 @@ final class ElementwiseRules {
         : r.keep().getFirst();
   }
 
+  /** The cube overflows float16 from 41 on, which would make the gradient NaN. */
   private static Operand gelu(Rewrite r) {
-    Operand x = r.input(0);
-    Operand curve;
-    if (!r.attributes().getString("approximate", "none").equals("tanh")) {
-      curve = r.op("Erf", r.times(x, Math.sqrt(0.5)));
-    } else if (r.isHalf(x)) {
-      // The cube overflows float16 from 41 on, which would make the gradient NaN.
-      return r.emit(Domains.GRAPHCORE, "Gelu", Attributes.EMPTY, 1, List.of(x)).getFirst();
-    } else {
-      Operand cube = r.op("Mul", r.op("Mul", x, x), x);
-      curve =
-          r.op("Tanh", r.times(r.op("Add", x, r.times(cube, 0.044715)), Math.sqrt(2 / Math.PI)));
-    }
-    return r.op("Mul", r.times(x, 0.5), r.plus(curve, 1));
+    boolean cubic = r.attributes().getString("approximate", "none").equals("tanh");
+    return (cubic && r.isHalf(r.input(0))
+            ? r.emit(Domains.GRAPHCORE, "Gelu", Attributes.EMPTY, 1, r.inputs())
+            : r.decompose())
+        .getFirst();
   }
 
   private static List<Operand> dropout(Rewrite r) {
@@ -204,47 +166,5 @@ final class ElementwiseRules {
             .without("seed")
             .withInts("shape", info.shape().dims())
             .with("dtype", info.type().onnxCode()));
-  }
-
-  private static Operand dequantize(Rewrite r) {
-    ElementType type = r.result(0).type();
-    Operand x = r.cast(r.input(0), type);
-    Operand centred =
-        r.optional(2).map(zero -> r.op("Sub", x, alongAxis(r, r.cast(zero, type)))).orElse(x);
-    return r.op("Mul", centred, alongAxis(r, r.cast(r.input(1), type)));
-  }
-
-  private static Operand quantize(Rewrite r) {
-    ElementType type = r.result(0).type();
-    Vocabulary.requireType(type);
-    Operand steps =
-        r.op(
-            "Round",
-            r.op(
-                "Div",
-                r.cast(r.input(0), ElementType.FLOAT32),
-                alongAxis(r, r.cast(r.input(1), ElementType.FLOAT32))));
-    Operand shifted =
-        r.optional(2)
-            .map(zero -> r.op("Add", steps, alongAxis(r, r.cast(zero, steps.type()))))
-            .orElse(steps);
-    double least = type.isSignedInteger() ? -Math.pow(2, type.bits() - 1) : 0;
-    return r.cast(clip(r, shifted, least, least + Math.pow(2, type.bits()) - 1), type);
-  }
-
-  /** A scale or zero point, laid out to broadcast against the quantised tensor. */
-  private static Operand alongAxis(Rewrite r, Operand parameter) {
-    if (parameter.info().elements() == 1) {
-      return r.reshape(parameter, Shape.SCALAR);
-    }
-    int axis = r.axis(1);
-    long block = r.attributes().getLong("block_size", 0);
-    return block > 0
-        ? r.pick(parameter, axis, LongStream.range(0, r.input(0).dim(axis)).map(i -> i / block))
-        : r.reshape(
-            parameter,
-            IntStream.range(axis, r.input(0).rank())
-                .mapToLong(i -> i == axis ? parameter.dim(0) : 1)
-                .toArray());
   }
 }

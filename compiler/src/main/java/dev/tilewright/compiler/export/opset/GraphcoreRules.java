@@ -2,7 +2,6 @@ package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
-import java.util.List;
 
 /** PopART's own operators, which go as they are but for what its reader will not default. */
 final class GraphcoreRules {
@@ -19,12 +18,12 @@ final class GraphcoreRules {
 
   private GraphcoreRules() {}
 
-  static List<Operand> apply(Rewrite r) {
-    return switch (r.type()) {
-      case "PrintTensor" -> r.keep(PRINT_FORMAT.withAll(r.attributes()), r.inputs());
-      case "GroupNormalization" ->
-          r.emit(Domains.GRAPHCORE, r.type(), r.attributes(), 3, r.inputs());
-      default -> r.keep();
-    };
+  static void register(Rules rules) {
+    rules.graphcore("PrintTensor", r -> r.keep(PRINT_FORMAT.withAll(r.attributes()), r.inputs()));
+    rules.graphcore(
+        "GroupNormalization",
+        r -> r.emit(Domains.GRAPHCORE, r.type(), r.attributes(), 3, r.inputs()));
+    rules.graphcore(
+        "Sort", r -> r.emit(Domains.GRAPHCORE, r.type(), r.attributes(), 2, r.inputs()));
   }
 }

@@ -22,7 +22,7 @@ final class IndexRules {
     rules.one("GatherND", IndexRules::gatherNd);
     rules.one("Scatter ScatterElements", IndexRules::scatterElements);
     rules.one("ScatterND", IndexRules::scatterNd);
-    rules.several(
+    rules.onnx(
         "TopK",
         r ->
             r.keep(
@@ -57,7 +57,7 @@ final class IndexRules {
   }
 
   /** One Gather from the flattened data. */
-  static Operand gatherElements(Rewrite r, Operand data, Operand indices, int axis) {
+  private static Operand gatherElements(Rewrite r, Operand data, Operand indices, int axis) {
     long[] strides = data.shape().strides();
     long[] own = indices.shape().strides();
     Operand others =

@@ -3,9 +3,7 @@ package dev.tilewright.compiler.export.opset;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.SliceRange;
-import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,10 +29,10 @@ final class LayoutRules {
                     .mapToObj(r::input)
                     .filter(part -> part.info().elements() > 0)
                     .toList()));
-    rules.several("Split", LayoutRules::split);
+    rules.onnx("Split", LayoutRules::split);
     rules.one("Slice", LayoutRules::slice);
     rules.one("Pad", LayoutRules::pad);
-    rules.one("Trilu", LayoutRules::triangle);
+
     rules.one("Range", LayoutRules::range);
     rules.one("EyeLike", LayoutRules::eye);
   }
@@ -137,20 +135,6 @@ final class LayoutRules {
       x = r.concat(axis, parts);
     }
     return x;
-  }
-
-  private static Operand triangle(Rewrite r) {
-    Operand x = r.input(0);
-    long diagonal = r.optional(1).map(k -> k.constant("diagonal").getLong(0)).orElse(0L);
-    int side = r.attributes().getBoolean("upper", true) ? 1 : -1;
-    long columns = x.dim(-1);
-    Operand inside =
-        r.table(
-            TensorInfo.of(ElementType.BOOL, x.dim(-2), columns),
-            i -> side * (i % columns - i / columns - diagonal) >= 0 ? 1 : 0);
-    return x.type() == ElementType.BOOL
-        ? r.op("And", inside, x)
-        : r.op("Where", inside, x, r.number(x, 0));
   }
 
   /** A range too long for inference to have folded. */

@@ -6,11 +6,12 @@ import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.Pruning;
 import dev.tilewright.onnx.graph.TopologicalOrder;
+import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.Inferred;
 import dev.tilewright.onnx.infer.NodeInference;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
@@ -95,7 +96,8 @@ public final class Opset11 {
 
   private Result convertMain(List<String> wanted) {
     Graph graph = source.model().graph();
-    Scope scope = new Scope(null, new HashMap<>(), new Draft(names, true), Attributes.EMPTY);
+    NamedOperands scope =
+        new NamedOperands(null, new HashMap<>(), new Draft(names, true), Attributes.EMPTY);
     List<Initializer> kept = new ArrayList<>();
     for (Initializer stored : graph.initializers()) {
       String name = stored.name();
@@ -151,7 +153,7 @@ public final class Opset11 {
   /**
    * Makes an operand available under a name, which folding or an Identity may have taken from it.
    */
-  ValueInfo export(Operand operand, String name, Scope scope) {
+  ValueInfo export(Operand operand, String name, NamedOperands scope) {
     String current = scope.draft().read(operand);
     if (!current.equals(name)) {
       scope
@@ -162,7 +164,7 @@ public final class Opset11 {
     return ValueInfo.of(name, operand.value().type());
   }
 
-  void convertNodes(Graph graph, Scope scope) {
+  void convertNodes(Graph graph, NamedOperands scope) {
     for (Node node : TopologicalOrder.sort(graph).nodes()) {
       Cancellation.check();
       Attributes annotations = scope.inherited().withAll(source.annotations().apply(node));
@@ -173,7 +175,7 @@ public final class Opset11 {
             .put(node.output(0), Operand.literal(scope.nameFor(node.output(0)), constant.get()));
       } else if (node.is("If") && scope.get(node.input(0)).value().constant().isPresent()) {
         define(node, scope, new Subgraphs(this, node, scope, annotations).takenBranch());
-      } else if (node.domain().isEmpty() && node.opType().contains("Sequence")) {
+      } else if (Definition.of(node).is(Trait.SEQUENCE)) {
         convertSequenceNode(node, scope, annotations);
       } else if (!node.is("Loop") || !unroll(node, scope, annotations)) {
         convertNode(node, scope, annotations);
@@ -182,7 +184,7 @@ public final class Opset11 {
   }
 
   /** Writes out a Loop that PopART could not run or train as one, and says whether it did. */
-  private boolean unroll(Node node, Scope scope, Attributes annotations) {
+  private boolean unroll(Node node, NamedOperands scope, Attributes annotations) {
     if (source.weights().isEmpty() && keepsItsShapes(node, scope)) {
       return false;
     }
@@ -206,7 +208,7 @@ public final class Opset11 {
     return results.isPresent();
   }
 
-  private boolean keepsItsShapes(Node loop, Scope scope) {
+  private boolean keepsItsShapes(Node loop, NamedOperands scope) {
     List<Value> results = valuesOf(loop, infer(loop, scope));
     return results.stream().allMatch(result -> result.info().isPresent())
         && IntStream.range(2, loop.inputs().size())
@@ -220,7 +222,7 @@ public final class Opset11 {
                             .equals(results.get(i - 2).info()));
   }
 
-  private Inferred infer(Node node, Scope scope) {
+  private Inferred infer(Node node, NamedOperands scope) {
     return NodeInference.infer(
         node, source.model().opsets(), name -> scope.find(name).map(Operand::value));
   }
@@ -234,7 +236,7 @@ public final class Opset11 {
     };
   }
 
-  private void convertSequenceNode(Node node, Scope scope, Attributes annotations) {
+  private void convertSequenceNode(Node node, NamedOperands scope, Attributes annotations) {
     Rewrite rewrite = rewriteOf(node, scope, List.of());
     List<Node> nodes = scope.draft().nodes();
     int first = nodes.size();
@@ -260,7 +262,7 @@ public final class Opset11 {
     }
   }
 
-  private Rewrite rewriteOf(Node node, Scope scope, List<Value> results) {
+  private Rewrite rewriteOf(Node node, NamedOperands scope, List<Value> results) {
     List<@Nullable Operand> inputs = new ArrayList<>();
     node.inputs().forEach(name -> inputs.add(name.isEmpty() ? null : scope.get(name)));
     return new Rewrite(
@@ -272,7 +274,7 @@ public final class Opset11 {
         source.half());
   }
 
-  private void convertNode(Node node, Scope scope, Attributes annotations) {
+  private void convertNode(Node node, NamedOperands scope, Attributes annotations) {
     List<Node> nodes = scope.draft().nodes();
     int first = nodes.size();
     Inferred inferred = infer(node, scope);
@@ -309,8 +311,7 @@ public final class Opset11 {
     }
     if (inferred instanceof Inferred.UnknownOperator) {
       throw new Unsupported(
-          "its operator is neither a standard one nor one of the ai.graphcore operators that Tilewright knows",
-          "Replace it with standard operators.");
+          "Tilewright does not know its operator", "Replace it with standard operators.");
     }
     if (!values.stream().allMatch(value -> value.info().isPresent())) {
       throw new Unsupported(
@@ -320,7 +321,7 @@ public final class Opset11 {
   }
 
   private List<Operand> rewrite(
-      Node node, Scope scope, List<Value> values, Attributes annotations) {
+      Node node, NamedOperands scope, List<Value> values, Attributes annotations) {
     Rewrite rewrite = rewriteOf(node, scope, values);
     if (!node.is("Identity")
         && values.stream()
@@ -343,12 +344,8 @@ public final class Opset11 {
     List<Operand> results;
     if (node.is("If") || node.is("Loop") || node.is("Scan")) {
       results = new Subgraphs(this, node, scope, annotations).convert(rewrite);
-    } else if (node.domain().isEmpty()) {
-      results = Rules.apply(rewrite);
-    } else if (node.domain().equals(Domains.GRAPHCORE)) {
-      results = GraphcoreRules.apply(rewrite);
     } else {
-      throw new Unsupported("PopART has no operators of the domain " + node.domain());
+      results = Rules.apply(rewrite);
     }
     for (int i = 0; i < node.outputs().size(); i++) {
       if (rewrite.writes(i)
@@ -361,7 +358,7 @@ public final class Opset11 {
   }
 
   /** Stands in for a node that is not converted, so that the nodes after it can still be judged. */
-  private static List<Operand> leave(Node node, Scope scope, List<Value> values) {
+  private static List<Operand> leave(Node node, NamedOperands scope, List<Value> values) {
     Draft draft = scope.draft();
     List<Operand> results =
         values.stream().map(value -> Operand.defined(draft.fresh(node.label()), value)).toList();
@@ -387,7 +384,11 @@ public final class Opset11 {
    * names.
    */
   private List<Operand> adopt(
-      Node node, Scope scope, List<Node> written, List<Operand> results, Attributes annotations) {
+      Node node,
+      NamedOperands scope,
+      List<Node> written,
+      List<Operand> results,
+      Attributes annotations) {
     Set<String> fresh =
         written.stream().flatMap(each -> each.outputs().stream()).collect(Collectors.toSet());
     Map<String, String> renamed = new HashMap<>();
@@ -414,7 +415,7 @@ public final class Opset11 {
     return named;
   }
 
-  private static void define(Node node, Scope scope, List<Operand> results) {
+  private static void define(Node node, NamedOperands scope, List<Operand> results) {
     for (int i = 0; i < Math.min(results.size(), node.outputs().size()); i++) {
       if (!node.output(i).isEmpty()) {
         scope.operands().put(node.output(i), results.get(i));

@@ -17,7 +17,7 @@ final class RecurrentRules {
   private RecurrentRules() {}
 
   static void register(Rules rules) {
-    rules.several("LSTM GRU RNN", RecurrentRules::recurrent);
+    rules.onnx("LSTM GRU RNN", RecurrentRules::recurrent);
   }
 
   private static List<Operand> recurrent(Rewrite r) {

@@ -3,14 +3,10 @@ package dev.tilewright.compiler.export.opset;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.Shape;
-import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
-/** Reductions, the softmaxes and the losses. */
+/** Reductions and the softmaxes. */
 final class ReductionRules {
   private ReductionRules() {}
 
@@ -19,7 +15,7 @@ final class ReductionRules {
         "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare",
         ReductionRules::reduce);
     rules.one("ArgMax ArgMin", ReductionRules::position);
-    rules.one("Hardmax", ReductionRules::hardmax);
+
     rules.one(
         "Softmax LogSoftmax",
         r ->
@@ -31,13 +27,6 @@ final class ReductionRules {
         r ->
             r.keep(r.attributes(), List.of(r.input(0), r.constant(r.input(1).constant("axis"))))
                 .getFirst());
-    rules.one("NegativeLogLikelihoodLoss", r -> likelihood(r, r.input(0)));
-    rules.several(
-        "SoftmaxCrossEntropyLoss",
-        r -> {
-          Operand logs = softmax(r, "LogSoftmax", r.input(0), 1);
-          return List.of(likelihood(r, logs), logs);
-        });
   }
 
   private static Operand reduce(Rewrite r) {
@@ -74,57 +63,13 @@ final class ReductionRules {
     return r.op("Sub", r.number(fromEnd, r.input(0).dim(axis) - 1.0), fromEnd);
   }
 
-  /** Before opset 13, all axes from the given one count as one. */
-  private static Operand hardmax(Rewrite r) {
-    Shape shape = r.input(0).shape();
-    int first = r.axis(r.opset() < 13 ? 1 : -1);
-    long length = shape.slice(first, r.opset() < 13 ? shape.rank() : first + 1).elements();
-    long outer = shape.slice(0, first).elements();
-    Operand x = r.reshape(r.input(0), outer, length, shape.elements() / (outer * length));
-    Operand largest = r.op("ArgMax", Attributes.EMPTY.with("axis", 1).with("keepdims", 1), x);
-    Operand positions = r.table(TensorInfo.of(largest.type(), length, 1), i -> (double) i);
-    return r.reshape(r.cast(r.op("Equal", largest, positions), x.type()), shape);
-  }
-
   /**
    * Along one axis. Opset 11 normalises over all axes from the one it is given, so that one must be
    * last.
    */
-  static Operand softmax(Rewrite r, String type, Operand x, int axis) {
+  private static Operand softmax(Rewrite r, String type, Operand x, int axis) {
     int last = x.rank() - 1;
     return r.swapAxes(
         r.op(type, Attributes.EMPTY.with("axis", last), r.swapAxes(x, axis, last)), axis, last);
-  }
-
-  private static Operand likelihood(Rewrite r, Operand logs) {
-    Operand labels = r.input(1);
-    Operand weights = r.expand(r.number(logs, 1), labels.shape());
-    if (r.attributes().has("ignore_index")) {
-      Operand ignored =
-          r.op(
-              "Equal",
-              labels,
-              r.constant(
-                  NdArray.ofLongs(
-                      labels.type(), Shape.SCALAR, r.attributes().getLong("ignore_index"))));
-      weights = r.cast(r.op("Not", ignored), logs.type());
-      labels = r.op("Where", ignored, r.number(labels, 0), labels);
-    }
-    if (r.optional(2).isPresent()) {
-      weights = r.op("Mul", weights, r.op("Gather", r.input(2), labels));
-    }
-    Operand chosen =
-        IndexRules.gatherElements(r, logs, r.reshape(labels, logs.shape().withDim(1, 1)), 1);
-    Operand losses = r.op("Neg", r.op("Mul", r.reshape(chosen, labels.shape()), weights));
-    return switch (r.attributes().getString("reduction", "mean")) {
-      case "none" -> losses;
-      case "sum" -> total(r, losses);
-      default -> r.op("Div", total(r, losses), total(r, weights));
-    };
-  }
-
-  private static Operand total(Rewrite r, Operand x) {
-    return r.reshape(
-        r.reduce("ReduceSum", x, LongStream.range(0, x.rank()).toArray()), Shape.SCALAR);
   }
 }

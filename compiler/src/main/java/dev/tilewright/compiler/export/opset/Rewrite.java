@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.onnx.formula.Algebra;
 import dev.tilewright.onnx.formula.Application;
+import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Inferred;
+import dev.tilewright.onnx.infer.NoDecomposition;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
@@ -17,10 +20,11 @@ import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One source node, and the means to write the opset 11 nodes that replace it. */
@@ -48,6 +52,10 @@ final class Rewrite implements Algebra<Operand> {
     this.results = results;
     this.draft = draft;
     this.half = half;
+  }
+
+  String domain() {
+    return node.domain();
   }
 
   String type() {
@@ -102,6 +110,54 @@ final class Rewrite implements Algebra<Operand> {
   /** Whether it will be float32, the only type in which PopART reads a bound or a fill value. */
   boolean isSingle(Operand x) {
     return x.type() == ElementType.FLOAT32 && !half;
+  }
+
+  /** The source node by its decomposition, whose steps are converted in turn. */
+  List<Operand> decompose() {
+    List<Optional<Operand>> operands =
+        IntStream.range(0, inputs.size()).mapToObj(this::optional).toList();
+    List<Optional<Value>> wanted =
+        IntStream.range(0, outputCount())
+            .mapToObj(i -> Optional.of(results.get(i)).filter(_ -> writes(i)))
+            .toList();
+    try {
+      return Expansion.of(
+              domain(),
+              new Formula.Use(type(), opset, attributes(), valuesOf(operands), wanted),
+              Expansion.Depth.ONCE)
+          .replay(operands, this::constant, this::convert)
+          .stream()
+          .map(result -> result.orElse(longs()))
+          .toList();
+    } catch (NoDecomposition gap) {
+      throw new Unsupported(
+          "PopART has no " + node.operator() + ", and " + gap.getMessage(),
+          "Replace the node, or compute it outside the model.");
+    }
+  }
+
+  private List<Operand> convert(Expansion.Step step, List<Optional<Operand>> operands) {
+    Node part =
+        step.node()
+            .withOutputs(
+                Collections.nCopies(
+                    step.node().outputs().size(), node.firstOutput().orElse(node.label())));
+    List<Value> values =
+        NodeInference.infer(
+                part.domain(),
+                part.opType(),
+                step.opset(),
+                part.attributes(),
+                part.outputs().size(),
+                valuesOf(operands))
+            .orThrow();
+    List<@Nullable Operand> given = new ArrayList<>();
+    operands.forEach(operand -> given.add(operand.orElse(null)));
+    return Rules.apply(new Rewrite(part, step.opset(), given, values, draft, half));
+  }
+
+  private static List<Optional<Value>> valuesOf(List<Optional<Operand>> operands) {
+    return operands.stream().map(operand -> operand.map(Operand::value)).toList();
   }
 
   /** The source node as it is. */
@@ -222,27 +278,6 @@ final class Rewrite implements Algebra<Operand> {
   public List<Operand> split(Operand x, int axis, long[] sizes) {
     Attributes attributes = Attributes.EMPTY.with("axis", axis).withInts("split", sizes);
     return emit("", "Split", attributes, sizes.length, List.of(x));
-  }
-
-  Operand plus(Operand x, double term) {
-    return op("Add", x, number(x, term));
-  }
-
-  /** Zeros before and after an axis. */
-  Operand pad(Operand x, int axis, long before, long after) {
-    long[] pads = new long[2 * x.rank()];
-    pads[axis] = before;
-    pads[axis + x.rank()] = after;
-    return before + after == 0 ? x : op("Pad", x, longs(pads));
-  }
-
-  /** Some positions along an axis, in any order. */
-  Operand pick(Operand x, int axis, LongStream positions) {
-    return op("Gather", Attributes.EMPTY.with("axis", axis), x, longs(positions.toArray()));
-  }
-
-  Operand reverse(Operand x, int axis) {
-    return op("Slice", x, longs(x.dim(axis) - 1), longs(-x.dim(axis) - 1), longs(axis), longs(-1));
   }
 
   /** A reduction that keeps its axes with length 1. */

@@ -1,13 +1,13 @@
 package dev.tilewright.compiler.export.opset;
 
-import dev.tilewright.onnx.formula.AttentionFormulas;
-import java.util.HashMap;
+import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.schema.RuleTable;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
-/** The rule for each standard operator that cannot simply be kept. */
-final class Rules {
+/** Chooses how a node goes to PopART: by its own rule, else as it is, else by its decomposition. */
+public final class Rules extends RuleTable<Function<Rewrite, List<Operand>>> {
   private static final Rules ALL = new Rules();
 
   static {
@@ -18,38 +18,31 @@ final class Rules {
     NormRules.register(ALL);
     WindowRules.register(ALL);
     RecurrentRules.register(ALL);
-    ALL.several("Attention", Rules::attention);
-    ALL.one("RotaryEmbedding", r -> new AttentionFormulas<>(r, r.call()).rotaryEmbedding());
+    GraphcoreRules.register(ALL);
     ALL.one("MaxPool AveragePool", PoolRule::apply);
-    ALL.one("GridSample", GridSampleRule::apply);
-    ALL.one("Einsum", EinsumRule::apply);
   }
-
-  private final Map<String, Function<Rewrite, List<Operand>>> byType = new HashMap<>();
 
   private Rules() {}
 
-  /**
-   * The results of a standard operator. Those that the node does not name may be left off the end.
-   */
-  static List<Operand> apply(Rewrite rewrite) {
-    return ALL.byType.getOrDefault(rewrite.type(), Rewrite::keep).apply(rewrite);
+  /** The operators that have a rule. */
+  public static Set<Key> keys() {
+    return ALL.operators();
   }
 
-  private static List<Operand> attention(Rewrite r) {
-    var formulas = new AttentionFormulas<>(r, r.call());
-    if (r.writes(3) || !formulas.isPlainAttention()) {
-      throw new Unsupported("the export has no form for qk_matmul_output or nonpad_kv_seqlen");
-    }
-    return formulas.attention();
+  /** Whether PopART implements an operator, if perhaps not every use of it. */
+  public static boolean isNative(String domain, String type) {
+    return domain.equals(Domains.GRAPHCORE)
+        || (domain.isEmpty() && Vocabulary.implementsOperator(type));
   }
 
-  /** Adds a rule for the operators named in a list of words. */
-  void several(String types, Function<Rewrite, List<Operand>> rule) {
-    Vocabulary.words(types).forEach(type -> byType.put(type, rule));
+  /** The results of an operator. Those that the node does not name may be left off the end. */
+  static List<Operand> apply(Rewrite r) {
+    return ALL.find(r.domain(), r.type())
+        .orElse(isNative(r.domain(), r.type()) ? Rewrite::keep : Rewrite::decompose)
+        .apply(r);
   }
 
   void one(String types, Function<Rewrite, Operand> rule) {
-    several(types, rule.andThen(List::of));
+    onnx(types, rule.andThen(List::of));
   }
 }

@@ -20,10 +20,10 @@ import java.util.stream.Stream;
 final class Subgraphs {
   private final Opset11 converter;
   private final Node node;
-  private final Scope scope;
+  private final NamedOperands scope;
   private final Attributes annotations;
 
-  Subgraphs(Opset11 converter, Node node, Scope scope, Attributes annotations) {
+  Subgraphs(Opset11 converter, Node node, NamedOperands scope, Attributes annotations) {
     this.converter = converter;
     this.node = node;
     this.scope = scope;
@@ -41,7 +41,7 @@ final class Subgraphs {
   /** Writes one trip of a Loop's body in place. */
   List<Operand> trip(List<Operand> arguments) {
     Graph body = node.attributes().getGraph("body");
-    Scope inner = scope.inner(scope.draft(), annotations);
+    NamedOperands inner = scope.inner(scope.draft(), annotations);
     for (int i = 0; i < arguments.size(); i++) {
       inner.operands().put(body.inputs().get(i).name(), arguments.get(i));
     }
@@ -101,7 +101,7 @@ final class Subgraphs {
 
   private Attributes converted(Attributes attributes, String name, List<TensorInfo> arguments) {
     Graph graph = attributes.getGraph(name);
-    Scope inner = scope.inner(converter.subgraphDraft(), annotations);
+    NamedOperands inner = scope.inner(converter.subgraphDraft(), annotations);
     List<ValueInfo> inputs = new ArrayList<>();
     for (int i = 0; i < arguments.size(); i++) {
       String source = graph.inputs().get(i).name();
@@ -122,7 +122,7 @@ final class Subgraphs {
         name, new Attribute.Subgraph(Pruning.keepNeeded(body).withInputs(inputs)));
   }
 
-  private List<Operand> run(Graph graph, Scope inner) {
+  private List<Operand> run(Graph graph, NamedOperands inner) {
     graph
         .initializers()
         .forEach(

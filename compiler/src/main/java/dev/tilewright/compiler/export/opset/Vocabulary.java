@@ -61,6 +61,10 @@ final class Vocabulary {
     return schema;
   }
 
+  static boolean implementsOperator(String type) {
+    return IMPLEMENTED.contains(type);
+  }
+
   static boolean hasType(ElementType type) {
     return TYPES.contains(type.label());
   }

@@ -20,7 +20,7 @@ final class WindowRules {
   static void register(Rules rules) {
     rules.one("Resize Upsample", WindowRules::resize);
     rules.one("ConvTranspose", WindowRules::transposedConvolution);
-    rules.several("RoiAlign", WindowRules::regions);
+    rules.onnx("RoiAlign", WindowRules::regions);
   }
 
   private static Operand resize(Rewrite r) {

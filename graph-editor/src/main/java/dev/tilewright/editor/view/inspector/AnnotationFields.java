@@ -4,6 +4,8 @@ import atlantafx.base.theme.Styles;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
@@ -15,7 +17,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -37,7 +38,6 @@ import javafx.scene.layout.VBox;
 final class AnnotationFields {
   private static final String UNSET = "default";
   private static final String MIXED = "mixed";
-  private static final Set<String> PLANNED_SLICES = Set.of("Gather", "ScatterReduce");
 
   private final Page page;
   private final Context context;
@@ -104,7 +104,7 @@ final class AnnotationFields {
 
   private static boolean isPlanned(Node node) {
     return Schemas.family(node.opType()) == Family.LAYER
-        || PLANNED_SLICES.contains(node.opType())
+        || Definition.of(node).is(Trait.SLICING)
         || node.attributes().has(Annotations.AVAILABLE_MEMORY);
   }
 

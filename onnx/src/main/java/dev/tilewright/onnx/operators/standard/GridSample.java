@@ -1,0 +1,90 @@
+package dev.tilewright.onnx.operators.standard;
+
+import dev.tilewright.onnx.infer.Formula;
+import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
+import java.util.List;
+
+/** GridSample as a weighted sum of gathers, one for each corner around a point. */
+final class GridSample {
+  /** For every point of the grid, a row of the flattened image and its share of the result. */
+  private record Tap(Term row, Term weight) {}
+
+  private GridSample() {}
+
+  static Term apply(Formula r) {
+    r.require(!r.attributes().getString("mode", "linear").endsWith("cubic"), "cubic sampling");
+    r.require(
+        !r.attributes().getString("padding_mode", "zeros").equals("reflection"), "reflection");
+    Term x = r.input(0);
+    int spatial = x.rank() - 2;
+    Shape image = x.shape().slice(2, x.rank());
+    long batch = x.dim(0);
+    long points = r.result(0).shape().slice(2, x.rank()).elements();
+    Term grid = r.reshape(r.input(1), batch, points, spatial);
+    Term firstRows =
+        r.table(
+            TensorInfo.of(ElementType.INT32, batch, 1, 1), n -> (double) (n * image.elements()));
+
+    List<Tap> corners = List.of();
+    for (int axis = 0; axis < spatial; axis++) {
+      // The grid lists the innermost axis first.
+      Term coordinate = r.slice(grid, 2, spatial - 1L - axis, (long) spatial - axis);
+      List<Tap> taps = along(r, coordinate, image.dim(axis), image.strides()[axis]);
+      corners = axis == 0 ? taps : combine(corners, taps);
+    }
+    Term rows =
+        r.reshape(
+            r.transpose(r.reshape(x, batch, x.dim(1), image.elements()), 0, 2, 1),
+            batch * image.elements(),
+            x.dim(1));
+    Term sum =
+        corners.stream()
+            .map(
+                corner ->
+                    rows.gather(0, corner.row().plus(firstRows).reshape(batch, points))
+                        .times(corner.weight().cast(x.type())))
+            .reduce(Term::plus)
+            .orElseThrow();
+    return r.reshape(r.transpose(sum, 0, 2, 1), r.result(0).shape());
+  }
+
+  /** The pixels that a coordinate between -1 and 1 draws on along one axis. */
+  private static List<Tap> along(Formula r, Term coordinate, long length, long stride) {
+    double last = length - 1.0;
+    double extent = r.attributes().getBoolean("align_corners", false) ? last : length;
+    Term at = coordinate.times(extent / 2).plus(last / 2);
+    if (r.attributes().getString("padding_mode", "zeros").equals("border")) {
+      at = at.clip(0, last);
+    }
+    if (r.attributes().getString("mode", "linear").equals("nearest")) {
+      return List.of(tap(at.apply("Round"), at.number(1), last, stride));
+    }
+    Term below = at.apply("Floor");
+    Term share = at.minus(below);
+    return List.of(
+        tap(below, share.from(1), last, stride), tap(below.plus(1), share, last, stride));
+  }
+
+  /** A pixel outside the image reads the nearest one inside, with no weight. */
+  private static Tap tap(Term pixel, Term weight, double last, long stride) {
+    Term inside = pixel.clip(0, last);
+    return new Tap(
+        inside.cast(ElementType.INT32).times((double) stride),
+        weight.times(inside.apply("Equal", pixel).cast(weight.type())));
+  }
+
+  private static List<Tap> combine(List<Tap> corners, List<Tap> taps) {
+    return corners.stream()
+        .flatMap(
+            corner ->
+                taps.stream()
+                    .map(
+                        tap ->
+                            new Tap(
+                                corner.row().plus(tap.row()), corner.weight().times(tap.weight()))))
+        .toList();
+  }
+}

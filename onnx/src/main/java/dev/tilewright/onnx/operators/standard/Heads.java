@@ -1,0 +1,26 @@
+package dev.tilewright.onnx.operators.standard;
+
+import dev.tilewright.onnx.infer.Term;
+import java.util.List;
+
+/** The layouts of attention's operands. Batch and sequence may be symbolic. */
+public final class Heads {
+  private Heads() {}
+
+  /** From [batch, position, features] to [batch, head, position, feature]. */
+  public static Term apart(Term x, long heads) {
+    return x.regroup(2, heads, x.dim(2) / heads).swap(1, 2);
+  }
+
+  /** Undoes {@link #apart}. */
+  public static Term together(Term x) {
+    return x.swap(1, 2).regroup(2, x.dim(1) * x.dim(3));
+  }
+
+  /** New positions after the past ones, of which there may be none. */
+  public static Term appended(Term past, Term present) {
+    return past.value().info().filter(info -> info.elements() == 0).isPresent()
+        ? present
+        : past.formula().concat(2, List.of(past, present));
+  }
+}
