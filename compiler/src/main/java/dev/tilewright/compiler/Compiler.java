@@ -33,6 +33,9 @@ public final class Compiler {
   static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
     Program program = Lowering.lower(Passes.run(model, settings, pinned));
     Cancellation.check();
-    return new Compilation(program, ProfileBuilder.profile(program));
+    return new Compilation(
+        program,
+        ProfileBuilder.profile(program)
+            .leavingOut(Coverage.of(program, model, settings, pinned.keySet())));
   }
 }

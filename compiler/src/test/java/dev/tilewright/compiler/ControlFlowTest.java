@@ -15,6 +15,7 @@ import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -27,11 +28,12 @@ class ControlFlowTest {
   private static Map<String, NdArray> run(
       ModelBuilder b, Map<String, NdArray> inputs, String... hostOps) {
     try (Session session = Sessions.open(b.build(), Settings.DEFAULTS)) {
-      assertThat(session.profile().hostOps()).hasSize(hostOps.length);
-      Stream.of(hostOps)
-          .forEach(
-              op ->
-                  assertThat(session.profile().hostOps()).anyMatch(listed -> listed.contains(op)));
+      List<String> onHost =
+          Stream.concat(
+                  session.profile().hostOps().stream(), session.profile().unmodelled().stream())
+              .toList();
+      assertThat(onHost).hasSize(hostOps.length);
+      Stream.of(hostOps).forEach(op -> assertThat(onHost).anyMatch(listed -> listed.contains(op)));
       return session.run(inputs);
     }
   }

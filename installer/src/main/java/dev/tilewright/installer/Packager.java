@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  */
 public final class Packager {
   private static final String MODULES =
-      "java.base,java.desktop,java.logging,java.management,java.scripting,java.sql,java.xml,jdk.jfr,jdk.unsupported,jdk.unsupported.desktop";
+      "java.base,java.desktop,java.logging,java.management,java.scripting,java.sql,java.xml,jdk.jfr,jdk.management,jdk.unsupported,jdk.unsupported.desktop";
 
   private final Platform platform = Platform.current();
   private final Path project;

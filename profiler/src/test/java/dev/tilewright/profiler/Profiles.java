@@ -82,6 +82,7 @@ public final class Profiles {
         List.of(),
         List.of(),
         List.of(),
+        List.of(),
         absent);
   }
 

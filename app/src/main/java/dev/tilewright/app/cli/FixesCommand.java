@@ -27,6 +27,7 @@ final class FixesCommand implements Runnable {
   @Mixin ModelSource source = new ModelSource();
   @Mixin SettingsOptions options = new SettingsOptions();
   @Mixin DesignOutput output = new DesignOutput();
+  @Mixin Headroom headroom = new Headroom();
 
   @Parameters(paramLabel = "MODEL", description = "An .onnx file, or example:NAME.")
   String name = "";
@@ -43,7 +44,7 @@ final class FixesCommand implements Runnable {
       throw new SettingsException("--apply and -o go together");
     }
     Settings settings = options.resolve(name);
-    List<Fixes.Fix> fixes = Fixes.of(new Design(source.open(name), settings));
+    List<Fixes.Fix> fixes = Fixes.of(new Design(source.open(name), settings), headroom.share());
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     out.println(
         fixes.isEmpty()
@@ -55,7 +56,7 @@ final class FixesCommand implements Runnable {
           Locale.ROOT,
           "%2d  %-4s  %+,8.1f KiB  %+,9.0f %+6.1f%%  %s%n",
           i + 1,
-          fix.trial().fits() ? "yes" : "no",
+          fix.trial().fits() ? "yes" : fix.trial().withinTile() ? "just" : "no",
           -fix.bytesSaved() / 1024.0,
           fix.cyclesPaid(),
           100 * fix.shareOfCyclesPaid(),

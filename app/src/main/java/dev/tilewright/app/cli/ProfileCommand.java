@@ -10,6 +10,7 @@ import dev.tilewright.onnx.report.PlainText;
 import dev.tilewright.profiler.file.ProfileFiles;
 import dev.tilewright.profiler.report.JsonReport;
 import dev.tilewright.profiler.report.TextReport;
+import dev.tilewright.profiler.text.Verdicts;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ final class ProfileCommand implements Callable<Integer> {
   @Option(names = "--top", paramLabel = "N", description = "List this many ops; by default 10.")
   int top = 10;
 
-  @Option(names = "--require-fit", description = "Exit with 1 if a model does not fit.")
+  @Option(names = "--require-fit", description = "Exit with 1 unless every model is known to fit.")
   boolean requireFit;
 
   @Option(
@@ -78,7 +79,7 @@ final class ProfileCommand implements Callable<Integer> {
         new ProfileOutputs(outputs, Optional.ofNullable(chart), Optional.ofNullable(against));
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     PrintWriter err = spec.commandLine().getErr();
-    List<String> tooLarge = new ArrayList<>();
+    List<String> failures = new ArrayList<>();
     for (String name : names) {
       Profile profile = profile(name);
       profile.warnings().forEach(warning -> err.println("warning: " + PlainText.of(warning)));
@@ -93,17 +94,19 @@ final class ProfileCommand implements Callable<Integer> {
       }
       out.flush();
       files.write(name, profile);
-      if (requireFit && !profile.knowsFit()) {
-        throw new CommandFailure(name + " does not record whether it fits");
-      }
       if (!profile.fits()) {
-        tooLarge.add(name);
+        failures.add(name + ": " + Verdicts.qualifiedFit(profile));
+      }
+      if (json) {
+        profile.uncounted().forEach(gap -> err.println(PlainText.of(Verdicts.explain(gap))));
+      }
+      if (profile.overflows()) {
         err.println(
             "To make it fit, 'tilewright fixes' lists single changes with their price, and 'tilewright tune' searches.");
       }
     }
-    if (requireFit && !tooLarge.isEmpty()) {
-      throw new CommandFailure("does not fit: " + String.join(", ", tooLarge));
+    if (requireFit && !failures.isEmpty()) {
+      throw new CommandFailure("--require-fit is not met by " + String.join(", ", failures));
     }
     return 0;
   }

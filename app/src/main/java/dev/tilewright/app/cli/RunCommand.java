@@ -78,7 +78,7 @@ final class RunCommand implements Runnable {
     try (Session session = Sessions.open(model, settings)) {
       PrintWriter err = command.commandLine().getErr();
       session.profile().warnings().forEach(warning -> err.println("warning: " + warning));
-      if (!session.profile().fits()) {
+      if (session.profile().overflows()) {
         err.println(
             "warning: the model does not fit, so it would not run on a real IPU; see 'tilewright profile'");
       }

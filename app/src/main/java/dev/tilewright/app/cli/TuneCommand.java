@@ -33,6 +33,7 @@ final class TuneCommand implements Callable<Integer> {
   @Mixin ModelSource source = new ModelSource();
   @Mixin SettingsOptions options = new SettingsOptions();
   @Mixin DesignOutput output = new DesignOutput();
+  @Mixin Headroom headroom = new Headroom();
 
   @Parameters(paramLabel = "MODEL", description = "An .onnx file, or example:NAME.")
   String name = "";
@@ -66,12 +67,6 @@ final class TuneCommand implements Callable<Integer> {
       description = "May change the batch size and the gradient accumulation.")
   boolean allowBatch;
 
-  @Option(
-      names = "--headroom",
-      paramLabel = "SHARE",
-      description = "Keep this share of each tile free, such as 0.1.")
-  double headroom;
-
   @Option(names = "--keep-annotations", description = "Pin every annotation that the model has.")
   boolean keepAnnotations;
 
@@ -86,7 +81,7 @@ final class TuneCommand implements Callable<Integer> {
             objective,
             allowHalf,
             allowBatch,
-            headroom,
+            headroom.share(),
             time,
             trials != null ? trials : Goal.DEFAULT.trials(),
             seed);

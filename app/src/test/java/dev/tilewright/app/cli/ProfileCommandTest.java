@@ -49,7 +49,7 @@ class ProfileCommandTest {
     assertThat(run("profile", "example:mlp", "--set", target)).isZero();
     assertThat(out.toString()).contains("1 × small", "Does not fit", "Costliest ops");
     assertThat(run("profile", "example:mlp", "--set", target, "--require-fit")).isOne();
-    assertThat(err.toString()).contains("does not fit: example:mlp");
+    assertThat(err.toString()).contains("example:mlp: Does not fit");
   }
 
   @Test

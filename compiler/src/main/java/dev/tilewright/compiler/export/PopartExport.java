@@ -16,13 +16,13 @@ import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.edit.ToHalf;
-import dev.tilewright.onnx.graph.FunctionInliner;
 import dev.tilewright.onnx.io.Drafts;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.normal.NormalForm;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -81,17 +81,17 @@ public final class PopartExport {
     Map<String, TensorInfo> streamed = new LinkedHashMap<>();
     inputs.forEach(input -> streamed.put(input.name(), input.info()));
     boolean half = settings.get(PlanningOptions.PRECISION) == Precision.HALF;
-    FunctionInliner.Inlined inlined = FunctionInliner.inline(model);
+    NormalForm normal = NormalForm.of(model);
     Opset11.Result converted =
         Opset11.convert(
             new Opset11.Source(
-                inlined.model(),
+                normal.model(),
                 streamed,
                 InputBindings.of(model, settings).values(),
                 weights,
                 half,
-                inlined::origin,
-                node -> placements.annotations(inlined.origin(node.id()), node)),
+                normal.origin(),
+                node -> placements.annotations(normal.origin().apply(node.id()), node)),
             wanted);
 
     List<Problem> problems = new ArrayList<>(converted.problems());

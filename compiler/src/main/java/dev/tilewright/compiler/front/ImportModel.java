@@ -10,14 +10,15 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.Spelling;
 import dev.tilewright.device.settings.TrainingOptions;
-import dev.tilewright.onnx.graph.FunctionInliner;
 import dev.tilewright.onnx.infer.Bindings;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.normal.NormalForm;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
@@ -41,8 +42,8 @@ public final class ImportModel {
     Bindings bindings = InputBindings.of(model, settings);
     Map<String, NdArray> values = new LinkedHashMap<>(bindings.values());
     values.putAll(pinned);
-    FunctionInliner.Inlined inlined = FunctionInliner.inline(model);
-    Graph graph = inlined.model().graph();
+    NormalForm normal = NormalForm.of(model);
+    Graph graph = normal.model().graph();
     if (graph.nodes().size() > Limits.OPS) {
       throw new ModelException(
           "The model has " + graph.nodes().size() + " nodes, past the limit of " + Limits.OPS,
@@ -50,10 +51,16 @@ public final class ImportModel {
     }
     try {
       Ir ir = new Ir(model, settings);
+      normal
+          .warnings()
+          .forEach(
+              change ->
+                  ir.warn(
+                      change.message(), change.remedy(), change.nodes().toArray(NodeId[]::new)));
       Map<String, Tensor> names = new LinkedHashMap<>();
       NamedTensors scope = new NamedTensors(names);
       defineInputs(ir, graph, values, scope);
-      new NodeImporter(ir, inlined.model().opsets(), inlined::origin).importGraph(graph, scope);
+      new NodeImporter(ir, normal.model().opsets(), normal.origin()).importGraph(graph, scope);
 
       names.forEach(ir::name);
       ir.setOps(scope.ops());
@@ -66,7 +73,7 @@ public final class ImportModel {
       if (all.isEmpty()) {
         throw first;
       }
-      List<String> missing = InputBindings.missingKeys(model, settings);
+      List<String> missing = OpenSize.of(model, settings).stream().map(OpenSize::key).toList();
       if (!missing.isEmpty() && errors(model, given.withUnboundAsOne(false)).isEmpty()) {
         all.addFirst(
             Problem.error(

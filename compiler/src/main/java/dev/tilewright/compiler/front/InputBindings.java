@@ -52,8 +52,10 @@ public final class InputBindings {
         .all(InputOptions.SHAPES)
         .forEach(
             (name, dims) -> {
-              require(InputOptions.SHAPES, name, inputs.keySet(), "input");
-              shapes.put(name, Shape.of(dims));
+              if (!UnknownResults.isOne(name, model)) {
+                require(InputOptions.SHAPES, name, inputs.keySet(), "input");
+                shapes.put(name, Shape.of(dims));
+              }
             });
     Map<String, NdArray> values = new LinkedHashMap<>();
     settings
@@ -97,27 +99,13 @@ public final class InputBindings {
     return settings;
   }
 
-  /** The keys that would give a size to each dimension of the inputs that has none. */
-  public static List<String> missingKeys(Model model, Settings settings) {
-    Set<String> keys = new LinkedHashSet<>();
-    for (ValueInfo input : model.graph().requiredInputs()) {
-      if (settings.find(InputOptions.SHAPES, input.name()).isEmpty()
-          && settings.find(InputOptions.VALUES, input.name()).isEmpty()) {
-        declaredDims(input).stream()
-            .filter(dim -> sizeOf(dim, settings).isEmpty())
-            .forEach(dim -> keys.add(keyFor(input, dim)));
-      }
-    }
-    return List.copyOf(keys);
-  }
-
-  private static Optional<Long> sizeOf(Dim dim, Settings settings) {
+  static Optional<Long> sizeOf(Dim dim, Settings settings) {
     return dim.isFixed()
         ? Optional.of(dim.size())
         : symbolOf(dim).flatMap(symbol -> settings.find(InputOptions.DIMS, symbol));
   }
 
-  private static String keyFor(ValueInfo input, Dim open) {
+  static String keyFor(ValueInfo input, Dim open) {
     return symbolOf(open)
         .map(InputOptions.DIMS::keyFor)
         .orElse(InputOptions.SHAPES.keyFor(input.name()));

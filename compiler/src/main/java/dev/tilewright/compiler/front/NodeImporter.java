@@ -18,7 +18,6 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.onnx.formula.Application;
 import dev.tilewright.onnx.formula.SequenceFormulas;
 import dev.tilewright.onnx.formula.Unrolling;
@@ -40,22 +39,22 @@ import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
-import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.ops.Constants;
-import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +71,10 @@ final class NodeImporter {
   private final Unrolling unrolling = new Unrolling();
   private final Map<Tensor, List<Tensor>> sequenceMembers = new HashMap<>();
   private final Map<Tensor, Value> dynamicFacts = new HashMap<>();
-  private final Map<String, ValueInfo> declared = new HashMap<>();
+  private final UnknownResults unknown;
+
+  /** The tensors whose shapes are open only because an operator before them has no rule. */
+  private final Set<Tensor> afterUnknown = new HashSet<>();
 
   NodeImporter(Ir ir, Map<String, Integer> opsets, UnaryOperator<NodeId> sourceOf) {
     this.ir = ir;
@@ -81,8 +83,7 @@ final class NodeImporter {
     initializers = new Initializers(ir.settings());
     hints = new PlanHintDefaults(ir.settings());
     randomOps = new RandomOps(ir);
-    Stream.concat(ir.model().graph().valueInfos().stream(), ir.model().graph().outputs().stream())
-        .forEach(info -> declared.put(info.name(), info));
+    unknown = new UnknownResults(ir.model(), ir.settings());
   }
 
   /** Imports a graph whose inputs the scope already defines. */
@@ -327,7 +328,7 @@ final class NodeImporter {
           case Inferred.Outputs(List<Value> results) -> results;
           case Inferred.DataDependent(List<Value> results) -> results;
           case Inferred.UnknownOperator _ ->
-              node.outputs().stream().map(this::declaredFacts).toList();
+              node.outputs().stream().map(_ -> Value.UNKNOWN).toList();
         };
     boolean hasShapeRule = !(inferred instanceof Inferred.UnknownOperator);
     List<String> captured =
@@ -338,42 +339,45 @@ final class NodeImporter {
     List<@Nullable Tensor> inputs = scope.operands(node.inputs());
     inputs.addAll(scope.operands(captured));
 
-    List<@Nullable Tensor> outputs = outputs(node, values);
+    boolean blind = !hasShapeRule || inputs.stream().anyMatch(afterUnknown::contains);
+    List<@Nullable Tensor> outputs =
+        outputs(node, blind ? withDeclared(node, values, inputs) : values);
+    if (blind) {
+      outputs.stream()
+          .filter(Objects::nonNull)
+          .filter(Tensor::isDynamic)
+          .forEach(afterUnknown::add);
+    }
     Map<String, Integer> versions = new HashMap<>(opsets);
     versions.put(node.domain(), opset);
     HostNode host =
         new HostNode(
-            node,
-            captured,
-            versions,
-            hasShapeRule ? reason : "it has no IPU form",
-            hasShapeRule
-                || Definitions.hasKernels(node.domain()) && !node.domain().isEmpty()
-                || node.domain().equals("com.microsoft"));
+            node, captured, versions, hasShapeRule ? reason : "it has no IPU form", hasShapeRule);
     scope.ops().add(new Op(new Action.OnHost(host), inputs, outputs, context));
     define(node, scope, outputs);
   }
 
-  /** What the file says of the output of an operator that has no shape rule. */
-  private Value declaredFacts(String name) {
-    return Optional.ofNullable(declared.get(name))
-        .flatMap(ValueInfo::tensorType)
-        .filter(TensorType::hasRank)
-        .map(
-            type ->
-                type.withDims(
-                    type.dims().stream()
-                        .map(
-                            dim ->
-                                dim instanceof Dim.Symbolic symbolic
-                                    ? ir.settings()
-                                        .find(InputOptions.DIMS, symbolic.names().getFirst())
-                                        .<Dim>map(Dim.Fixed::new)
-                                        .orElse(dim)
-                                    : dim)
-                        .toList()))
-        .map(Value::of)
-        .orElse(Value.UNKNOWN);
+  private List<Value> withDeclared(Node node, List<Value> inferred, List<@Nullable Tensor> inputs) {
+    ElementType usual =
+        inputs.stream()
+            .filter(Objects::nonNull)
+            .findFirst()
+            .map(Tensor::type)
+            .orElse(ElementType.FLOAT32);
+    return IntStream.range(0, inferred.size())
+        .mapToObj(
+            i -> {
+              Value value = inferred.get(i);
+              ElementType type = value.tensorType().type();
+              Value declared =
+                  unknown.of(node.output(i), type == ElementType.UNDEFINED ? usual : type);
+              return value.info().isEmpty()
+                      && (declared.info().isPresent() || !value.tensorType().hasRank())
+                      && declared.tensorType().hasRank()
+                  ? declared
+                  : value;
+            })
+        .toList();
   }
 
   private List<@Nullable Tensor> outputs(Node node, List<Value> values) {

@@ -37,7 +37,7 @@ public final class Explanation {
 
   private Explanation() {}
 
-  static List<String> of(Design start, List<Trial> trials, Trial best) {
+  static List<String> of(Design start, List<Trial> trials, Trial best, Goal goal) {
     List<String> lines =
         new ArrayList<>(List.of(outcome(best) + " Best of " + trials.size() + " trials."));
     trials.stream()
@@ -46,7 +46,10 @@ public final class Explanation {
         .ifPresent(before -> lines.add("Before: " + outcome(before)));
     lines.addAll(changes(start, best.design()));
     if (!best.fits()) {
-      lines.add(whatWouldFit(best));
+      lines.add(whatWouldFit(best, goal));
+      if (best.withinTile()) {
+        lines.add("A headroom of 0 accepts this design, which the real compiler may not fit.");
+      }
     }
     return lines;
   }
@@ -55,7 +58,9 @@ public final class Explanation {
   public static String outcome(Trial trial) {
     String fit =
         !trial.fits()
-            ? "Does not fit, by " + kibibytes(trial.overflowBytes())
+            ? trial.withinTile()
+                ? "Fits, but is " + kibibytes(trial.overflowBytes()) + " short of the margin"
+                : "Does not fit"
             : trial.marginal() ? "Fits, marginally" : "Fits";
     return String.format(
         Locale.ROOT,
@@ -127,8 +132,8 @@ public final class Explanation {
     return lines.isEmpty() ? List.of("Changes nothing.") : lines;
   }
 
-  private static String whatWouldFit(Trial nearest) {
-    List<Fixes.Fix> fixes = Fixes.of(nearest.design());
+  private static String whatWouldFit(Trial nearest, Goal goal) {
+    List<Fixes.Fix> fixes = Fixes.of(nearest.design(), goal.headroom());
     List<String> enough =
         fixes.stream().filter(fix -> fix.trial().fits()).map(Fixes.Fix::title).limit(3).toList();
     if (!enough.isEmpty()) {

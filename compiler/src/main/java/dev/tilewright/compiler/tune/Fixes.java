@@ -1,6 +1,5 @@
 package dev.tilewright.compiler.tune;
 
-import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.PlacementOptions;
@@ -10,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,13 +41,14 @@ public final class Fixes {
    * first.
    */
   public static List<Fix> of(Design design) {
-    Goal anything = new Goal(Goal.Objective.THROUGHPUT, true, true, 0, Duration.ZERO, 1, 0);
-    Situation at =
-        new Situation(
-            design,
-            Compiler.compile(design.model(), design.settings()).profile(),
-            ForwardOrder.of(design));
-    Trial now = Trial.of(0, "", design, at.profile(), 0);
+    return of(design, OptionalDouble.empty());
+  }
+
+  /** The same, where fitting means keeping a share of each tile free, as in a {@link Goal}. */
+  public static List<Fix> of(Design design, OptionalDouble headroom) {
+    Goal anything = new Goal(Goal.Objective.THROUGHPUT, true, true, headroom, Duration.ZERO, 1, 0);
+    Situation at = new Situation(design, Tuner.counted(design), ForwardOrder.of(design));
+    Trial now = Trial.of(0, "", design, at.profile(), headroom);
     Set<Long> seen = new HashSet<>(Set.of(design.digest()));
     List<Fix> fixes = new ArrayList<>();
     Stream<Move> small =
@@ -61,7 +62,7 @@ public final class Fixes {
         continue;
       }
       Tuner.profile(changed)
-          .map(profile -> Trial.of(seen.size(), move.title(), changed, profile, 0))
+          .map(profile -> Trial.of(seen.size(), move.title(), changed, profile, headroom))
           .ifPresent(
               trial -> {
                 double paid = trial.cyclesPerSample() - now.cyclesPerSample();

@@ -3,6 +3,7 @@ package dev.tilewright.compiler.tune;
 import dev.tilewright.device.settings.SettingsException;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.OptionalDouble;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -10,7 +11,8 @@ import java.util.function.ToDoubleFunction;
  *
  * @param mayHalve whether it may choose half precision and half partials
  * @param mayChangeBatch whether it may change the batch size, or the micro-batches in each update
- * @param headroom the share of each tile to keep free, against the model's error
+ * @param headroom the share of each tile to keep free; without one, as much as keeps the result
+ *     from being marginal
  * @param trials the most designs to compile; with the same seed, the same number gives the same
  *     answer
  */
@@ -18,13 +20,20 @@ public record Goal(
     Objective objective,
     boolean mayHalve,
     boolean mayChangeBatch,
-    double headroom,
+    OptionalDouble headroom,
     Duration time,
     int trials,
     long seed) {
   /** The highest throughput that 30 seconds find, at the model's own precision and batch size. */
   public static final Goal DEFAULT =
-      new Goal(Objective.THROUGHPUT, false, false, 0, Duration.ofSeconds(30), Integer.MAX_VALUE, 0);
+      new Goal(
+          Objective.THROUGHPUT,
+          false,
+          false,
+          OptionalDouble.empty(),
+          Duration.ofSeconds(30),
+          Integer.MAX_VALUE,
+          0);
 
   /** What to make best among the designs that fit. */
   public enum Objective {
@@ -34,7 +43,7 @@ public record Goal(
   }
 
   public Goal {
-    if (headroom < 0 || headroom >= 1 || trials < 1 || time.isNegative()) {
+    if (!(headroom.orElse(0) >= 0 && headroom.orElse(0) < 1) || trials < 1 || time.isNegative()) {
       throw new SettingsException(
           "the headroom must be in [0,1), the trials at least 1 and the time not negative");
     }

@@ -1,12 +1,15 @@
 package dev.tilewright.compiler.tune;
 
 import dev.tilewright.device.profile.Profile;
+import java.util.OptionalDouble;
 
 /**
  * A design as compiled. Its figures are estimates of the IPU model.
  *
  * @param number its place in the search, from 0
- * @param overflowBytes how far each IPU's fullest tile is over, summed; 0 when it fits
+ * @param overflowBytes how far each IPU's fullest tile is over what it may hold, summed; 0 when it
+ *     fits
+ * @param withinTile whether it would fit with no margin at all
  * @param cyclesPerBatch the time that one micro-batch takes from its input to its result
  */
 public record Trial(
@@ -19,13 +22,19 @@ public record Trial(
     double cyclesPerSample,
     double cyclesPerBatch,
     double samplesPerSecond,
+    boolean withinTile,
     boolean marginal) {
 
-  static Trial of(int number, String title, Design design, Profile profile, double headroom) {
-    long capacity = (long) (profile.target().bytesPerTile() * (1 - headroom));
+  static Trial of(
+      int number, String title, Design design, Profile profile, OptionalDouble headroom) {
+    long capacity =
+        headroom.isEmpty()
+            ? profile.safeTileBytes()
+            : (long) (profile.target().bytesPerTile() * (1 - headroom.getAsDouble()));
     long overflow =
         profile.memory().ipus().stream()
-            .mapToLong(ipu -> Math.max(0, ipu.bytes().max() - capacity))
+            .map(ipu -> headroom.isEmpty() ? ipu.bytes().plus(ipu.gaps()) : ipu.bytes())
+            .mapToLong(bytes -> Math.max(0, bytes.max() - capacity))
             .sum();
     double each = (double) profile.cycles().total() / profile.run().microBatches();
     long stages =
@@ -42,6 +51,7 @@ public record Trial(
         profile.target().clockHz() / profile.samplesPerSecond(),
         each * stages,
         profile.samplesPerSecond(),
+        profile.fits(),
         profile.marginal());
   }
 

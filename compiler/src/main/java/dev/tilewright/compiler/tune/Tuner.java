@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.model.Problem;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -115,7 +117,8 @@ public final class Tuner {
       Cancellation.check();
     }
     Trial best = requireNonNull(tuner.best);
-    return new Result(best, List.copyOf(tuner.trials), Explanation.of(design, tuner.trials, best));
+    return new Result(
+        best, List.copyOf(tuner.trials), Explanation.of(design, tuner.trials, best, goal));
   }
 
   /** The profile of a design, or empty if it breaks a rule. */
@@ -127,6 +130,29 @@ public final class Tuner {
     }
   }
 
+  /**
+   * The profile of a design whose memory is counted in full.
+   *
+   * @throws ModelException if it is not, since no change could then be said to fit
+   */
+  static Profile counted(Design design) {
+    Profile profile = Compiler.compile(design.model(), design.settings()).profile();
+    List<Problem> gaps =
+        profile.uncounted().stream()
+            .filter(Uncounted::affectsMemory)
+            .map(
+                gap ->
+                    Problem.error(
+                        "No change can be priced, as the model is not counted in full: "
+                            + gap.summary(),
+                        gap.remedy()))
+            .toList();
+    if (!gaps.isEmpty()) {
+      throw new ModelException(gaps);
+    }
+    return profile;
+  }
+
   private void seed(Design given) {
     Optional<Profile> asItIs = profile(given);
     Design cleared = Arrangements.plain(given);
@@ -136,8 +162,7 @@ public final class Tuner {
             .filter(count -> count > 1)
             .map(count -> cleared.with(DeviceOptions.IPUS, count))
             .orElse(cleared);
-    Situation single =
-        new Situation(plain, Compiler.compile(plain.model(), plain.settings()).profile(), order);
+    Situation single = new Situation(plain, counted(plain), order);
     int ipus = single.ipus();
     Layout own = layout(false);
     asItIs.ifPresent(profile -> record(own, Explanation.AS_IT_IS, given, profile));

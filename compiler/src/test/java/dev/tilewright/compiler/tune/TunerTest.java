@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,7 +53,7 @@ class TunerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 84000", "1, 100000", "2, 70000", "2, 120000"})
+  @CsvSource({"1, 120000", "1, 136000", "2, 104000", "2, 156000"})
   void comesWithinTwoPercentOfExhaustiveSearch(int ipus, long tileBytes, @TempDir Path folder)
       throws IOException {
     Design start =
@@ -73,7 +74,10 @@ class TunerTest {
           Profile profile =
               Compiler.compile(model, start.settings().with(PlacementOptions.PIPELINING, pipelined))
                   .profile();
-          least = profile.fits() ? Math.min(least, (double) profile.cycles().total()) : least;
+          least =
+              profile.fits() && !profile.marginal()
+                  ? Math.min(least, (double) profile.cycles().total())
+                  : least;
         }
       }
     }
@@ -162,7 +166,8 @@ class TunerTest {
         objective ->
             Tuner.tune(
                     start,
-                    new Goal(objective, false, false, 0, Duration.ofDays(1), 40, 0),
+                    new Goal(
+                        objective, false, false, OptionalDouble.empty(), Duration.ofDays(1), 40, 0),
                     Tuner.Progress.NONE)
                 .best();
     Trial fastest = best.apply(Goal.Objective.THROUGHPUT);
@@ -180,7 +185,7 @@ class TunerTest {
             new Design(b.build(), withTileBytes(folder, 80_000, "")),
             Goal.DEFAULT.withTrials(20),
             Tuner.Progress.NONE);
-    assertThat(result.explanation().getFirst()).startsWith("Does not fit, by ");
+    assertThat(result.explanation().getFirst()).startsWith("Does not fit: largest tile");
     assertThat(result.explanation().getLast()).contains("Use half precision");
   }
 
@@ -199,7 +204,7 @@ class TunerTest {
   void aFixCostsWhatItSaysAndThoseThatFitComeFirst(@TempDir Path folder) throws IOException {
     Design start = new Design(uneven(384), withTileBytes(folder, 84000, ""));
     Profile before = Compiler.compile(start.model(), start.settings()).profile();
-    List<Fixes.Fix> fixes = Fixes.of(start);
+    List<Fixes.Fix> fixes = Fixes.of(start, OptionalDouble.of(0));
     assertThat(before.fits()).isFalse();
     assertThat(fixes.getFirst().trial().fits()).isTrue();
     assertThat(fixes)
@@ -215,5 +220,27 @@ class TunerTest {
       assertThat(fix.cyclesPaid())
           .isCloseTo((after.cycles().total() - before.cycles().total()) / 384.0, within(1e-6));
     }
+  }
+
+  @Test
+  void byDefaultTheResultIsNotMarginal() {
+    var start = new Design(Fixtures.layers(3, 256, 512), Fixtures.settings("tilesPerIpu=10"));
+    Trial safe = Tuner.tune(start, Goal.DEFAULT.withTrials(60), Tuner.Progress.NONE).best();
+    Trial tight =
+        Tuner.tune(
+                start,
+                new Goal(
+                    Goal.Objective.THROUGHPUT,
+                    false,
+                    false,
+                    OptionalDouble.of(0),
+                    Duration.ofDays(1),
+                    60,
+                    0),
+                Tuner.Progress.NONE)
+            .best();
+    assertThat(safe.fits()).isTrue();
+    assertThat(safe.marginal()).isFalse();
+    assertThat(tight.marginal()).isTrue();
   }
 }

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
  * @param timeline when each step runs, for the first replica; the others do the same
  * @param unmodelled operators with no cost rule, which are charged as host steps
  * @param hostOps operators that have no IPU form and run on the host
+ * @param uncounted what keeps the figures from being those of the whole model
  * @param absent what the source of a measured profile does not record
  */
 public record Profile(
@@ -31,6 +32,7 @@ public record Profile(
     List<Span> timeline,
     List<String> unmodelled,
     List<String> hostOps,
+    List<Uncounted> uncounted,
     List<String> warnings,
     Set<ProfilePart> absent) {
 
@@ -42,6 +44,7 @@ public record Profile(
     unmodelled = List.copyOf(unmodelled);
     hostOps = List.copyOf(hostOps);
     warnings = List.copyOf(warnings);
+    uncounted = List.copyOf(uncounted);
   }
 
   /** Where the figures come from. */
@@ -74,21 +77,79 @@ public record Profile(
     return Stream.of(parts).noneMatch(absent::contains);
   }
 
-  /** Whether {@link #fits()} means anything. */
-  public boolean knowsFit() {
+  /** Whether the model fits. */
+  public enum Verdict {
+    FITS,
+    DOES_NOT_FIT,
+    /** The source does not record it, or what was not counted could change the answer. */
+    UNKNOWN
+  }
+
+  /** This profile, with what it leaves out. */
+  public Profile leavingOut(List<Uncounted> gaps) {
+    return new Profile(
+        source,
+        target,
+        run,
+        cycles,
+        memory,
+        ops,
+        steps,
+        program,
+        timeline,
+        unmodelled,
+        hostOps,
+        gaps,
+        warnings,
+        absent);
+  }
+
+  /** Whether the largest tile can be set against a capacity. */
+  public boolean hasCapacity() {
     return has(ProfilePart.TARGET, ProfilePart.MEMORY);
   }
 
-  /** Whether no tile needs more than its capacity, gaps excluded. */
-  public boolean fits() {
-    return memory.maxTileBytes() <= target.bytesPerTile();
+  /** What was not counted can only add memory, so an overflow stands even without it. */
+  public Verdict verdict() {
+    if (!hasCapacity()) {
+      return Verdict.UNKNOWN;
+    }
+    if (memory.maxTileBytes() > target.bytesPerTile()) {
+      return Verdict.DOES_NOT_FIT;
+    }
+    return uncounted.stream().anyMatch(Uncounted::affectsMemory) ? Verdict.UNKNOWN : Verdict.FITS;
   }
 
-  /** Whether gaps or the model's error could change the answer of {@link #fits()}. */
+  /** Whether everything was counted and no tile needs more than its capacity, gaps excluded. */
+  public boolean fits() {
+    return verdict() == Verdict.FITS;
+  }
+
+  /** Whether some tile is known to need more than its capacity. */
+  public boolean overflows() {
+    return verdict() == Verdict.DOES_NOT_FIT;
+  }
+
+  /** Whether gaps or the model's error could change the verdict. */
   public boolean marginal() {
-    double error = source == Source.ESTIMATED ? MemoryProfile.RELATIVE_ERROR : 0;
-    return memory.maxTileBytes() * (1 - error) <= target.bytesPerTile()
-        && memory.maxTileBytesWithGaps() * (1 + error) > target.bytesPerTile();
+    return verdict() != Verdict.UNKNOWN
+        && memory.maxTileBytes() * (1 - relativeError()) <= target.bytesPerTile()
+        && memory.maxTileBytesWithGaps() > safeTileBytes();
+  }
+
+  /** The most that a tile may hold, gaps included, for a fit not to be marginal. */
+  public long safeTileBytes() {
+    return (long) (target.bytesPerTile() / (1 + relativeError()));
+  }
+
+  private double relativeError() {
+    return source == Source.MEASURED ? 0 : MemoryProfile.RELATIVE_ERROR;
+  }
+
+  /** Whether {@link #samplesPerSecond()} is that of the whole model. */
+  public boolean knowsThroughput() {
+    return has(ProfilePart.TARGET, ProfilePart.CYCLES, ProfilePart.THROUGHPUT)
+        && uncounted.isEmpty();
   }
 
   /** The tiles on each IPU that are not IO tiles. They come first. */
@@ -101,7 +162,10 @@ public record Profile(
     return (double) cycles.total() / target.clockHz();
   }
 
-  /** The throughput of all replicas together, or 0 for a program that takes no time. */
+  /**
+   * The throughput of all replicas together, of the counted work alone; 0 for a program that takes
+   * no time.
+   */
   public double samplesPerSecond() {
     double samples = (double) run.microBatches() * run.batchSize() * run.replicas();
     return cycles.total() == 0 ? 0 : samples / seconds();

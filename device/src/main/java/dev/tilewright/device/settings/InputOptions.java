@@ -16,10 +16,14 @@ public final class InputOptions {
           "Size of a dimension",
           SIZE,
           null,
-          "The size of a symbolic dimension. An unbound one is taken as 1.");
+          "The size of a symbolic dimension. An unbound one is taken as 1; unless it is the batch, there is then no verdict.");
   public static final Option<List<Long>> SHAPES =
       TABLE.add(
-          "shapes.*", "Shape of an input", listOf(SIZE), null, "The whole shape of an input.");
+          "shapes.*",
+          "Shape of an input",
+          listOf(SIZE),
+          null,
+          "The whole shape of an input, or of the result of an operator that has no rule.");
   public static final Option<List<Double>> VALUES =
       TABLE.add(
           "values.*",

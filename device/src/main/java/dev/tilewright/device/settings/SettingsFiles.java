@@ -1,10 +1,7 @@
 package dev.tilewright.device.settings;
 
+import dev.tilewright.onnx.io.TextFiles;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -59,11 +56,10 @@ public final class SettingsFiles {
    */
   public static Settings read(Path file) {
     try {
-      return Settings.fromToml(decode(Files.readAllBytes(file)));
+      return Settings.fromToml(TextFiles.read(file));
     } catch (NoSuchFileException e) {
       throw new SettingsException("the settings file " + file + " does not exist", e);
-    } catch (CharacterCodingException e) {
-      throw new SettingsException(file + " is not UTF-8 text; save it as UTF-8", e);
+
     } catch (IOException | SettingsException e) {
       throw new SettingsException(file + ": " + e.getMessage(), e);
     }
@@ -78,13 +74,6 @@ public final class SettingsFiles {
     } finally {
       Files.deleteIfExists(draft);
     }
-  }
-
-  private static String decode(byte[] bytes) throws CharacterCodingException {
-    boolean wide = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[0] ^ bytes[1]) == 1;
-    Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-    String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    return text.replaceFirst("^\uFEFF", "").replaceAll("\r\n?", "\n");
   }
 
   private static String stem(Path model) {

@@ -9,19 +9,28 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.dataformat.toml.TomlMapper;
 
 /** TOML as flat maps from dotted keys to values. */
-final class Toml {
+public final class Toml {
   private static final TomlMapper MAPPER = new TomlMapper();
   private static final Pattern BARE_KEY = Pattern.compile("[A-Za-z0-9_-]+");
 
   private Toml() {}
 
-  static Map<String, Object> parse(String text) {
+  /**
+   * Reads a document.
+   *
+   * @throws SettingsException with the line at fault and, for a usual slip, its cause
+   */
+  public static Map<String, Object> parse(String text) {
     Map<String, Object> flat = new LinkedHashMap<>();
     try {
       flatten("", MAPPER.readValue(text, Map.class), flat);
     } catch (JacksonException e) {
-      String line = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
-      throw new SettingsException("not valid TOML" + line + ": " + e.getOriginalMessage(), e);
+      throw new SettingsException(
+          TomlSlips.explain(
+              text,
+              e.getLocation() == null ? 0 : e.getLocation().getLineNr(),
+              e.getOriginalMessage()),
+          e);
     }
     return flat;
   }
@@ -29,6 +38,10 @@ final class Toml {
   /** A value as typed on a command line, where strings need no quotes. */
   static Object parseValue(String text) {
     String value = text.strip();
+    if (TomlSlips.hasCurlyQuotes(value)) {
+      throw new SettingsException(
+          value + " has curly quotes; write it with straight ones, or none");
+    }
     if (!value.startsWith("[") && !value.startsWith("\"") && !value.startsWith("'")) {
       return value;
     }

@@ -36,14 +36,14 @@ public record ValueKind<T>(
           raw -> raw instanceof List<?> ? Optional.empty() : Optional.of(raw.toString()));
 
   static final ValueKind<Double> PROPORTION = number("in (0,1]", x -> x > 0 && x <= 1);
-  static final ValueKind<Double> POSITIVE =
+  public static final ValueKind<Double> POSITIVE =
       number("a number above 0", x -> x > 0 && Double.isFinite(x));
   static final ValueKind<Double> NON_NEGATIVE =
       number("a number, 0 or more", x -> x >= 0 && Double.isFinite(x));
   static final ValueKind<Double> DECAY = number("in [0,1)", x -> x >= 0 && x < 1);
 
   static final ValueKind<Integer> COUNT = integer(1, 1 << 24);
-  static final ValueKind<Long> SIZE =
+  public static final ValueKind<Long> SIZE =
       new ValueKind<>(
           "a whole number, 0 or more", List.of(), raw -> whole(raw).filter(n -> n >= 0));
 

@@ -2,12 +2,16 @@ package dev.tilewright.device.target;
 
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.Spelling;
+import dev.tilewright.device.settings.Toml;
+import dev.tilewright.device.settings.ValueKind;
+import dev.tilewright.onnx.io.TextFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
@@ -22,6 +26,9 @@ import tools.jackson.dataformat.toml.TomlMapper;
 public final class TargetFile {
   private static final int FORMAT_VERSION = 1;
   private static final long MAX_FILE_BYTES = 1 << 20;
+
+  /** No clock or link is slower than this many cycles or bytes a second. */
+  private static final long LEAST_RATE = 1_000_000;
 
   /** The constants that may be 0; all others divide something or must exist at all. */
   private static final Pattern MAY_BE_ZERO =
@@ -73,12 +80,8 @@ public final class TargetFile {
    * @throws SettingsException for a key or a value that a file could not have either
    */
   public static Target withNumbers(Target target, Map<String, ? extends Number> changed) {
-    String lines =
-        changed.entrySet().stream()
-            .map(entry -> entry.getKey() + " = " + entry.getValue())
-            .collect(Collectors.joining("\n"));
     ObjectNode merged = Lazy.TOML.valueToTree(target);
-    merge(Lazy.TOML.readValue(lines, ObjectNode.class), merged, "");
+    merge(changed, merged);
     return Lazy.TOML.treeToValue(merged, Target.class);
   }
 
@@ -98,9 +101,9 @@ public final class TargetFile {
         throw new SettingsException("it is far too large to be one");
       }
       String stem = file.getFileName().toString().replaceFirst("(?i)\\.toml$", "");
-      return parse(Files.readString(file).replaceFirst("^\uFEFF", ""), stem);
+      return plausible(parse(TextFiles.read(file), stem));
     } catch (IOException e) {
-      String reason = Files.exists(file) ? "cannot be read as UTF-8 text" : "does not exist";
+      String reason = Files.exists(file) ? "cannot be read: " + e.getMessage() : "does not exist";
       throw new SettingsException("the target file " + file + " " + reason, e);
     } catch (JacksonException e) {
       String reason =
@@ -121,20 +124,20 @@ public final class TargetFile {
   }
 
   private static Target parse(String text, String defaultName) {
-    ObjectNode given = Lazy.TOML.readValue(text, ObjectNode.class);
-    JsonNode version = given.remove("version");
-    if (version != null && !(version.isInt() && version.intValue() == FORMAT_VERSION)) {
+    Map<String, Object> given = Toml.parse(text);
+    Object version = given.remove("version");
+    if (version != null && !version.toString().equals(String.valueOf(FORMAT_VERSION))) {
       throw new SettingsException(
           "it has version " + version + ", but this Tilewright reads version " + FORMAT_VERSION);
     }
-    JsonNode baseName = given.remove("base");
+    Object baseName = given.remove("base");
     Target base =
         baseName == null
             ? Targets.MK2
-            : Targets.named(baseName.asString(""))
+            : Targets.named(baseName.toString())
                 .orElseThrow(() -> new SettingsException("base must be one of " + names()));
     ObjectNode merged = Lazy.TOML.<ObjectNode>valueToTree(base).put("name", defaultName);
-    merge(given, merged, "");
+    merge(given, merged);
     Target target = Lazy.TOML.treeToValue(merged, Target.class);
     if (target.matrixUnit().weightBytesPerUnit() % Float.BYTES != 0) {
       throw new SettingsException("matrixUnit.weightBytesPerUnit must be a multiple of 4");
@@ -142,40 +145,74 @@ public final class TargetFile {
     return target;
   }
 
-  private static void merge(JsonNode given, ObjectNode into, String prefix) {
-    for (Map.Entry<String, JsonNode> entry : given.properties()) {
-      String key = prefix + entry.getKey();
-      JsonNode old = into.get(entry.getKey());
-      JsonNode value = entry.getValue();
-      if (old == null) {
-        String nearest = Spelling.nearest(entry.getKey(), into.propertyNames()).orElseThrow();
-        throw new SettingsException(
-            "unknown key '" + key + "'; did you mean '" + prefix + nearest + "'?");
-      }
-      if (old instanceof ObjectNode table && value.isObject()) {
-        merge(value, table, key + ".");
-      } else {
-        check(key, old, value);
-        into.set(entry.getKey(), value);
-      }
+  /** Refuses figures that were surely meant in a larger unit, such as a clock of 1850. */
+  private static Target plausible(Target target) {
+    numbers(target)
+        .forEach(
+            (key, number) -> {
+              boolean isRate = key.equals("clockHz") || key.endsWith("bytesPerSecond");
+              if (isRate && number.longValue() < LEAST_RATE) {
+                throw new SettingsException(
+                    "%s is %s %s; if you mean %s, write %se%s"
+                        .formatted(
+                            key,
+                            number,
+                            key.equals("clockHz") ? "Hz" : "bytes a second",
+                            key.equals("clockHz") ? "MHz" : "GB/s",
+                            number,
+                            key.equals("clockHz") ? 6 : 9));
+              }
+            });
+    if (target.bytesPerTile() <= target.code().stackBytes()) {
+      throw new SettingsException(
+          "bytesPerTile is %s, which the stack alone exceeds; if you mean KiB, write %s"
+              .formatted(target.bytesPerTile(), target.bytesPerTile() * 1024));
     }
+    return target;
   }
 
-  private static void check(String key, JsonNode old, JsonNode value) {
-    long least = MAY_BE_ZERO.matcher(key).matches() ? 0 : 1;
+  private static void merge(Map<String, ?> given, ObjectNode into) {
+    given.forEach(
+        (key, raw) -> {
+          int dot = key.lastIndexOf('.');
+          JsonNode table = dot < 0 ? into : into.at("/" + key.substring(0, dot).replace('.', '/'));
+          String name = key.substring(dot + 1);
+          if (!(table instanceof ObjectNode entries && entries.has(name))) {
+            Map<String, Number> known =
+                new LinkedHashMap<>(Map.of("name", 0, "base", 0, "architecture", 0));
+            collect(into, "", known);
+            throw new SettingsException(
+                "unknown key '"
+                    + key
+                    + "'; did you mean '"
+                    + Spelling.nearest(key, known.keySet()).orElseThrow()
+                    + "'?");
+          }
+          entries.set(name, checked(key, entries.get(name), raw));
+        });
+  }
+
+  /** A value of the same kind as the one that it replaces. */
+  private static JsonNode checked(String key, JsonNode old, Object raw) {
     if (old.isObject()) {
       throw new SettingsException(key + " is a table; set its entries");
-    } else if (old.isString() && !value.isString()) {
-      throw new SettingsException(key + " must be text, but is " + value);
-    } else if (old.isFloatingPointNumber()) {
-      if (!(value.isNumber() && value.doubleValue() > 0 && Double.isFinite(value.doubleValue()))) {
-        throw new SettingsException(key + " must be a number above 0, but is " + value);
-      }
-    } else if (old.isNumber()
-        && !(value.isIntegralNumber() && value.canConvertToLong() && value.longValue() >= least)) {
-      throw new SettingsException(
-          key + " must be a whole number of at least " + least + ", but is " + value);
     }
+    long least = MAY_BE_ZERO.matcher(key).matches() ? 0 : 1;
+    Optional<?> value =
+        old.isString()
+            ? Optional.of(raw).filter(String.class::isInstance)
+            : old.isFloatingPointNumber()
+                ? ValueKind.POSITIVE.reader().apply(raw)
+                : ValueKind.SIZE.reader().apply(raw).filter(number -> number >= least);
+    String expected =
+        old.isString()
+            ? "text"
+            : old.isFloatingPointNumber()
+                ? ValueKind.POSITIVE.expected()
+                : "a whole number of at least " + least;
+    return Lazy.TOML.valueToTree(
+        value.orElseThrow(
+            () -> new SettingsException(key + " must be " + expected + ", but is " + raw)));
   }
 
   private static String names() {

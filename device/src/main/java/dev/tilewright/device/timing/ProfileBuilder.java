@@ -14,6 +14,7 @@ import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.report.AlikeWarnings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -72,6 +73,7 @@ public final class ProfileBuilder {
         timing.timeline(),
         hostOperators(steps, false),
         hostOperators(steps, true),
+        List.of(),
         warnings(program, memory),
         Set.of());
   }
@@ -129,7 +131,7 @@ public final class ProfileBuilder {
 
   private static List<String> warnings(Program program, MemoryProfile memory) {
     List<String> warnings = new ArrayList<>();
-    program.warnings().forEach(problem -> warnings.add(problem.message()));
+    AlikeWarnings.merged(program.warnings()).forEach(problem -> warnings.add(problem.message()));
     long room = program.machine().target().memory().nonInterleavedBytes();
     for (int ipu = 0; ipu < program.machine().ipusPerReplica(); ipu++) {
       Map<MemoryCategory, TileRuns> bytes = memory.ipus().get(ipu).byCategory();

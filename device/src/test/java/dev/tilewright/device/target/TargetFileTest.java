@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tilewright.device.settings.SettingsException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -78,5 +79,33 @@ class TargetFileTest {
     assertThatThrownBy(() -> TargetFile.resolve("mk3")).hasMessageContaining("mk2, mk1, bow");
     assertThatThrownBy(() -> TargetFile.resolve("absent.toml"))
         .hasMessageContaining("does not exist");
+  }
+
+  @Test
+  void readsLikeASettingsFile(@TempDir Path home) throws IOException {
+    Path file =
+        Files.writeString(
+            home.resolve("fast.toml"),
+            "\uFEFFclockHz = 1.85e9\r\n[links.host]\r\nbytesPerSecond = 16e9\r\n",
+            StandardCharsets.UTF_16LE);
+    Target target = TargetFile.resolve(file.toString());
+    assertThat(target.clockHz()).isEqualTo(1_850_000_000L);
+    assertThat(target.links().host().bytesPerSecond()).isEqualTo(16_000_000_000L);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "clockHz = 1850 | 1850e6",
+        "bytesPerTile = 624 | 638976",
+        "links.host.bytesPerSecond = 16 | 16e9",
+        "base = bow | needs quotes",
+        "clockHz = 1.85 GHz | no unit"
+      })
+  void questionsFiguresInAnotherUnit(String line, String help, @TempDir Path home)
+      throws IOException {
+    Path file = Files.writeString(home.resolve("slip.toml"), line);
+    assertThatThrownBy(() -> TargetFile.resolve(file.toString())).hasMessageContaining(help);
   }
 }

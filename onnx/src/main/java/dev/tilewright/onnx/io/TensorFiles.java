@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.Deflater;
@@ -51,9 +52,14 @@ public final class TensorFiles {
 
   /** The tensors in a file, in order. One without a name of its own is named after the file. */
   public static Map<String, NdArray> read(Path file) {
+    return read(file, _ -> true);
+  }
+
+  /** As {@link #read(Path)}, without reading those arrays of an archive that are not wanted. */
+  public static Map<String, NdArray> read(Path file, Predicate<String> wanted) {
     try {
       return switch (extensionOf(file)) {
-        case NPZ -> readArchive(file);
+        case NPZ -> readArchive(file, wanted);
         case NPY -> Map.of(stemOf(file), readNpy(file));
         case PB -> readMessage(file);
         default -> throw unknownKind();
@@ -132,7 +138,8 @@ public final class TensorFiles {
     }
   }
 
-  private static Map<String, NdArray> readArchive(Path file) throws IOException {
+  private static Map<String, NdArray> readArchive(Path file, Predicate<String> wanted)
+      throws IOException {
     long fileSize = Files.size(file);
     try (ZipFile zip = new ZipFile(file.toFile())) {
       if (zip.size() > MAX_ENTRIES) {
@@ -141,6 +148,9 @@ public final class TensorFiles {
       Map<String, NdArray> tensors = new LinkedHashMap<>();
       for (ZipEntry entry : zip.stream().filter(each -> !each.isDirectory()).toList()) {
         String name = entry.getName().replaceFirst("\\.npy$", "");
+        if (!wanted.test(name)) {
+          continue;
+        }
         try (CheckedInputStream in =
             new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
           tensors.put(name, Npy.read(in, Math.min(entry.getSize(), fileSize * MAX_EXPANSION)));

@@ -11,7 +11,9 @@ import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
@@ -21,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -35,10 +38,17 @@ public final class Inspection {
   private final Model model;
   private final ModelShapes shapes;
   private final List<Initializer> stored;
+  private final List<TensorInfo> sparse;
 
   public Inspection(Model model, ModelShapes shapes) {
     this.model = model;
     this.shapes = shapes;
+    sparse =
+        model.allGraphs().stream()
+            .flatMap(graph -> graph.header().getSparseInitializerList().stream())
+            .map(Constants::infoOf)
+            .filter(info -> TensorType.of(info).sizeProblem().isEmpty())
+            .toList();
     // A tensor too large to count is reported among the problems.
     this.stored =
         StoredTensors.of(model).stream()
@@ -48,14 +58,16 @@ public final class Inspection {
 
   /** The float values in initialisers and Constant nodes. Integers are shapes and indices. */
   private long parameters() {
-    return stored.stream()
-        .filter(tensor -> tensor.info().type().isFloat())
-        .mapToLong(tensor -> tensor.info().elements())
-        .sum();
+    return infos().filter(info -> info.type().isFloat()).mapToLong(TensorInfo::elements).sum();
   }
 
   private long storedBytes() {
-    return stored.stream().mapToLong(tensor -> tensor.info().bytes()).sum();
+    return infos().mapToLong(TensorInfo::bytes).sum();
+  }
+
+  /** Sparse tensors count in full, as they are held on an IPU. */
+  private Stream<TensorInfo> infos() {
+    return Stream.concat(stored.stream().map(Initializer::info), sparse.stream());
   }
 
   /** How often each operator occurs, at any depth, the most frequent first. */
@@ -115,7 +127,7 @@ public final class Inspection {
     ObjectNode tensors = json.putObject("tensors");
     shapes.values().forEach((name, value) -> describe(value.type(), tensors.putObject(name)));
     ArrayNode problems = json.putArray("problems");
-    for (Problem problem : shapes.problems()) {
+    for (Problem problem : problems()) {
       ObjectNode entry =
           problems
               .addObject()
@@ -185,7 +197,7 @@ public final class Inspection {
         lines,
         "Nodes",
         withNodes ? graph.nodes().stream().map(this::describe).toList() : List.of());
-    List<Problem> problems = shapes.problems();
+    List<Problem> problems = problems();
     section(
         lines,
         "Problems",
@@ -226,5 +238,9 @@ public final class Inspection {
             .filter(output -> !output.isEmpty())
             .map(output -> output + " " + shapes.type(output))
             .collect(Collectors.joining(", "));
+  }
+
+  private List<Problem> problems() {
+    return AlikeWarnings.merged(shapes.problems());
   }
 }

@@ -18,7 +18,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** What stands out in a profile, in plain sentences that each lead to their evidence. */
 public final class Findings {
@@ -51,7 +50,7 @@ public final class Findings {
     }
     findings.idleIpus();
     findings.limits();
-    findings.uncounted();
+    findings.onHost();
     return List.copyOf(findings.found);
   }
 
@@ -68,7 +67,10 @@ public final class Findings {
               found.add(new Finding(why, worst, true));
               add("Suggest fixes, each with its price in cycles.", Lead.Page.FIXES);
             });
-    if (profile.knowsFit() && profile.fits() && profile.marginal()) {
+    profile
+        .uncounted()
+        .forEach(gap -> found.add(new Finding(Verdicts.explain(gap), opsOf(gap.names()), false)));
+    if (profile.fits() && profile.marginal()) {
       long spare = profile.target().bytesPerTile() - profile.memory().maxTileBytes();
       found.add(
           new Finding(
@@ -185,17 +187,27 @@ public final class Findings {
     }
   }
 
-  private void uncounted() {
+  private void onHost() {
     List<String> types =
-        Stream.concat(profile.hostOps().stream(), profile.unmodelled().stream()).toList();
+        profile.hostOps().stream()
+            .filter(
+                type -> profile.uncounted().stream().noneMatch(gap -> gap.names().contains(type)))
+            .toList();
     if (!types.isEmpty()) {
-      add(
-          "Only the transfers are counted for "
-              + String.join(", ", types)
-              + ", which the host runs.",
-          new Lead.Ops(
-              ops.stream().filter(op -> types.contains(profile.ops().get(op).type())).toList()));
+      found.add(
+          new Finding(
+              "Only the transfers are counted for "
+                  + String.join(", ", types)
+                  + ", which the host runs.",
+              opsOf(types),
+              false));
     }
+  }
+
+  private Optional<Lead> opsOf(List<String> types) {
+    List<Integer> named =
+        ops.stream().filter(op -> types.contains(profile.ops().get(op).type())).toList();
+    return named.isEmpty() ? Optional.empty() : Optional.of(new Lead.Ops(named));
   }
 
   private boolean isNotable(long cycles) {

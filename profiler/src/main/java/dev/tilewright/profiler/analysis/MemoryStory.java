@@ -31,7 +31,7 @@ public final class MemoryStory {
     MemoryProfile.Ipu ipu = profile.memory().ipus().get(at.ipu());
     int tile = at.tile();
     long bytes = ipu.bytes().get(tile);
-    long excess = profile.knowsFit() ? bytes - profile.target().bytesPerTile() : 0;
+    long excess = profile.hasCapacity() ? bytes - profile.target().bytesPerTile() : 0;
     var story =
         Details.titled(
             "IPU %s, %s %s: %s%s"

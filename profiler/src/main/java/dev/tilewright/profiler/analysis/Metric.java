@@ -5,7 +5,6 @@ import static dev.tilewright.device.profile.ProfilePart.CYCLE_SPLIT;
 import static dev.tilewright.device.profile.ProfilePart.MEMORY;
 import static dev.tilewright.device.profile.ProfilePart.OP_MEMORY;
 import static dev.tilewright.device.profile.ProfilePart.TARGET;
-import static dev.tilewright.device.profile.ProfilePart.THROUGHPUT;
 import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 
 import dev.tilewright.device.profile.CycleSplit;
@@ -46,15 +45,19 @@ public enum Metric {
   /** Its value, unless the profile does not record what it takes. */
   public Optional<Double> of(Profile profile) {
     CycleSplit cycles = profile.cycles();
+    boolean whole = profile.uncounted().isEmpty();
     boolean split = profile.has(CYCLES, CYCLE_SPLIT);
     return switch (this) {
       case LARGEST_TILE -> when(profile.has(MEMORY), profile.memory().maxTileBytes());
       case TOTAL_MEMORY -> when(profile.has(MEMORY), profile.memory().totalBytes());
       case TOTAL_CYCLES -> when(profile.has(CYCLES), cycles.total());
       case LATENCY ->
-          when(profile.has(CYCLES, TARGET), (double) latency(profile) / profile.target().clockHz());
-      case SAMPLES -> when(profile.has(CYCLES, TARGET, THROUGHPUT), profile.samplesPerSecond());
-      case SHARE_OF_PEAK -> when(profile.has(CYCLES, TARGET, OP_MEMORY), shareOfPeak(profile));
+          when(
+              profile.has(CYCLES, TARGET) && whole,
+              (double) latency(profile) / profile.target().clockHz());
+      case SAMPLES -> when(profile.knowsThroughput(), profile.samplesPerSecond());
+      case SHARE_OF_PEAK ->
+          when(profile.has(CYCLES, TARGET, OP_MEMORY) && whole, shareOfPeak(profile));
       case COMPUTE -> when(split, cycles.compute());
       case EXCHANGE -> when(split, cycles.exchange());
       case SYNC -> when(split, cycles.sync());
@@ -63,9 +66,11 @@ public enum Metric {
     };
   }
 
-  /** Its value with its unit, or "not recorded". */
+  /** Its value with its unit, or that it has none. */
   public String text(Profile profile) {
-    return of(profile).map(this::format).orElse("not recorded");
+    return of(profile)
+        .map(this::format)
+        .orElse(profile.uncounted().isEmpty() ? "not recorded" : "not known");
   }
 
   public String format(double value) {

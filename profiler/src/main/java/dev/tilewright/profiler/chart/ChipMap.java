@@ -83,7 +83,7 @@ public final class ChipMap implements Chart {
       long full =
           Math.min(
               largest(bytes),
-              profile.knowsFit() ? profile.target().bytesPerTile() : Long.MAX_VALUE);
+              profile.hasCapacity() ? profile.target().bytesPerTile() : Long.MAX_VALUE);
       return new ChipMap(
           subject,
           only,

@@ -8,6 +8,7 @@ import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
@@ -94,8 +95,27 @@ final class ProfileReader {
         file.get("timeline").list(this::span),
         file.get("unmodelled").list(Field::text),
         file.get("hostOps").list(Field::text),
+        uncounted(),
         file.get("warnings").list(Field::text),
         absent);
+  }
+
+  /** Version 1 names only the operators that had no rule. */
+  private List<Uncounted> uncounted() {
+    List<String> unmodelled = file.get("unmodelled").list(Field::text);
+    return file.find("uncounted")
+        .map(
+            all ->
+                all.list(
+                    gap ->
+                        new Uncounted(
+                            gap.get("cause").oneOf(Uncounted.Cause.values(), Vocabulary::of),
+                            gap.get("names").list(Field::text),
+                            gap.get("remedy").text())))
+        .orElse(
+            unmodelled.isEmpty()
+                ? List.of()
+                : List.of(new Uncounted(Uncounted.Cause.NO_RULE, unmodelled, "")));
   }
 
   private Profile.Run run(Field json) {

@@ -7,6 +7,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
@@ -86,6 +87,7 @@ final class ProfileWriter {
         .set("timeline", array(profile.timeline(), ProfileWriter::span))
         .set("unmodelled", strings(profile.unmodelled()))
         .set("hostOps", strings(profile.hostOps()))
+        .set("uncounted", array(profile.uncounted(), ProfileWriter::uncounted))
         .set("warnings", strings(profile.warnings()))
         .set("groups", groups.rows)
         .set("works", works.rows)
@@ -319,5 +321,12 @@ final class ProfileWriter {
     ArrayNode array = JSON.arrayNode(values.size());
     values.forEach(value -> array.add(encode.apply(value)));
     return array;
+  }
+
+  private static JsonNode uncounted(Uncounted gap) {
+    return JSON.objectNode()
+        .put("cause", Vocabulary.of(gap.cause()))
+        .put("remedy", gap.remedy())
+        .set("names", strings(gap.names()));
   }
 }

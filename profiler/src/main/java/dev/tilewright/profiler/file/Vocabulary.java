@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.PlanReport;
@@ -14,7 +15,7 @@ import dev.tilewright.device.tile.PlanReport;
  */
 final class Vocabulary {
   static final String FORMAT = "tilewright-profile";
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   private Vocabulary() {}
 
@@ -32,6 +33,16 @@ final class Vocabulary {
       case RECOMPUTE -> "recompute";
       case UPDATE -> "update";
       case IO -> "io";
+    };
+  }
+
+  static String of(Uncounted.Cause cause) {
+    return switch (cause) {
+      case NO_RULE -> "noRule";
+      case HOST_WORK -> "hostWork";
+      case GUESSED_SIZE -> "guessedSize";
+      case EMPTY -> "empty";
+      case UNKNOWN_TRIPS -> "unknownTrips";
     };
   }
 

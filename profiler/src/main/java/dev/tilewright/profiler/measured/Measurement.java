@@ -135,6 +135,7 @@ final class Measurement {
         timeline,
         List.of(),
         List.of(),
+        List.of(),
         notes,
         absent);
   }

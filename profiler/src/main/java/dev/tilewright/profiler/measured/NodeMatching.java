@@ -60,6 +60,7 @@ final class NodeMatching {
         measured.timeline(),
         measured.unmodelled(),
         measured.hostOps(),
+        measured.uncounted(),
         notes,
         absent);
   }

@@ -56,8 +56,8 @@ public final class DiffReport {
   /** Why {@code after} is worse than {@code before} by more than a percentage, if it is. */
   public static List<String> regressions(Profile before, Profile after, double percent) {
     List<String> reasons = new ArrayList<>();
-    if (before.knowsFit() && after.knowsFit() && before.fits() && !after.fits()) {
-      reasons.add("it no longer fits");
+    if (before.fits() && after.hasCapacity() && !after.fits()) {
+      reasons.add(after.overflows() ? "it no longer fits" : "it is no longer known to fit");
     }
     for (Metric figure : GUARDED) {
       Optional<Double> old = figure.of(before);

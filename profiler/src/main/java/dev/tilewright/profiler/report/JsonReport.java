@@ -5,6 +5,7 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.tile.MemoryCategory;
 import java.io.Writer;
 import java.util.List;
@@ -43,32 +44,31 @@ public final class JsonReport {
         .writeStringProperty("model", name)
         .writeStringProperty("source", profile.source().label());
     writeIf("target", this::writeTarget, ProfilePart.TARGET);
-    writeIf(
-        "fits", () -> json.writeBoolean(profile.fits()), ProfilePart.TARGET, ProfilePart.MEMORY);
-    writeIf(
-        "marginal",
-        () -> json.writeBoolean(profile.marginal()),
-        ProfilePart.TARGET,
-        ProfilePart.MEMORY);
+    boolean decided = profile.verdict() != Profile.Verdict.UNKNOWN;
+    writeIf("fits", decided, () -> json.writeBoolean(profile.fits()));
+    writeIf("marginal", profile.hasCapacity(), () -> json.writeBoolean(profile.marginal()));
     writeIf(
         "samplesPerSecond",
-        () -> json.writeNumber(profile.samplesPerSecond()),
-        ProfilePart.TARGET,
-        ProfilePart.CYCLES,
-        ProfilePart.THROUGHPUT);
+        profile.knowsThroughput(),
+        () -> json.writeNumber(profile.samplesPerSecond()));
     writeIf("cycles", () -> writeCycles(profile.cycles()), ProfilePart.CYCLES);
     writeIf("memory", () -> writeMemory(profile.memory()), ProfilePart.MEMORY);
     writeIf("ops", this::writeOps, ProfilePart.OPS);
     writeStrings("unmodelled", profile.unmodelled());
     writeStrings("hostOps", profile.hostOps());
+    writeUncounted();
     writeStrings("warnings", profile.warnings());
     json.writeEndObject();
   }
 
   /** What the profile does not record is null. */
   private void writeIf(String name, Runnable value, ProfilePart... needs) {
+    writeIf(name, profile.has(needs), value);
+  }
+
+  private void writeIf(String name, boolean known, Runnable value) {
     json.writeName(name);
-    if (profile.has(needs)) {
+    if (known) {
       value.run();
     } else {
       json.writeNull();
@@ -77,6 +77,16 @@ public final class JsonReport {
 
   private void writeIf(String name, long value, ProfilePart... needs) {
     writeIf(name, () -> json.writeNumber(value), needs);
+  }
+
+  private void writeUncounted() {
+    json.writeArrayPropertyStart("uncounted");
+    for (Uncounted gap : profile.uncounted()) {
+      json.writeStartObject().writeStringProperty("cause", camelCase(gap.cause()));
+      writeStrings("names", gap.names());
+      json.writeStringProperty("remedy", gap.remedy()).writeEndObject();
+    }
+    json.writeEndArray();
   }
 
   private void writeTarget() {

@@ -5,6 +5,7 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.TileRuns;
@@ -74,14 +75,16 @@ public final class TextReport {
                   : ""));
     }
     Verdicts.overflow(profile).ifPresent(this::line);
+    profile.uncounted().forEach(gap -> line(Verdicts.explain(gap)));
   }
 
   private void time() {
     CycleSplit cycles = profile.cycles();
     long microBatches = profile.run().microBatches();
     heading(
-        "Time: %s cycles%s%s%s"
+        "%s: %s cycles%s%s%s"
             .formatted(
+                profile.uncounted().isEmpty() ? "Time" : "Counted time",
                 Units.exact(cycles.total()),
                 profile.has(ProfilePart.TARGET) ? ", " + Units.seconds(profile.seconds()) : "",
                 microBatches > 1 ? " for " + Units.exact(microBatches) + " micro-batches" : "",
@@ -174,7 +177,7 @@ public final class TextReport {
   private void ops(int top) {
     long all = firstReplica().mapToLong(op -> op.cycles().total()).sum();
     heading("Costliest ops, for one micro-batch");
-    TextTable table = new TextTable("rrlll").add("Cycles", "Share", "Type", "Node", "Plan");
+    TextTable table = new TextTable("rrlll").add("Cycles", "Share", "Type", "Node", "Plan or size");
     firstReplica()
         .filter(op -> op.cycles().total() > 0)
         .sorted(Comparator.comparingLong(op -> -op.cycles().total()))
@@ -186,8 +189,20 @@ public final class TextReport {
                     Units.percent(op.cycles().total(), all),
                     op.type(),
                     name(op),
-                    op.plan().map(PlanReport::summary).orElse("")));
+                    op.plan().map(PlanReport::summary).orElseGet(() -> transferred(op))));
     table.print(out);
+  }
+
+  /** The size of the transfers in which an op takes part. */
+  private String transferred(OpProfile op) {
+    List<StepProfile> steps = op.steps().stream().map(profile.steps()::get).toList();
+    long bytes = steps.stream().mapToLong(step -> step.work().transfer().bytes()).sum();
+    return bytes == 0
+        ? ""
+        : Units.bytes(bytes)
+            + (steps.stream().anyMatch(step -> !profile.ops().get(step.op()).equals(op))
+                ? " with others"
+                : "");
   }
 
   /** Only the ops whose plan the limit has changed, those that exceed it first. */

@@ -5,11 +5,13 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.report.Units;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The sentences that sum a profile up. */
@@ -18,22 +20,44 @@ public final class Verdicts {
 
   /** "Fits" or "Does not fit", qualified when the result is marginal. */
   public static String fit(Profile profile) {
-    if (!profile.knowsFit()) {
-      return "Fit not recorded";
+    if (profile.verdict() == Profile.Verdict.UNKNOWN) {
+      return profile.hasCapacity() ? "No verdict" : "Fit not recorded";
     }
     return (profile.fits() ? "Fits" : "Does not fit") + (profile.marginal() ? " (marginal)" : "");
   }
 
+  /** The verdict and, in brackets, what was not counted. */
+  public static String qualifiedFit(Profile profile) {
+    return profile.uncounted().isEmpty()
+        ? fit(profile)
+        : fit(profile)
+            + profile.uncounted().stream()
+                .map(Uncounted::summary)
+                .collect(Collectors.joining("; ", " (", ")"));
+  }
+
+  /** What a gap means for the figures, and what to do about it. */
+  public static String explain(Uncounted gap) {
+    return (consequence(gap) + ". " + gap.remedy()).strip();
+  }
+
+  /** What a gap means for the figures. */
+  public static String consequence(Uncounted gap) {
+    return (gap.affectsMemory() ? "Memory and time are" : "Time is")
+        + " not counted in full: "
+        + gap.summary();
+  }
+
   /** One line for a status bar. */
   public static String headline(Profile profile) {
-    StringJoiner line = new StringJoiner(" · ").add(fit(profile));
+    StringJoiner line = new StringJoiner(" · ").add(qualifiedFit(profile));
     if (profile.has(ProfilePart.MEMORY)) {
       line.add(largestTile(profile));
     }
     if (profile.has(ProfilePart.CYCLES)) {
       line.add(Units.count(profile.cycles().total()) + " cycles");
     }
-    if (profile.has(ProfilePart.TARGET, ProfilePart.CYCLES, ProfilePart.THROUGHPUT)) {
+    if (profile.knowsThroughput()) {
       line.add(Units.count(profile.samplesPerSecond()) + " samples/s");
     }
     return line.add(profile.source().label()).toString();
@@ -75,7 +99,9 @@ public final class Verdicts {
 
   /** Such as "largest tile 511 KiB of 624 KiB". */
   public static String largestTile(Profile profile) {
-    return "largest tile "
+    return (profile.uncounted().stream().anyMatch(Uncounted::affectsMemory)
+            ? "largest tile at least "
+            : "largest tile ")
         + Units.bytes(profile.memory().maxTileBytes())
         + (profile.has(ProfilePart.TARGET)
             ? " of " + Units.bytes(profile.target().bytesPerTile())
@@ -84,7 +110,7 @@ public final class Verdicts {
 
   /** For a model that does not fit: where, by how much, and which kind of memory is at fault. */
   public static Optional<String> overflow(Profile profile) {
-    if (profile.fits() || !profile.knowsFit()) {
+    if (!profile.overflows()) {
       return Optional.empty();
     }
     if (!profile.has(ProfilePart.TILE_MEMORY)) {

@@ -125,7 +125,7 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
             card(
                 Verdicts.fit(profile),
                 profile.source().label(),
-                !profile.knowsFit() ? "unknown" : profile.fits() ? "better" : "worse"));
+                profile.fits() ? "better" : profile.overflows() ? "worse" : "unknown"));
     figures.getStyleClass().add("figures");
     HEADLINE.forEach(metric -> figures.getChildren().add(card(metric, content)));
     page.getChildren().setAll(figures);
@@ -152,13 +152,13 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
     Double before = content.pinned().get(metric);
     String caption =
         metric.label().toLowerCase(Locale.ROOT)
-            + (metric == Metric.LARGEST_TILE && content.profile().knowsFit()
+            + (metric == Metric.LARGEST_TILE && content.profile().hasCapacity()
                 ? " of " + Units.bytes(content.profile().target().bytesPerTile())
                 : "");
     HBox card =
         card(
             now == null ? "–" : metric.format(now),
-            now == null ? caption + " not recorded" : caption,
+            now == null ? caption + " " + metric.text(content.profile()) : caption,
             "plain");
     if (now != null && before != null && !now.equals(before)) {
       Label change = new Label(Units.change(before, now));

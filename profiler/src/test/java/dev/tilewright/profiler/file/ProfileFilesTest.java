@@ -83,22 +83,35 @@ class ProfileFilesTest {
   }
 
   @Test
-  void aFileOfVersionOneOpensAndIsWrittenBackUnchanged() throws IOException {
+  void aFileOfVersionOneOpensAndIsWrittenBackWhole() throws IOException {
     NamedProfile read = read(fixture());
 
     assertThat(read.name()).isEqualTo("example:mlp");
     assertThat(read.profile().cycles().total()).isEqualTo(926529);
     assertThat(read.profile().memory().maxTileBytes()).isEqualTo(430956);
     assertThat(read.profile().ops()).hasSize(14);
-    assertThat(JSON.readTree(ProfileWriter.toJson(read).toString())).isEqualTo(fixtureJson());
+    // The version is the present one, and the target has gained constants.
+    List<String> later = List.of("version", "uncounted", "target");
+    assertThat(((ObjectNode) JSON.readTree(ProfileWriter.toJson(read).toString())).without(later))
+        .isEqualTo(fixtureJson().without(later));
+    assertThat(read(zipped(ProfileWriter.toJson(read)))).isEqualTo(read);
+  }
+
+  @Test
+  void aProfileOfVersionOneWithAnUnknownOperatorHasNoVerdict() throws IOException {
+    ObjectNode file = fixtureJson();
+    file.putArray("unmodelled").add("Mystery");
+    NamedProfile read = read(zipped(file));
+    assertThat(read.profile().verdict()).isEqualTo(Profile.Verdict.UNKNOWN);
+    assertThat(read(zipped(ProfileWriter.toJson(read)))).isEqualTo(read);
   }
 
   @Test
   void aFileWithoutAVersionIsOfVersionOneAndANewerOneIsRefused() throws IOException {
     assertThat(read(zipped(fixtureJson().without("version")))).isEqualTo(read(fixture()));
-    assertThatThrownBy(() -> read(zipped(fixtureJson().put("version", 2))))
+    assertThatThrownBy(() -> read(zipped(fixtureJson().put("version", 3))))
         .isInstanceOf(ModelException.class)
-        .hasMessageContaining("version 2")
+        .hasMessageContaining("version 3")
         .hasMessageContaining("newer Tilewright");
   }
 

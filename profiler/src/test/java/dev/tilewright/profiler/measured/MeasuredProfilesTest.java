@@ -244,6 +244,7 @@ class MeasuredProfilesTest {
             List.of(),
             List.of(),
             List.of(),
+            List.of(),
             Set.of());
     Profile matched =
         MeasuredProfiles.matchedTo(MeasuredProfiles.matchedTo(measured, estimate), estimate);

@@ -57,7 +57,8 @@ final class Carriers {
   /** A copy of a result that ONNX Runtime allocated. */
   static NdArray unwrap(OnnxValue value) {
     if (!(value instanceof OnnxTensor tensor) || tensor.getInfo().type == OnnxJavaType.STRING) {
-      throw new KernelException("its result is not a tensor of numbers");
+      throw new KernelException(
+          "its result is not a tensor of numbers; to leave it out, set anchors.NAME = \"All\" for the outputs that you want");
     }
     String name = tensor.getInfo().onnxType.name().replace("ONNX_TENSOR_ELEMENT_DATA_TYPE_", "");
     ElementType type =

@@ -34,10 +34,11 @@ final class KernelModel {
   private static final int OLDEST_OPSET = 7;
 
   private static final int NEWEST_OPSET = 26;
-  private static final int IR_VERSION = 13;
 
-  private static final Set<String> OBSOLETE_ATTRIBUTES =
-      Set.of("consumed_inputs", "broadcast", "is_test");
+  /** Older kernels count the part of a rounded-up window that lies past the padding. */
+  private static final int EXACT_POOLING = 22;
+
+  private static final int IR_VERSION = 13;
 
   private final Signature signature;
   private final GraphProto.Builder graph = GraphProto.newBuilder().setName("kernel");
@@ -118,12 +119,13 @@ final class KernelModel {
   }
 
   private List<String> plain(Operator operator, List<String> operands) {
-    opsets.put(operator.domain(), operator.opset());
+    opsets.put(
+        operator.domain(),
+        operator.attributes().has("ceil_mode")
+            ? Math.max(operator.opset(), EXACT_POOLING)
+            : operator.opset());
     List<String> results = resultNames();
-    Attributes attributes =
-        operator.opset() < OLDEST_OPSET
-            ? operator.attributes().filter(name -> !OBSOLETE_ATTRIBUTES.contains(name))
-            : operator.attributes();
+    Attributes attributes = operator.attributes();
     if (operator.is(Trait.RECURRENT)) {
       // Optional in the standard, but not in ONNX Runtime.
       attributes =

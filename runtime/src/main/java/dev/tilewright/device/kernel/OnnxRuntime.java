@@ -10,12 +10,15 @@ import ai.onnxruntime.OrtSession;
  * profiling.
  */
 public final class OnnxRuntime {
-  private static final OrtEnvironment ENVIRONMENT = create();
+  private static final Environment ENVIRONMENT = create();
+
+  /** The environment, and whether it has a pool of threads that sessions can share. */
+  private record Environment(OrtEnvironment handle, boolean sharesThreads) {}
 
   private OnnxRuntime() {}
 
   public static OrtEnvironment environment() {
-    return ENVIRONMENT;
+    return ENVIRONMENT.handle();
   }
 
   /**
@@ -24,7 +27,11 @@ public final class OnnxRuntime {
    */
   static OrtSession.SessionOptions sessionOptions() throws OrtException {
     OrtSession.SessionOptions options = new OrtSession.SessionOptions();
-    options.disablePerSessionThreads();
+    if (ENVIRONMENT.sharesThreads()) {
+      options.disablePerSessionThreads();
+    } else {
+      options.setIntraOpNumThreads(1);
+    }
     options.setCPUArenaAllocator(false);
     options.setMemoryPatternOptimization(false);
     options.setSessionLogLevel(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
@@ -32,7 +39,7 @@ public final class OnnxRuntime {
     return options;
   }
 
-  private static OrtEnvironment create() {
+  private static Environment create() {
     try (OrtEnvironment.ThreadingOptions threads = new OrtEnvironment.ThreadingOptions()) {
       threads.setGlobalIntraOpNumThreads(Runtime.getRuntime().availableProcessors());
       threads.setGlobalInterOpNumThreads(1);
@@ -40,7 +47,10 @@ public final class OnnxRuntime {
           OrtEnvironment.getEnvironment(
               OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL, "tilewright", threads);
       environment.setTelemetry(false);
-      return environment;
+      return new Environment(environment, true);
+    } catch (IllegalStateException madeAlready) {
+      // The program that embeds us was first. A pool for each kernel would be thousands of threads.
+      return new Environment(OrtEnvironment.getEnvironment(), false);
     } catch (OrtException e) {
       throw new KernelException(e);
     }

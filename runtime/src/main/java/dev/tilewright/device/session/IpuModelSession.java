@@ -1,6 +1,7 @@
 package dev.tilewright.device.session;
 
 import dev.tilewright.device.exec.Executor;
+import dev.tilewright.device.exec.MemoryNeed;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Program;
@@ -25,6 +26,7 @@ public final class IpuModelSession implements Session {
   /** Loads the weights of a model for the program compiled from it. */
   public IpuModelSession(Model model, Program program, Profile profile, long seed) {
 
+    MemoryNeed.require(program);
     this.program = program;
     this.profile = profile;
     seeds = new SplittableRandom(seed);

@@ -2,7 +2,10 @@ package dev.tilewright.app.window.document;
 
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.background.Latest;
+import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.front.InputBindings;
+import dev.tilewright.compiler.front.OpenSize;
+import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.editor.view.Editing;
@@ -14,6 +17,7 @@ import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Problem;
+import dev.tilewright.onnx.report.AlikeWarnings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -75,9 +79,9 @@ public final class Document implements Editing, AutoCloseable {
     return snapshot().settings();
   }
 
-  /** The settings that the inputs need, and that are taken as 1 until they are given. */
-  public List<String> missingSizes() {
-    return InputBindings.missingKeys(model(), settings());
+  /** The sizes that the inputs leave open, and that are taken as 1 until they are given. */
+  public List<OpenSize> openSizes() {
+    return OpenSize.of(model(), settings());
   }
 
   public Origin origin() {
@@ -112,7 +116,20 @@ public final class Document implements Editing, AutoCloseable {
 
   @Override
   public void apply(Edit edit) {
-    accept(edit, edit.apply(model()));
+    if (AutomaticSplit.isOverruledBy(edit, settings())) {
+      Profile known = profiling.isStale() ? null : profiling.outcome().get().profile();
+      Edit split =
+          AutomaticSplit.asAnnotations(
+              model(), known != null ? known : Compiler.compile(model(), settings()).profile());
+      commit(
+          edit.title(),
+          snapshot()
+              .withModel(edit.apply(split.apply(model())))
+              .withSettings(AutomaticSplit.manual(settings())),
+          List.of(split, edit));
+    } else {
+      accept(edit, edit.apply(model()));
+    }
   }
 
   /** Records an edit that has been applied to the current model elsewhere, with its result. */
@@ -244,7 +261,7 @@ public final class Document implements Editing, AutoCloseable {
     Stream.concat(shapeProblems.stream(), profiling.outcome().get().problems().stream())
         .sorted(Comparator.comparing(Problem::severity))
         .forEach(problem -> byMessage.putIfAbsent(problem.message(), problem));
-    List<Problem> all = List.copyOf(byMessage.values());
+    List<Problem> all = AlikeWarnings.merged(List.copyOf(byMessage.values()));
     if (!all.equals(problems.get())) {
       problems.set(all);
     }

@@ -6,6 +6,7 @@ import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -145,9 +146,21 @@ public final class Profiling implements AutoCloseable {
   private void succeed(Compilation compiled) {
     var problems = new ArrayList<>(compiled.program().warnings());
     Profile profile = compiled.profile();
+    profile.uncounted().reversed().forEach(gap -> problems.addFirst(uncounted(profile, gap)));
     Verdicts.overflow(profile).ifPresent(why -> problems.addFirst(doesNotFit(profile, why)));
     outcome.set(new Outcome(compiled, outcome.get().profile(), problems, false));
     stale.set(false);
+  }
+
+  private static Problem uncounted(Profile profile, Uncounted gap) {
+    return Problem.warning(
+        Verdicts.consequence(gap),
+        gap.remedy(),
+        profile.ops().stream()
+            .filter(op -> gap.names().contains(op.type()))
+            .flatMap(op -> op.id().stream())
+            .distinct()
+            .toArray(NodeId[]::new));
   }
 
   private static Problem doesNotFit(Profile profile, String why) {

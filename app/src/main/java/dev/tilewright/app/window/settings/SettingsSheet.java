@@ -5,9 +5,11 @@ import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.dialog.Form;
 import dev.tilewright.app.window.document.Document;
+import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compiler;
+import dev.tilewright.compiler.front.OpenSize;
 import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
@@ -97,12 +99,22 @@ public final class SettingsSheet extends BorderPane {
             .command("Settings…", editor -> show(workbench, editor.document()))
             .key("Shortcut+Comma")
             .icon(Feather.SETTINGS);
-    workbench.commands().add("IPU/Settings", edit);
+    workbench
+        .commands()
+        .add(
+            "IPU/Settings",
+            edit,
+            workbench.command(
+                "Set the input sizes…",
+                editor -> !editor.document().openSizes().isEmpty(),
+                Editor::askForSizes));
     workbench.addToToolbar(edit.button());
   }
 
   private static void show(Workbench workbench, Document document) {
-    SettingsDraft draft = new SettingsDraft(document.settings(), document.missingSizes());
+    SettingsDraft draft =
+        new SettingsDraft(
+            document.settings(), document.openSizes().stream().map(OpenSize::key).toList());
     SettingsSheet sheet = new SettingsSheet(document.model(), draft);
     sheet.setPrefHeight(Math.clamp(workbench.sheets().root().getHeight() - 260, 260, 620));
     Form form = new Form(workbench.sheets(), "Settings");

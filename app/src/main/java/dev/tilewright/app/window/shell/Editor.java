@@ -37,6 +37,7 @@ import javafx.scene.control.Tooltip;
 import javafx.scene.layout.BorderPane;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.StackPane;
+import javafx.scene.layout.VBox;
 import javafx.util.Subscription;
 
 /** One open document with its panes, which share one selection. */
@@ -60,6 +61,7 @@ public final class Editor {
   private final CompiledPane compiled;
   private final ProblemsTab problems;
   private final DiskWatch diskWatch;
+  private final SizesBanner sizes;
   private final Tab tab = new Tab();
   private final ObjectProperty<Colouring> colouring =
       new SimpleObjectProperty<>(Colouring.OPERATOR);
@@ -80,7 +82,8 @@ public final class Editor {
     var graphs = new SplitPane(view);
     compiled = new CompiledPane(graphs, document.profiling(), graph, inspectorPane);
     var content = new BorderPane(graphs);
-    content.setTop(diskWatch);
+    sizes = new SizesBanner(document, workbench::attempt);
+    content.setTop(new VBox(diskWatch, sizes));
     tab.setContent(content);
     profiler.getTabs().add(problems);
     profiler.setTabClosingPolicy(TabPane.TabClosingPolicy.UNAVAILABLE);
@@ -212,6 +215,11 @@ public final class Editor {
 
   Region inspector() {
     return inspectorPane;
+  }
+
+  /** Asks in place for the sizes that the inputs leave open. */
+  public void askForSizes() {
+    sizes.ask();
   }
 
   void showProblems() {

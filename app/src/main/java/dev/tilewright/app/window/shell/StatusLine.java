@@ -6,11 +6,13 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import javafx.css.PseudoClass;
 import javafx.scene.control.Hyperlink;
 import javafx.scene.control.Label;
@@ -49,7 +51,7 @@ final class StatusLine extends HBox {
     fixes.setId("suggest-fixes");
     fixes.setOnAction(_ -> runCommand.accept("Suggest fixes"));
     sizes.setId("set-sizes");
-    sizes.setOnAction(_ -> runCommand.accept("Settings…"));
+    sizes.setOnAction(_ -> Optional.ofNullable(editor).ifPresent(Editor::askForSizes));
     problems.setOnAction(_ -> Optional.ofNullable(editor).ifPresent(Editor::showProblems));
     activity.setMinWidth(USE_PREF_SIZE);
     activity.getStyleClass().add(Styles.TEXT_MUTED);
@@ -81,7 +83,7 @@ final class StatusLine extends HBox {
       return;
     }
     showVerdict(current.document().profiling());
-    sizes.setText(current.document().missingSizes().isEmpty() ? "" : "Set the input sizes…");
+    sizes.setText(current.document().openSizes().isEmpty() ? "" : "Set the input sizes…");
     List<Problem> found = current.document().problems().get();
     if (!found.isEmpty()) {
       problems.setText(Units.counted(found.size(), "problem"));
@@ -100,7 +102,8 @@ final class StatusLine extends HBox {
     verdict.setGraphic(null);
     verdict.setTooltip(null);
     Profile profile = outcome.profile();
-    fixes.setText(profile == null || profile.fits() || outcome.failed() ? "" : "Make it fit…");
+    fixes.setText(
+        profile == null || !profile.overflows() || outcome.failed() ? "" : "Make it fit…");
     verdict.pseudoClassStateChanged(STALE, profiling.isStale() && !outcome.failed());
     if (outcome.failed()) {
       verdict.setText(
@@ -113,25 +116,42 @@ final class StatusLine extends HBox {
       // Cycles of runs with different numbers of samples do not compare, but throughputs do.
       boolean sameRun = change(outcome, StatusLine::samples).isEmpty();
       verdict.setText(
-          String.join(
-                  " · ",
-                  Verdicts.fit(profile),
-                  Verdicts.largestTile(profile)
-                      + change(outcome, p -> (double) p.memory().maxTileBytes()),
-                  Units.count((double) profile.cycles().total())
-                      + " cycles"
-                      + (sameRun ? change(outcome, p -> (double) p.cycles().total()) : ""),
-                  Units.count(profile.samplesPerSecond())
-                      + " samples/s"
-                      + (sameRun ? "" : change(outcome, Profile::samplesPerSecond)))
+          String.join(" · ", figures(outcome, profile, sameRun))
               + (profiling.isStale() ? " · stale ·" : " ·"));
       verdict.setGraphic(
-          profile.fits()
-              ? Icons.styled(Feather.CHECK_CIRCLE, Styles.SUCCESS)
-              : Icons.of(Problem.Severity.ERROR));
-      Verdicts.overflow(profile).ifPresent(why -> verdict.setTooltip(new Tooltip(why)));
+          switch (profile.verdict()) {
+            case FITS -> Icons.styled(Feather.CHECK_CIRCLE, Styles.SUCCESS);
+            case DOES_NOT_FIT -> Icons.of(Problem.Severity.ERROR);
+            case UNKNOWN -> new FontIcon(Feather.HELP_CIRCLE);
+          });
+      Stream.concat(
+              Verdicts.overflow(profile).stream(),
+              profile.uncounted().stream().map(Verdicts::explain))
+          .reduce((first, next) -> first + "\n" + next)
+          .ifPresent(why -> verdict.setTooltip(new Tooltip(why)));
       source.setText(profile.source().label());
     }
+  }
+
+  /** Time is headlined only where all of it was counted. */
+  private static List<String> figures(Profiling.Outcome outcome, Profile profile, boolean sameRun) {
+    List<String> figures =
+        new ArrayList<>(
+            List.of(
+                Verdicts.qualifiedFit(profile),
+                Verdicts.largestTile(profile)
+                    + change(outcome, p -> (double) p.memory().maxTileBytes())));
+    if (profile.knowsThroughput()) {
+      figures.add(
+          Units.count(profile.cycles().total())
+              + " cycles"
+              + (sameRun ? change(outcome, p -> (double) p.cycles().total()) : ""));
+      figures.add(
+          Units.count(profile.samplesPerSecond())
+              + " samples/s"
+              + (sameRun ? "" : change(outcome, Profile::samplesPerSecond)));
+    }
+    return figures;
   }
 
   private static double samples(Profile profile) {

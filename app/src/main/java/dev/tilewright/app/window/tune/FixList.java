@@ -46,7 +46,7 @@ final class FixList extends ListView<Fixes.Fix> {
             12,
             button,
             cell(
-                fix.trial().fits() ? fix.trial().marginal() ? "Just fits" : "Fits" : "Still over",
+                fix.trial().fits() ? "Fits" : fix.trial().withinTile() ? "Marginal" : "Still over",
                 62,
                 fix.trial().fits() ? Styles.SUCCESS : Styles.TEXT_MUTED),
             cell(

@@ -205,7 +205,7 @@ public final class TuneTab extends Tab {
             Goal.Objective.values()[objective.getSelectionModel().getSelectedIndex()],
             half.isSelected(),
             batch.isSelected(),
-            0,
+            Goal.DEFAULT.headroom(),
             Duration.ofMillis((long) (1000 * Units.parse(seconds.getText()))),
             Goal.DEFAULT.trials(),
             0));

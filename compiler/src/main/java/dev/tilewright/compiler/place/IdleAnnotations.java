@@ -1,0 +1,64 @@
+package dev.tilewright.compiler.place;
+
+import dev.tilewright.compiler.ir.Culprits;
+import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.device.settings.Choices.VirtualGraphMode;
+import dev.tilewright.device.settings.ValueKind;
+import dev.tilewright.onnx.model.Annotations;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Warns of annotations that change nothing under the settings in force. */
+final class IdleAnnotations {
+  private IdleAnnotations() {}
+
+  static void report(Ir ir, Strategy strategy) {
+    boolean automatic = strategy.mode() == VirtualGraphMode.AUTO;
+    if (automatic || strategy.mode() == VirtualGraphMode.OFF) {
+      warn(
+          ir,
+          on -> on.ipu().isPresent(),
+          "The IPU has no effect under virtualGraphMode = " + ValueKind.spell(strategy.mode()),
+          "Set virtualGraphMode = \"Manual\" to follow the annotations.");
+    }
+    if (!strategy.pipelined() || automatic) {
+      warn(
+          ir,
+          on -> on.pipelineStage().isPresent(),
+          "The pipeline stage has no effect "
+              + (strategy.pipelined() ? "under virtualGraphMode = Auto" : "without pipelining"),
+          "");
+    }
+    if (!strategy.phased()) {
+      warn(
+          ir,
+          on -> on.executionPhase().orElse(0) > 0,
+          "The execution phase has no effect unless virtualGraphMode is ExecutionPhases",
+          "");
+    }
+    if (!ir.settings().isTraining()) {
+      warn(
+          ir, on -> on.recompute().orElse(false), "Recomputation has no effect without a loss", "");
+    }
+    if (strategy.machine().ioTiles() == 0) {
+      warn(
+          ir,
+          on ->
+              on.onIoTiles()
+                  || on.outputLocation()
+                      .filter(at -> at.loadOnIoTiles() || at.storeOnIoTiles())
+                      .isPresent(),
+          "The tile set has no effect without IO tiles",
+          "Set numIOTiles.");
+    }
+  }
+
+  private static void warn(Ir ir, Predicate<Annotations> annotated, String why, String remedy) {
+    List<Op> ops =
+        ir.ops().stream().filter(op -> annotated.test(op.context().annotations())).toList();
+    if (!ops.isEmpty()) {
+      ir.warn(why + ": " + Culprits.describe(ops), remedy, Culprits.nodes(ops));
+    }
+  }
+}
