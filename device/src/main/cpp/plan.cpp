@@ -275,6 +275,16 @@ std::map<std::string, std::string> &stringMap(SessionOptions &options, const std
              {"reportOptions", &options.reportOptions}});
 }
 
+// Older releases have no experimental settings.
+template <typename Options>
+auto customTransforms(Options &options, const std::string &key, int)
+    -> decltype(&options.experimentalSettings.customTransformApplierSettings[key]) {
+  return &options.experimentalSettings.customTransformApplierSettings[key];
+}
+template <typename Options> Words *customTransforms(Options &, const std::string &, long) {
+  throw std::invalid_argument("this release of PopART has no custom transforms");
+}
+
 // An entry of a map whose values are not text.
 void setMember(SessionOptions &options, const std::string &map, const std::string &key,
                const Words &values) {
@@ -283,7 +293,7 @@ void setMember(SessionOptions &options, const std::string &map, const std::strin
   } else if (map == "prefetchBufferingDepthMap") {
     assign(values, options.prefetchBufferingDepthMap[key]);
   } else if (map == "experimentalSettings.customTransformApplierSettings") {
-    assign(values, options.experimentalSettings.customTransformApplierSettings[key]);
+    *customTransforms(options, key, 0) = values;
   } else {
     throw std::invalid_argument("the bridge does not know the map " + map);
   }
