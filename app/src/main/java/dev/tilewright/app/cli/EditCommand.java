@@ -3,6 +3,7 @@ package dev.tilewright.app.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.onnx.edit.EditScript;
+import dev.tilewright.onnx.edit.Outcome;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.io.ModelWriter;
@@ -49,11 +50,13 @@ final class EditCommand implements Runnable {
 
   @Override
   public void run() {
-    Model edited = EditScript.apply(source.open(name), EditScript.read(script));
+    Outcome outcome = EditScript.perform(source.open(name), EditScript.read(script));
+    Model edited = outcome.model();
     List<Problem> errors =
         ShapeInference.infer(edited).problems().stream().filter(Problem::isError).toList();
     ModelWriter.write(edited, output, source.allowedFolders);
     PrintWriter err = requireNonNull(spec).commandLine().getErr();
+    outcome.notes().forEach(note -> err.println(PlainText.of(note)));
     if (!errors.isEmpty()) {
       err.println("warning: " + output + " was saved, but is not a valid model:");
       errors.stream()

@@ -1,67 +1,191 @@
 package dev.tilewright.compiler.front;
 
 import dev.tilewright.compiler.ir.Action;
+import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.settings.Choices.Precision;
 import dev.tilewright.device.settings.PlanningOptions;
+import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.precision.HalfPlan;
+import dev.tilewright.onnx.precision.HalfRange;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Stores every float32 tensor as float16. It runs after folding, so shape arithmetic keeps its
- * precision.
+ * Stores float32 tensors as float16, apart from those of the ops that {@link HalfPlan} keeps, and
+ * casts where the two meet. It runs after folding, so shape arithmetic keeps its precision.
  */
 public final class HalfPrecision {
-  private static final double LARGEST_HALF = 65504;
+  /** Covers the vectors of any norm. Larger weights are checked when a session loads them. */
+  private static final long MOST_READ_ELEMENTS = 1 << 14;
 
+  /** An op, or for a copy one of its pairs of operands. */
+  private record Part(Op op, int pair) {}
+
+  private final HalfPlan<Part, Tensor> plan;
+  private final Set<Tensor> wide = new HashSet<>();
   private final Map<Tensor, Tensor> narrowed = new HashMap<>();
 
-  private HalfPrecision() {}
+  private HalfPrecision(List<Op> ops) {
+    List<HalfPlan.Step<Part, Tensor>> steps = new ArrayList<>();
+    Op.forEachLeaf(ops, op -> steps.addAll(stepsOf(op)));
+    plan = new HalfPlan<>(steps, new Facts());
+    Set<Tensor> computed =
+        steps.stream().flatMap(step -> step.outputs().stream()).collect(Collectors.toSet());
+    for (HalfPlan.Step<Part, Tensor> step : steps) {
+      boolean isKept = plan.kept().containsKey(step.key());
+      if (isKept) {
+        wide.addAll(step.outputs());
+      }
+      step.inputs().stream()
+          .skip(isKept ? 0 : takesSizes(step.key().op()) ? 1 : Long.MAX_VALUE)
+          .filter(input -> !computed.contains(input))
+          .forEach(wide::add);
+    }
+  }
 
   public static void run(Ir ir) {
     if (ir.settings().get(PlanningOptions.PRECISION) != Precision.HALF) {
       return;
     }
-    HalfPrecision pass = new HalfPrecision();
-    Op.forEachLeaf(
-        ir.ops(),
-        op -> {
-          Operator operator = op.operator();
-          if (operator != null && (operator.is("Resize") || operator.is("Upsample"))) {
-            // Rounded scales would give another output shape.
-            op.reads().stream().skip(1).forEach(scales -> pass.narrowed.put(scales, scales));
-          }
-        });
-    ir.setOps(pass.narrow(ir.ops().stream().map(op -> op.substitute(pass::narrow)).toList()));
+    HalfPrecision pass = new HalfPrecision(ir.ops());
+    ir.setOps(pass.convert(ir.ops()));
     ir.keepHostTypes();
-    ir.rebind(pass::narrow);
+    ir.rebind(pass::stored);
+    pass.report(ir);
   }
 
-  private List<Op> narrow(List<Op> ops) {
-    return ops.stream()
-        .map(
-            op -> {
-              Operator operator = op.operator();
-              return operator != null && operator.is("Cast")
-                  ? op.with(
-                      new Action.Compute(
-                          operator.with(
-                              operator.attributes().with("to", op.output(0).type().onnxCode()))))
-                  : op.with(op.action().mapBodies(this::narrow));
-            })
-        .toList();
+  private static List<HalfPlan.Step<Part, Tensor>> stepsOf(Op op) {
+    if (op.action() instanceof Action.Copy) {
+      return IntStream.range(0, op.reads().size())
+          .mapToObj(
+              i ->
+                  new HalfPlan.Step<>(
+                      new Part(op, i), "Identity", List.of(op.input(i)), List.of(op.output(i))))
+          .toList();
+    }
+    Operator operator = op.operator();
+    return List.of(
+        new HalfPlan.Step<>(
+            new Part(op, 0),
+            operator == null ? op.origin().type() : operator.type(),
+            op.reads(),
+            op.writes()));
   }
 
-  private Tensor narrow(Tensor tensor) {
-    if (tensor.type() != ElementType.FLOAT32 || tensor.isDynamic()) {
+  private void report(Ir ir) {
+    Map<Origin, String> kept = new LinkedHashMap<>();
+    plan.kept()
+        .forEach(
+            (part, reason) -> {
+              // A lone cast of a mask or of positions is not worth a word.
+              if (!(part.op().action() instanceof Action.Copy)
+                  && !part.op().origin().type().equals("Cast")) {
+                kept.putIfAbsent(part.op().origin(), reason);
+              }
+            });
+    if (!kept.isEmpty()) {
+      ir.warn(
+          HalfPlan.summary(kept, origin -> origin.type() + " '" + origin.label() + "'"),
+          "",
+          kept.keySet().stream()
+              .flatMap(origin -> Stream.ofNullable(origin.node()))
+              .distinct()
+              .toArray(NodeId[]::new));
+    }
+  }
+
+  /** Rounded scales would give another output shape. */
+  private static boolean takesSizes(Op op) {
+    Operator operator = op.operator();
+    return operator != null && (operator.is("Resize") || operator.is("Upsample"));
+  }
+
+  private List<Op> convert(List<Op> ops) {
+    List<Op> converted = new ArrayList<>();
+    for (Op op : ops) {
+      if (op.action().bodies().isEmpty()) {
+        convertLeaf(op, converted);
+      } else {
+        converted.add(
+            new Op(
+                op.action().mapBodies(this::convert),
+                op.reads().stream().map(this::stored).toList(),
+                op.writes().stream().map(this::stored).toList(),
+                op.context()));
+      }
+    }
+    return converted;
+  }
+
+  private void convertLeaf(Op op, List<Op> into) {
+    boolean isKept = plan.kept().containsKey(new Part(op, 0));
+    List<@Nullable Tensor> inputs = new ArrayList<>();
+    for (int i = 0; i < op.inputs().size(); i++) {
+      Tensor input = op.optionalInput(i);
+      boolean asFloat =
+          op.action() instanceof Action.Copy
+              ? wide.contains(op.output(i))
+              : isKept || (i > 0 && takesSizes(op));
+      inputs.add(input == null ? null : read(input, asFloat, op, into));
+    }
+    List<@Nullable Tensor> outputs = new ArrayList<>();
+    op.outputs().forEach(output -> outputs.add(output == null ? null : stored(output)));
+    Op changed = new Op(op.action(), inputs, outputs, op.context());
+    Operator operator = op.operator();
+    into.add(
+        operator != null && operator.is("Cast")
+            ? changed.with(
+                new Action.Compute(
+                    operator.with(
+                        operator.attributes().with("to", changed.output(0).type().onnxCode()))))
+            : changed);
+  }
+
+  /** A tensor in the precision in which an op reads it. */
+  private Tensor read(Tensor tensor, boolean asFloat, Op reader, List<Op> into) {
+    Tensor stored = stored(tensor);
+    ElementType wanted = asFloat ? ElementType.FLOAT32 : ElementType.FLOAT16;
+    Operator operator = reader.operator();
+    if (!isNarrowable(tensor)
+        || stored.type() == wanted
+        || (operator != null && operator.is("Cast"))) {
+      return stored;
+    }
+    NdArray known = tensor.known();
+    if (known != null) {
+      return Tensor.constant(tensor.name(), asFloat ? known : HalfRange.halved(known));
+    }
+    return new Emitter(into, reader.context(), tensor.name() + (asFloat ? "/float" : "/half"))
+        .cast(stored, wanted);
+  }
+
+  private static boolean isNarrowable(Tensor tensor) {
+    return tensor.type() == ElementType.FLOAT32 && !tensor.isDynamic();
+  }
+
+  /** A tensor in the precision in which it is kept. */
+  private Tensor stored(Tensor tensor) {
+    if (!isNarrowable(tensor) || wide.contains(tensor)) {
       return tensor;
     }
     return narrowed.computeIfAbsent(
@@ -71,31 +195,68 @@ public final class HalfPrecision {
           NdArray known = tensor.known();
           Buffer.Initial initial = tensor.initial();
           if (known != null) {
-            return Tensor.constant(tensor.name(), saturated(known));
+            return Tensor.constant(tensor.name(), HalfRange.halved(known));
           }
-          return initial == null
-              ? Tensor.of(tensor.name(), half, tensor.role())
-              : Tensor.stored(
-                  tensor.name(),
+          if (initial == null) {
+            return Tensor.of(tensor.name(), half, tensor.role());
+          }
+          boolean isPlanned = tensor.info().elements() <= MOST_READ_ELEMENTS;
+          boolean mayBeMask = plan.isMask(tensor, new HalfRange(Float.MAX_VALUE, 1, true));
+          return Tensor.stored(
+              tensor.name(),
+              half,
+              tensor.role(),
+              new Buffer.Initial(
+                  initial.name(),
                   half,
-                  tensor.role(),
-                  new Buffer.Initial(
-                      initial.name(), half, false, () -> saturated(initial.data().get())));
+                  false,
+                  () ->
+                      HalfRange.halved(
+                          isPlanned ? initial.data().get() : checked(initial, mayBeMask))));
         });
   }
 
-  /**
-   * Keeps finite values finite: an attention mask of the lowest float32 would otherwise turn into
-   * NaN.
-   */
-  private static NdArray saturated(NdArray wide) {
-    TensorInfo info = wide.info().withType(ElementType.FLOAT16);
-    NdArray half = info.elements() <= 4096 ? NdArray.zerosOnHeap(info) : NdArray.zeros(info);
-    for (long i = 0; i < wide.size(); i++) {
-      double value = wide.getDouble(i);
-      half.setDouble(
-          i, Double.isFinite(value) ? Math.clamp(value, -LARGEST_HALF, LARGEST_HALF) : value);
+  private static NdArray checked(Buffer.Initial initial, boolean mayBeMask) {
+    NdArray values = initial.data().get();
+    HalfRange range = HalfRange.of(values);
+    if (range.vanishes() || (range.overflows() && !(mayBeMask && range.looksLikeMask()))) {
+      throw new ModelException(
+          "With precision = half, float16 cannot hold the "
+              + range.culprit()
+              + " in the weight '"
+              + initial.name()
+              + "'",
+          "Convert the model with the edit to-half instead, which reads every weight and keeps this one in float32.");
     }
-    return half;
+    return values;
+  }
+
+  private static final class Facts implements HalfPlan.Tensors<Tensor> {
+    @Override
+    public String nameOf(Tensor tensor) {
+      return tensor.name();
+    }
+
+    @Override
+    public ElementType typeOf(Tensor tensor) {
+      return tensor.type();
+    }
+
+    @Override
+    public boolean isStored(Tensor tensor) {
+      return tensor.initial() != null;
+    }
+
+    @Override
+    public Optional<HalfRange> rangeOf(Tensor tensor) {
+      try {
+        return Optional.ofNullable(tensor.initial())
+            .filter(_ -> tensor.known() != null || tensor.info().elements() <= MOST_READ_ELEMENTS)
+            .map(initial -> HalfRange.of(initial.data().get()));
+      } catch (ModelException absent) {
+        // A model without its weights file can still be profiled.
+        return Optional.empty();
+      }
+    }
   }
 }

@@ -6,6 +6,7 @@ import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.ElementRange;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -35,11 +36,12 @@ public final class AttributeText {
   public static Attribute parse(AttributeType type, String text) {
     return switch (type) {
       case INT -> new Attribute.Int(Units.parseWhole(text));
-      case FLOAT -> new Attribute.Real((float) Units.parse(text));
+      case FLOAT -> new Attribute.Real(ElementRange.toFloat(Units.parse(text)));
       case STRING -> new Attribute.Text(text);
       case INTS -> new Attribute.Ints(items(text, "[\\s,;×]+").map(Units::parseWhole).toList());
       case FLOATS ->
-          new Attribute.Reals(reals(text).map(item -> (float) Units.parse(item)).toList());
+          new Attribute.Reals(
+              reals(text).map(item -> ElementRange.toFloat(Units.parse(item))).toList());
       case STRINGS -> new Attribute.Texts(items(text, "\\s*[,;]\\s*").toList());
       default -> throw new IllegalArgumentException("A " + type + " attribute cannot be typed.");
     };

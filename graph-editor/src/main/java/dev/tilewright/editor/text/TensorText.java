@@ -1,10 +1,12 @@
 package dev.tilewright.editor.text;
 
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.onnx.tensor.ElementRange;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import java.math.BigDecimal;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
@@ -29,23 +31,19 @@ public final class TensorText {
   }
 
   /**
-   * Sets an element. A real is rounded to the type; a whole number that the type lacks is refused.
+   * Sets an element. A real is rounded to the type; a number that the type cannot hold is refused.
    */
   public static void set(NdArray values, long index, String text) {
     ElementType type = values.type();
     if (type.isFloat()) {
-      values.setDouble(index, Units.parse(text));
+      ElementRange.set(values, index, Units.parse(text));
       return;
     }
     boolean huge = type == ElementType.UINT64 && text.strip().matches("\\d{19,20}");
-    long whole = huge ? Long.parseUnsignedLong(text.strip()) : Units.parseWhole(text);
-    NdArray probe = NdArray.zerosOnHeap(TensorInfo.of(type, 1));
-    probe.setLong(0, whole);
-    boolean wrapped = !huge && whole < 0 && !type.isSignedInteger();
-    if (probe.getLong(0) != whole || wrapped || (type == ElementType.BOOL && whole > 1)) {
-      throw new IllegalArgumentException(type.label() + " cannot hold " + text.strip() + ".");
-    }
-    values.setLong(index, whole);
+    ElementRange.set(
+        values,
+        index,
+        huge ? new BigDecimal(text.strip()) : BigDecimal.valueOf(Units.parseWhole(text)));
   }
 
   /** A tensor of the values in a text. One value fills all of it, and none leaves zeros. */

@@ -51,7 +51,7 @@ class TypedTextTest {
     assertThat(TensorText.parse(TensorInfo.of(ElementType.UINT8, 2), "9").toLongs())
         .containsExactly(9, 9);
     assertThatThrownBy(() -> TensorText.parse(TensorInfo.of(ElementType.INT4, 1), "8"))
-        .hasMessage("int4 cannot hold 8.");
+        .hasMessage("int4 cannot hold 8");
     assertThatThrownBy(() -> TensorText.parse(TensorInfo.of(ElementType.UINT64, 1), "-1"))
         .hasMessageContaining("cannot hold");
     assertThatThrownBy(() -> TensorText.parse(TensorInfo.of(ElementType.FLOAT32, 3), "1 2"))

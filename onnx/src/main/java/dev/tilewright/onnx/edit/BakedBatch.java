@@ -8,14 +8,17 @@ import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.infer.Value;
+import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
@@ -25,7 +28,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * Finds the constants in which an exporter baked a fixed batch size, and replaces them.
@@ -41,10 +46,13 @@ final class BakedBatch {
   private final Model model;
   private final long old;
   private final Dim wanted;
+  private final Set<String> defaults;
   private final Names names;
   private final ModelShapes original;
-  private final Map<String, Value> values = new HashMap<>();
-  private final List<Node> nodes = new ArrayList<>();
+  // Of the graph that is being rewritten.
+  private Map<String, Value> values = new HashMap<>();
+  private List<Node> nodes = new ArrayList<>();
+
   private final List<Initializer> constants = new ArrayList<>();
   private String batchedInput = "";
 
@@ -52,6 +60,7 @@ final class BakedBatch {
     this.model = model;
     this.old = old;
     this.wanted = wanted;
+    this.defaults = Overridable.inputsOf(model);
     this.names = Names.in(model.graph());
     this.original = ShapeInference.infer(model);
   }
@@ -68,7 +77,13 @@ final class BakedBatch {
             .filter(name -> batchAxis(name) == 0)
             .findFirst()
             .orElseThrow();
+    Graph rewritten = rewriteNodes(graph);
+    return StoredTensors.add(model, rewritten, constants);
+  }
+
+  private Graph rewriteNodes(Graph graph) {
     for (Node node : TopologicalOrder.of(graph).all()) {
+      List<String> overridable = node.inputs().stream().skip(1).filter(defaults::contains).toList();
       Node changed =
           !node.domain().isEmpty()
               ? node
@@ -81,13 +96,163 @@ final class BakedBatch {
                 case "Expand" -> old > 1 ? leadingSize(node, 1) : node;
                 case "ConstantOfShape" -> old > 1 ? leadingSize(node, 0) : node;
                 case "Concat" -> concat(node);
+                case "Slice" -> slice(node);
+                case "If" -> branch(node);
+                case "Loop" -> loop(node, 2, node.inputs().size() - 2);
+                case "Scan" ->
+                    model.opset(Domains.ONNX) > 8
+                        ? loop(
+                            node,
+                            0,
+                            node.inputs().size() - node.attributes().getInt("num_scan_inputs"))
+                        : node;
                 case "LSTM", "GRU", "RNN" -> recurrent(node);
                 default -> node;
               };
+      if (!changed.inputs().containsAll(overridable) && !changed.is("Concat")) {
+        throw new ModelException(
+            node
+                + " has the batch size in "
+                + overridable
+                + ", for which a caller may give other values",
+            Overridable.REMEDY,
+            node.id());
+      }
       nodes.add(changed);
       follow(changed);
     }
-    return StoredTensors.add(model, graph.withNodes(nodes), constants);
+    return graph.withNodes(nodes);
+  }
+
+  /** A rewritten subgraph, and what it gives. */
+  private record Body(Graph graph, List<Value> results) {}
+
+  private Body body(Graph graph, List<Value> arguments) {
+    Map<String, Value> outerValues = values;
+    List<Node> outerNodes = nodes;
+    values = new HashMap<>(outerValues);
+    nodes = new ArrayList<>();
+    graph
+        .initializers()
+        .forEach(weight -> values.put(weight.name(), NodeInference.valueOf(weight)));
+    for (int i = 0; i < Math.min(arguments.size(), graph.inputs().size()); i++) {
+      values.put(graph.inputs().get(i).name(), arguments.get(i));
+    }
+    Body body =
+        new Body(
+            rewriteNodes(graph),
+            graph.outputs().stream().map(output -> valueOf(output.name())).toList());
+    values = outerValues;
+    nodes = outerNodes;
+    return body;
+  }
+
+  private Value valueOf(String tensor) {
+    return values.getOrDefault(tensor, Value.UNKNOWN);
+  }
+
+  private Node branch(Node node) {
+    return node.mapSubgraphs(
+        graph -> {
+          Body body = body(graph, List.of());
+          for (int i = 0; i < Math.min(node.outputs().size(), body.results().size()); i++) {
+            if (batchAxis(body.results().get(i)) >= 0) {
+              values.put(node.output(i), Value.of(body.results().get(i).type()));
+            }
+          }
+          return body.graph();
+        });
+  }
+
+  /** A carried value that starts as a constant of batch 1 must start as one for each sample. */
+  private Node loop(Node node, int first, int states) {
+    int constantCount = constants.size();
+    Body body = body(node.attributes().getGraph("body"), argumentsOf(node, first + states));
+    List<Value> results = body.results().stream().skip(first / 2).toList();
+    List<String> inputs = new ArrayList<>(node.inputs());
+    for (int i = 0; i < Math.min(states, results.size()); i++) {
+      int axis = batchAxis(results.get(i));
+      if (axis >= 0 && batchAxis(inputs.get(first + i)) < 0 && isOne(inputs.get(first + i), axis)) {
+        constants.subList(constantCount, constants.size()).clear();
+        inputs.set(first + i, repeated(node, inputs.get(first + i), axis));
+        return loop(node.withInputs(inputs), first, states);
+      }
+    }
+    for (int i = 0; i < Math.min(node.outputs().size(), results.size()); i++) {
+      TensorType before = original.valueAt(node.id(), node.output(i)).tensorType();
+      TensorType result = results.get(i).tensorType();
+      int axis = batchAxis(results.get(i));
+      if (axis >= 0 && before.hasRank() && !node.attributes().has("scan_output_axes")) {
+        values.put(
+            node.output(i),
+            Value.of(
+                before.withDims(
+                    with(before.dims(), axis + before.rank() - result.rank(), result.dim(axis)))));
+      }
+    }
+    return node.withAttributes(node.attributes().with("body", Attribute.of(body.graph())));
+  }
+
+  private List<Value> argumentsOf(Node loop, int firstScanned) {
+    List<Value> arguments = new ArrayList<>();
+    long[] axes = loop.attributes().getLongs("scan_input_axes", new long[loop.inputs().size()]);
+    for (int i = 0; i < loop.inputs().size(); i++) {
+      List<Dim> dims = new ArrayList<>(dims(loop.input(i)));
+      if (i >= firstScanned && !dims.isEmpty()) {
+        dims.remove(Math.floorMod(axes[i - firstScanned], dims.size()));
+      }
+      TensorType type = valueOf(loop.input(i)).tensorType();
+      arguments.add(
+          Value.of(
+              loop.is("Loop") && i < 2
+                  ? TensorType.of(i == 0 ? ElementType.INT64 : ElementType.BOOL)
+                  : type.hasRank() ? type.withDims(dims) : type));
+    }
+    return arguments;
+  }
+
+  /** Bounds that spell out the whole old batch must take in the whole new one. */
+  private Node slice(Node node) {
+    int axis = batchAxis(node.input(0));
+    TensorType before = original.valueAt(node.id(), node.input(0)).tensorType();
+    TensorType after = original.valueAt(node.id(), node.output(0)).tensorType();
+    Optional<long[]> ends = bound(node, 2, "ends");
+    if (axis < 0
+        || ends.isEmpty()
+        || !before.hasRank()
+        || !after.hasRank()
+        || !before.dim(axis).equals(after.dim(axis))) {
+      return node;
+    }
+    values.put(
+        node.output(0),
+        Value.of(after.withDims(with(after.dims(), axis, dims(node.input(0)).get(axis)))));
+    long[] axes =
+        bound(node, 3, "axes").orElseGet(() -> LongStream.range(0, ends.get().length).toArray());
+    long[] open = ends.get().clone();
+    for (int i = 0; i < axes.length; i++) {
+      if (Math.floorMod(axes[i], before.rank()) == axis
+          && open[i] > 0
+          && open[i] < Integer.MAX_VALUE) {
+        open[i] = Integer.MAX_VALUE;
+      }
+    }
+    if (Arrays.equals(open, ends.get())) {
+      return node;
+    }
+    if (node.attributes().has("ends")) {
+      return node.withAttributes(node.attributes().withInts("ends", open));
+    }
+    ElementType type = valueOf(node.input(2)).tensorType().type();
+    constants.add(
+        Initializer.of(names.fresh(node.output(0) + "/ends"), NdArray.vector(open).cast(type)));
+    return withInput(node, 2, constants.getLast().name());
+  }
+
+  private Optional<long[]> bound(Node slice, int input, String attribute) {
+    return slice.attributes().has(attribute)
+        ? Optional.of(slice.attributes().getLongs(attribute))
+        : valueOf(slice.input(input)).constant().map(NdArray::toLongs);
   }
 
   /** Records the node's outputs in terms of the mark, unless its rewrite has done so. */
@@ -107,7 +272,7 @@ final class BakedBatch {
 
   /** A function or a custom operator most likely keeps the batch in front. */
   private Value guess(Node node, String output) {
-    TensorType type = original.value(output).tensorType();
+    TensorType type = original.valueAt(node.id(), output).tensorType();
     boolean keepsBatch =
         node.inputs().stream().anyMatch(input -> batchAxis(input) == 0)
             && type.hasRank()
@@ -123,7 +288,11 @@ final class BakedBatch {
 
   /** The first axis that is a multiple of the batch; -1 when there is none. */
   private int batchAxis(String tensor) {
-    List<Dim> dims = dims(tensor);
+    return batchAxis(valueOf(tensor));
+  }
+
+  private static int batchAxis(Value value) {
+    List<Dim> dims = value.tensorType().hasRank() ? value.tensorType().dims() : List.of();
     return IntStream.range(0, dims.size())
         .filter(axis -> dims.get(axis).dividedBy(MARK).isFixed())
         .findFirst()
@@ -140,8 +309,8 @@ final class BakedBatch {
   private Node reshape(Node node) {
     int from = batchAxis(node.input(0));
     List<Dim> sizes = constantSizes(node.input(1)).orElse(List.of());
-    TensorType before = original.value(node.input(0)).tensorType();
-    TensorType after = original.value(node.output(0)).tensorType();
+    TensorType before = original.valueAt(node.id(), node.input(0)).tensorType();
+    TensorType after = original.valueAt(node.id(), node.output(0)).tensorType();
     int to =
         from < 0 || sizes.isEmpty() || !before.hasRank() || !after.hasRank()
             ? -1
@@ -193,7 +362,7 @@ final class BakedBatch {
   /** Rewrites a constant shape whose first size is the old batch. */
   private Node leadingSize(Node node, int input) {
     List<Dim> sizes = constantSizes(node.input(input)).orElse(List.of());
-    TensorType result = original.value(node.output(0)).tensorType();
+    TensorType result = original.valueAt(node.id(), node.output(0)).tensorType();
     if (sizes.isEmpty()
         || !sizes.getFirst().is(old)
         || !result.hasRank()
@@ -241,7 +410,7 @@ final class BakedBatch {
   /** The tensor broadcast along the batch axis, if it has size 1 there. */
   private String repeated(Node reader, String tensor, int axis) {
     List<Dim> dims = dims(tensor);
-    if (axis >= dims.size() || !dims.get(axis).is(1) || model.opset(Domains.ONNX) < 8) {
+    if (!isOne(tensor, axis)) {
       return tensor;
     }
     String result =
@@ -258,6 +427,12 @@ final class BakedBatch {
                 .tensorType()
                 .withDims(with(dims, axis, MARK))));
     return result;
+  }
+
+  private boolean isOne(String tensor, int axis) {
+    return axis < dims(tensor).size()
+        && dims(tensor).get(axis).is(1)
+        && model.opset(Domains.ONNX) >= 8;
   }
 
   /** An int64 vector of sizes: a constant, or for a named batch computed from the input's shape. */

@@ -11,9 +11,14 @@ public record Batch(String title, List<Edit> edits) implements Edit {
 
   @Override
   public Model apply(Model model) {
-    Model result = model;
+    return perform(model).model();
+  }
+
+  @Override
+  public Outcome perform(Model model) {
+    Outcome result = new Outcome(model, List.of());
     for (Edit edit : edits) {
-      result = edit.apply(result);
+      result = result.then(edit);
     }
     return result;
   }

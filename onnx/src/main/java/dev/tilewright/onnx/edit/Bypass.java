@@ -40,7 +40,7 @@ public record Bypass(String node) implements Edit {
     }
     String source = dataInput(at.site(), skipped);
     Graph rest = Pruning.dropOrphans(graph, reroute(graph, skipped, source, output));
-    return Aftercare.finish(at.site(), rest);
+    return Declarations.refreshed(at.site(), rest);
   }
 
   private static String dataInput(Site site, Node node) {

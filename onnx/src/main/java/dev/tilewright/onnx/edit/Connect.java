@@ -46,7 +46,7 @@ public record Connect(String node, int input, String tensor) implements Edit {
       throw new ModelException(
           "Connecting '" + tensor + "' to " + reader + " would make a cycle", "", reader.id());
     }
-    return Aftercare.finish(model, connected);
+    return Declarations.refreshed(model, connected);
   }
 
   static List<String> withoutTrailingGaps(List<String> tensors) {

@@ -34,7 +34,7 @@ public record Delete(List<String> nodes) implements Edit {
         Lists.without(
             main.outputs(),
             output -> model.graph().defines(output.name()) && !main.defines(output.name()));
-    return Aftercare.finish(model, changed.withGraph(main.withOutputs(outputs)));
+    return Declarations.refreshed(model, changed.withGraph(main.withOutputs(outputs)));
   }
 
   private static Graph delete(Graph graph, Set<NodeId> ids) {

@@ -1,6 +1,8 @@
 package dev.tilewright.onnx.edit;
 
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.tilewright.onnx.model.Model;
+import java.util.List;
 
 /**
  * One change to a model: a named undo step in the window, and one line of an edit script.
@@ -9,6 +11,7 @@ import dev.tilewright.onnx.model.Model;
  * "rename-tensor", "from": ..., "to": ...}}. The names of these records and of their components are
  * therefore a file format. Nodes and tensors are given by {@link Addresses}.
  */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "edit")
 public sealed interface Edit
     permits AddInput,
         AddNode,
@@ -23,6 +26,7 @@ public sealed interface Edit
         Externalize,
         Extract,
         FoldConstants,
+        FreezeInputs,
         Insert,
         Paste,
         RemoveInitializer,
@@ -51,4 +55,9 @@ public sealed interface Edit
    * @throws dev.tilewright.onnx.model.ModelException when the edit is refused
    */
   Model apply(Model model);
+
+  /** As {@link #apply}, with whatever the user should be told about the result. */
+  default Outcome perform(Model model) {
+    return new Outcome(apply(model), List.of());
+  }
 }

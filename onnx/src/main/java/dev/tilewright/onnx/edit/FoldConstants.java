@@ -4,7 +4,6 @@ import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.Pruning;
 import dev.tilewright.onnx.graph.Renaming;
 import dev.tilewright.onnx.infer.ModelShapes;
-import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
@@ -33,7 +32,10 @@ public record FoldConstants() implements Edit {
   @Override
   public Model apply(Model model) {
     Folder folder = new Folder(model);
-    return Aftercare.finish(model, model.withGraph(model.graph().mapGraphs(folder::fold)));
+    return Declarations.refreshed(
+        model,
+        Overridable.restored(
+            model, model.withGraph(Declarations.mapKnownGraphs(model.graph(), folder::fold))));
   }
 
   private static final class Folder {
@@ -44,7 +46,7 @@ public record FoldConstants() implements Edit {
     private final Map<String, Long> definitions;
 
     Folder(Model model) {
-      shapes = ShapeInference.infer(model);
+      shapes = Overridable.shapesOf(model);
       names = Names.in(model.graph());
       definitions =
           model.graph().withNestedGraphs().stream()

@@ -3,6 +3,7 @@ package dev.tilewright.onnx.edit;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.onnx.graph.Names;
+import dev.tilewright.onnx.graph.Renaming;
 import dev.tilewright.onnx.graph.TopologicalOrder;
 import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.ShapeInference;
@@ -16,14 +17,17 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.ops.Constants;
+import dev.tilewright.onnx.precision.GraphPrecision;
+import dev.tilewright.onnx.precision.HalfPlan;
+import dev.tilewright.onnx.precision.HalfRange;
 import dev.tilewright.onnx.schema.Family;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,13 +38,10 @@ import java.util.stream.IntStream;
 
 /** Rewrites a model to compute in float16, with a Cast wherever the two precisions meet. */
 final class HalfConversion {
-  private static final double LARGEST_HALF = 65504;
-  private static final double SMALLEST_HALF = 0x1p-24;
-
-  /** In element-wise arithmetic a constant this large only stands for infinity. */
-  private static final double SMALLEST_MASK = 1e9;
-
   private final Model model;
+  private final Graph sorted;
+  private final GraphPrecision precision;
+  private final Map<Node, String> kept = new LinkedHashMap<>();
   private final ModelShapes shapes;
   private final Names names;
 
@@ -50,35 +51,59 @@ final class HalfConversion {
   private final Set<String> readAsHalf = new HashSet<>();
   private final Set<String> readAsFloat = new HashSet<>();
 
-  /** For each weight with finite values past float16's range, the least such magnitude. */
-  private final Map<String, Double> overflows = new HashMap<>();
-
   HalfConversion(Model model) {
     this.model = model;
     this.shapes = ShapeInference.infer(model).orThrow();
     this.names = Names.in(model.graph());
+    this.sorted = TopologicalOrder.sort(model.graph());
+    this.precision = new GraphPrecision(sorted, shapes);
+    readAsFloat.addAll(Overridable.inputsOf(model));
+    choose(sorted, new HashSet<>());
   }
 
   Graph convert() {
-    Graph sorted = TopologicalOrder.sort(model.graph());
-    choose(sorted, new HashSet<>());
     return new Rewrite(Map.of(), Map.of()).graph(sorted);
+  }
+
+  /** What stays in float32 although data flows through it. */
+  List<String> notes() {
+    List<String> notes = new ArrayList<>();
+    if (!kept.isEmpty()) {
+      notes.add(HalfPlan.summary(kept, Node::toString));
+    }
+    List<String> inputs =
+        Overridable.inputsOf(model).stream().filter(readAsHalf::contains).toList();
+    if (!inputs.isEmpty()) {
+      notes.add(
+          "Kept "
+              + Titles.of(inputs, "weights")
+              + " in float32, because a caller may give other values. "
+              + Overridable.REMEDY);
+    }
+    return notes;
   }
 
   /** Chooses the nodes to convert: those that the inputs' values, not just their shapes, reach. */
   private void choose(Graph graph, Set<String> data) {
     graph.requiredInputs().forEach(input -> data.add(input.name()));
     graph.outputs().forEach(output -> readAsFloat.add(output.name()));
-    graph.initializers().forEach(this::noteRange);
-    graph.nodes().forEach(node -> Constants.of(node).ifPresent(this::noteRange));
     for (Node node : graph.nodes()) {
-      node.attributes().subgraphs().values().forEach(subgraph -> choose(subgraph, data));
+      if (Declarations.hasForeignSubgraphs(node)) {
+        readAsFloat.addAll(node.reads());
+      } else {
+        node.attributes().subgraphs().values().forEach(subgraph -> choose(subgraph, data));
+      }
       boolean readsData = node.reads().stream().anyMatch(data::contains);
       if (readsData && !node.is("Shape") && !node.is("Size")) {
         data.addAll(node.outputs());
       }
-      Optional<OpSchema> schema =
+      Optional<OpSchema> convertible =
           schemaOf(node).filter(known -> readsData && isConvertible(node, known));
+      String reason = precision.kept().get(node.id());
+      if (reason != null && convertible.isPresent()) {
+        kept.put(node, reason);
+      }
+      Optional<OpSchema> schema = convertible.filter(_ -> reason == null);
       schema.ifPresent(_ -> halfInputs.put(node.id(), new HashSet<>()));
       for (int i = 0; i < node.inputs().size(); i++) {
         boolean half =
@@ -97,35 +122,17 @@ final class HalfConversion {
     }
   }
 
-  private void noteRange(Initializer weight) {
-    if (weight.info().type() != ElementType.FLOAT32) {
-      return;
-    }
-    NdArray values = weight.load();
-    for (long i = 0; i < values.size(); i++) {
-      double magnitude = Math.abs(values.getDouble(i));
-      if (magnitude > LARGEST_HALF && Double.isFinite(magnitude)) {
-        overflows.merge(weight.name(), magnitude, Math::min);
-      }
-    }
-  }
-
-  private boolean wouldOverflow(Node node, OpSchema schema) {
-    boolean takesMasks = schema.family() == Family.ELEMENTWISE || node.is("Clip");
-    return node.inputs().stream()
-        .map(overflows::get)
-        .anyMatch(least -> least != null && !(takesMasks && least >= SMALLEST_MASK));
-  }
-
+  /** ONNX Runtime's optimiser writes some operators below the opset that introduced them. */
   private Optional<OpSchema> schemaOf(Node node) {
-    return Schemas.find(node.domain(), node.opType(), model.opset(node.domain()));
+    return Schemas.find(node.domain(), node.opType(), model.opset(node.domain()))
+        .or(() -> Schemas.versions(node.domain(), node.opType()).stream().findFirst());
   }
 
   private boolean isConvertible(Node node, OpSchema schema) {
     return !Set.of(Family.QUANTIZATION, Family.SEQUENCE, Family.CONTROL_FLOW, Family.CONSTANT)
             .contains(schema.family())
         && !node.is("BitCast")
-        && !wouldOverflow(node, schema)
+        && node.attributes().subgraphs().isEmpty()
         && node.reads().stream()
             .allMatch(
                 input ->
@@ -154,19 +161,13 @@ final class HalfConversion {
         && !readAsFloat.contains(name);
   }
 
-  /** Keeps masks like -1e38 finite and epsilons like 1e-12 above zero. */
-  private static Initializer halved(Initializer weight) {
-    NdArray values = weight.load();
-    NdArray half = NdArray.zeros(values.info().withType(ElementType.FLOAT16));
-    for (long i = 0; i < values.size(); i++) {
-      double value = values.getDouble(i);
-      half.setDouble(
-          i,
-          value == 0 || !Double.isFinite(value)
-              ? value
-              : Math.copySign(Math.clamp(Math.abs(value), SMALLEST_HALF, LARGEST_HALF), value));
-    }
-    return weight.storedInline().withValues(half);
+  /** A mask that stays in float32 is cast later, which must not make it infinite. */
+  private Initializer clampedIfMask(String name, Initializer weight) {
+    return precision.isMask(name) && !Overridable.inputsOf(model).contains(name)
+        ? weight
+            .storedInline()
+            .withValues(HalfRange.halved(weight.load()).cast(ElementType.FLOAT32))
+        : weight;
   }
 
   /** The rewrite of one graph. It knows under which name each tensor exists in each precision. */
@@ -207,21 +208,29 @@ final class HalfConversion {
 
     private Initializer store(String name, Initializer weight) {
       if (!becomesHalf(name, weight)) {
-        return weight;
+        return clampedIfMask(name, weight);
       }
       asHalf.put(name, name);
-      return halved(weight);
+      return weight.storedInline().withValues(HalfRange.halved(weight.load()));
     }
 
     private void node(Node node, Set<String> graphOutputs) {
       Optional<Initializer> constant =
-          Constants.of(node).filter(weight -> becomesHalf(weight.name(), weight));
+          Constants.of(node)
+              .filter(
+                  weight -> becomesHalf(weight.name(), weight) || precision.isMask(weight.name()));
       if (constant.isPresent()) {
         nodes.add(
             node.withAttributes(
                 node.annotations()
                     .only()
                     .with("value", new Attribute.Tensor(store(node.output(0), constant.get())))));
+        return;
+      }
+      if (Declarations.hasForeignSubgraphs(node)) {
+        Map<String, String> wide = new HashMap<>();
+        node.reads().forEach(tensor -> wide.put(tensor, inFloat(tensor)));
+        nodes.add(Renaming.reads(node, wide));
         return;
       }
       Set<Integer> half = halfInputs.getOrDefault(node.id(), Set.of());

@@ -74,7 +74,7 @@ public record Insert(
       throw new ModelException(
           "Inserting " + op + " after '" + after + "' would make a cycle through " + inputs, "");
     }
-    return Aftercare.finish(model, inserted);
+    return Declarations.refreshed(model, inserted);
   }
 
   private Graph moveReader(Graph graph, Node moved, String tensor) {

@@ -1,10 +1,15 @@
 package dev.tilewright.onnx.edit;
 
+import com.fasterxml.jackson.annotation.JacksonAnnotationsInside;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import java.lang.annotation.Target;
 
 /** Marks a text, a list or attributes that a script may leave out when they are empty. */
 @Retention(RetentionPolicy.RUNTIME)
-@Target(java.lang.annotation.ElementType.RECORD_COMPONENT)
+@JacksonAnnotationsInside
+@JsonSetter(nulls = Nulls.AS_EMPTY)
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
 @interface Omissible {}

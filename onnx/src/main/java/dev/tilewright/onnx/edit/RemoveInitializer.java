@@ -20,7 +20,7 @@ public record RemoveInitializer(String tensor) implements Edit {
     if (graph.initializer(at.name()).isEmpty()) {
       throw new ModelException("'" + tensor + "' is not an initializer", "");
     }
-    return Aftercare.finish(
+    return Declarations.refreshed(
         at.site(),
         Delete.disconnect(Pruning.withoutWeights(graph, at.name()::equals), List.of(at.name())));
   }

@@ -21,7 +21,7 @@ public record RemoveInput(String tensor) implements Edit {
     }
     Graph rest =
         graph.withInputs(Lists.without(graph.inputs(), input -> input.name().equals(at.name())));
-    return Aftercare.finish(
+    return Declarations.refreshed(
         at.site(), rest.defines(at.name()) ? rest : Delete.disconnect(rest, List.of(at.name())));
   }
 }

@@ -17,7 +17,9 @@ public record RemoveUnused() implements Edit {
       throw new ModelException(
           "The model has no outputs, so nothing would remain", "Add an output first.");
     }
-    return Aftercare.finish(
-        model, Pruning.keepCalledFunctions(model.mapGraphs(Pruning::keepNeeded)));
+    return Declarations.refreshed(
+        model,
+        Overridable.restored(
+            model, Pruning.keepCalledFunctions(model.mapGraphs(Pruning::keepNeeded))));
   }
 }

@@ -29,6 +29,6 @@ public record SetAttribute(String node, String name, Optional<Attribute> value) 
                         : each)
             .map(each -> target.attributes().with(name, each))
             .orElseGet(() -> target.attributes().without(name));
-    return Aftercare.finish(model, at.site().withNode(target.withAttributes(attributes)));
+    return Declarations.refreshed(model, at.site().withNode(target.withAttributes(attributes)));
   }
 }

@@ -27,13 +27,13 @@ public record SetInitializer(String name, NdArray value, @Omissible String graph
     Optional<Node> constant = old.producer(name).filter(node -> node.is("Constant"));
     if (constant.isPresent()) {
       Node node = constant.get();
-      return Aftercare.finish(
+      return Declarations.refreshed(
           model,
           site.withNode(
               node.withAttributes(node.annotations().only().with("value", Attribute.of(value)))));
     }
     if (old.initializer(name).isPresent()) {
-      return Aftercare.finish(
+      return Declarations.refreshed(
           site,
           old.withInitializers(
                   old.initializers().stream()

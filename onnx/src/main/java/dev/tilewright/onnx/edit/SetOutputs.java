@@ -36,7 +36,7 @@ public record SetOutputs(String node, List<String> outputs) implements Edit {
             target.id());
       }
     }
-    return Aftercare.finish(model, at.site().withNode(target.withOutputs(outputs)));
+    return Declarations.refreshed(model, at.site().withNode(target.withOutputs(outputs)));
   }
 
   /** A node is addressed by an output, so it needs one. */

@@ -43,6 +43,6 @@ public record SetType(String tensor, ElementType type, Optional<List<Dim>> shape
                 .toList();
     Graph declared =
         graph.withInputs(declare.apply(graph.inputs())).withOutputs(declare.apply(graph.outputs()));
-    return isInput ? Aftercare.finish(at.site(), declared) : at.site().withGraph(declared);
+    return isInput ? Declarations.refreshed(at.site(), declared) : at.site().withGraph(declared);
   }
 }

@@ -29,6 +29,16 @@ final class SchemaCheck {
       Node node, Map<String, Integer> opsets, List<Optional<Value>> inputs) {
     int opset = opsets.getOrDefault(node.domain(), 1);
     Optional<OpSchema> schema = Schemas.find(node.domain(), node.opType(), opset);
+    if (schema.isEmpty() && node.is("LayerNormalization")) {
+      // ONNX Runtime's optimiser writes it at any opset, and ONNX Runtime runs it.
+      return List.of(
+          Problem.warning(
+              node
+                  + ": the standard has this operator only from opset 17, and the model imports opset "
+                  + opset,
+              "ONNX Runtime accepts it; for other tools, raise the opset with set-opset.",
+              node.id()));
+    }
     if (schema.isEmpty()) {
       return Schemas.versions(node.domain(), node.opType()).stream()
           .limit(1)

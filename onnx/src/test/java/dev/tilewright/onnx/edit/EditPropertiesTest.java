@@ -80,6 +80,7 @@ class EditPropertiesTest {
         new Extract(
             model.graph().requiredInputs().stream().map(ValueInfo::name).toList(), List.of(tensor)),
         new FoldConstants(),
+        new FreezeInputs(),
         new Insert(node, "LeakyRelu", fresh, Attributes.EMPTY.with("alpha", 2f)),
         new Paste(Fragments.copy(model, List.of(target.id())), ""),
         new RemoveInitializer(tensor),
@@ -115,7 +116,7 @@ class EditPropertiesTest {
       String row =
           manual
               .lines()
-              .filter(line -> line.startsWith("| `" + EditJson.nameOf(kind) + "` |"))
+              .filter(line -> line.startsWith("| `" + EditScript.nameOf(kind) + "` |"))
               .findFirst()
               .orElse("no row for " + kind);
       assertThat(row).startsWith("|");

@@ -141,7 +141,11 @@ class WholeModelEditsTest {
             builder.initializer("mask", Samples.floats(-3e38f, 1e-12f)));
     builder.output(
         builder
-            .node("Resize", masked, "", builder.initializer("scales", Samples.floats(2)))
+            .node(
+                "Resize",
+                builder.op("Softmax", masked),
+                "",
+                builder.initializer("scales", Samples.floats(2)))
             .output("y"));
     Model half = new ToHalf().apply(builder.build());
     ModelShapes shapes = ShapeInference.infer(half);

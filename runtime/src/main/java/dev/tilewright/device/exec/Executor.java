@@ -191,7 +191,9 @@ public final class Executor implements AutoCloseable {
               replica,
               null);
       case Step.Transfer transfer ->
-          transfer.moves().forEach(move -> move(move, index, requireNonNull(host)));
+          transfer
+              .moves()
+              .forEach(move -> move(transfer.origin(), move, index, requireNonNull(host)));
       case Step.Stash stash -> replica.stash(stash);
       case Step.Restore restore -> write(replica, restore.value(), replica.restore(restore));
       case Step.Collective _ ->
@@ -260,6 +262,16 @@ public final class Executor implements AutoCloseable {
       List<@Nullable Cell> results,
       Replica replica,
       @Nullable Host observer) {
+    // Before the writes, which may take the operands' place.
+    for (int i = 0; observer != null && i < outputs.size(); i++) {
+      Cell result = results.get(i);
+      if (result != null
+          && Overflow.happened(
+              result.array,
+              () -> step.reads().stream().map(input -> replica.read(input).array).toList())) {
+        observer.overflowed(step.origin(), requireNonNull(outputs.get(i)).name());
+      }
+    }
     for (int i = 0; i < outputs.size(); i++) {
       Buffer output = outputs.get(i);
       Cell result = results.get(i);
@@ -280,13 +292,18 @@ public final class Executor implements AutoCloseable {
     replica.write(buffer.id(), cell);
   }
 
-  private void move(Move<Buffer> move, int index, Host host) {
+  private void move(Origin origin, Move<Buffer> move, int index, Host host) {
     Replica replica = replicas.get(index);
     Buffer onChip = move.onChip();
     switch (move) {
-      case Move.FromHost<Buffer> input ->
-          write(
-              replica, onChip, pool.copyOf(host.next(input.stream(), index), onChip.info().type()));
+      case Move.FromHost<Buffer> input -> {
+        NdArray given = host.next(input.stream(), index);
+        Cell converted = pool.copyOf(given, onChip.info().type());
+        if (Overflow.happened(converted.array, () -> List.of(given))) {
+          host.overflowed(origin, input.stream());
+        }
+        write(replica, onChip, converted);
+      }
       case Move.ToHost<Buffer> anchor ->
           host.receive(anchor.stream(), index, replica.read(onChip).array, anchor.microBatches());
       case Move.Load<Buffer> load -> write(replica, onChip, replica.read(load.remote()).share());

@@ -13,4 +13,7 @@ public interface Host {
 
   /** Sees each computed tensor of each replica. */
   void computed(Origin origin, String tensor, NdArray value);
+
+  /** Learns that finite operands, or a finite input, gave an infinity in float16. */
+  void overflowed(Origin origin, String tensor);
 }

@@ -14,4 +14,10 @@ public interface RunListener {
 
   /** Shows a tensor that an op has just computed. The array is valid only during the call. */
   default void computed(Origin origin, String tensor, NdArray value) {}
+
+  /**
+   * Reports that an op, or the conversion of an input, turned finite values into an infinity in
+   * float16.
+   */
+  default void overflowed(Origin origin, String tensor) {}
 }

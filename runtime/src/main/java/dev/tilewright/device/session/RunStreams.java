@@ -88,6 +88,11 @@ final class RunStreams implements Host {
     listener.computed(origin, tensor, value);
   }
 
+  @Override
+  public void overflowed(Origin origin, String tensor) {
+    listener.overflowed(origin, tensor);
+  }
+
   /** The anchors, in the order in which they were asked for. */
   Map<String, NdArray> results() {
     Map<String, NdArray> ordered = new LinkedHashMap<>();

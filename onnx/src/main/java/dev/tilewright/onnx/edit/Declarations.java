@@ -14,41 +14,42 @@ import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What every edit of the wiring owes the file: nodes in order, and declared shapes that are still
  * true. Other tools reject a model whose declarations are stale.
  */
-final class Aftercare {
+final class Declarations {
   private final Model original;
   private final ModelShapes after;
   private @Nullable ModelShapes before;
 
-  private Aftercare(Model before, Model after) {
+  private Declarations(Model before, Model after) {
     this.original = before;
     this.after = ShapeInference.infer(undeclared(after));
   }
 
   /** Finishes an edit that changed one graph. */
-  static Model finish(Site site, Graph changed) {
-    return finish(site.model(), site.withGraph(changed));
+  static Model refreshed(Site site, Graph changed) {
+    return refreshed(site.model(), site.withGraph(changed));
   }
 
   /** Finishes an edit. Only the declarations whose inferred type it changed are rewritten. */
-  static Model finish(Model before, Model edited) {
+  static Model refreshed(Model before, Model edited) {
     Model sorted = TopologicalOrder.sort(edited);
-    Aftercare care = new Aftercare(before, sorted);
-    Graph main = sorted.graph().mapNestedGraphs(graph -> care.refresh(graph, false));
+    Declarations declarations = new Declarations(before, sorted);
+    Graph main = sorted.graph().mapNestedGraphs(graph -> declarations.refresh(graph, false));
     // A function may be called with many shapes, so its declarations can only be dropped.
     return sorted
-        .withGraph(care.refresh(main, true))
+        .withGraph(declarations.refresh(main, true))
         .withFunctions(
             sorted.functions().stream()
                 .map(
                     function ->
                         function.withBody(
-                            function.body().mapGraphs(graph -> care.dropChanged(graph))))
+                            function.body().mapGraphs(graph -> declarations.dropChanged(graph))))
                 .toList());
   }
 
@@ -76,6 +77,23 @@ final class Aftercare {
         && Schemas.versions(node.domain(), node.opType()).isEmpty();
   }
 
+  /** Whether a node has subgraphs whose meaning only another domain defines. */
+  static boolean hasForeignSubgraphs(Node node) {
+    return !node.domain().isEmpty() && !node.attributes().subgraphs().isEmpty();
+  }
+
+  /**
+   * Transforms a graph and its branches and loop bodies, innermost first, but no foreign subgraph.
+   */
+  static Graph mapKnownGraphs(Graph graph, UnaryOperator<Graph> change) {
+    return change.apply(
+        graph.mapNodes(
+            node ->
+                hasForeignSubgraphs(node)
+                    ? node
+                    : node.mapSubgraphs(inner -> mapKnownGraphs(inner, change))));
+  }
+
   private Graph refresh(Graph graph, boolean isMain) {
     List<Node> body = isMain ? List.of() : graph.nodes();
     List<ValueInfo> outputs = new ArrayList<>();
@@ -93,7 +111,8 @@ final class Aftercare {
     }
     List<ValueInfo> inner = new ArrayList<>();
     for (ValueInfo value : graph.valueInfos()) {
-      if (graph.defines(value.name())) {
+      // A subgraph may declare what it reads from outside, and some runtimes need it to.
+      if (graph.defines(value.name()) || (!isMain && graph.captures().contains(value.name()))) {
         ValueType now = typeIn(after, body, value.name());
         if (!isStale(body, value)) {
           inner.add(value);
