@@ -1,4 +1,4 @@
-"""Rewrites the operator tables of ai.onnx and ai.onnx.ml from the installed onnx package.
+"""Rewrites the operator tables from the installed onnx and onnxruntime packages.
 
 Run it after a new opset appears, then give each new operator a help line and a definition. The
 help lines that a table has are kept. SchemaParser describes the format.
@@ -6,9 +6,12 @@ help lines that a table has are kept. SchemaParser describes the format.
 
 import pathlib
 import re
+import typing
 
 import numpy
 import onnx
+import onnxruntime
+from onnxruntime.capi._pybind_state import get_all_operator_schema
 
 TABLES = pathlib.Path(__file__).parent.parent / "src/main/resources/dev/tilewright/onnx/schema"
 LABELS = {"float": "float32", "double": "float64"}
@@ -67,6 +70,42 @@ def write(name: str, source: str, schemas: list) -> None:
     table.write_text("\n".join(lines) + "\n")
 
 
-for domain, name in (("", "ai.onnx"), ("ai.onnx.ml", "ai.onnx.ml")):
-    known = [s for s in onnx.defs.get_all_schemas_with_history() if s.domain == domain]
-    write(name, f"ONNX {onnx.__version__}", known)
+def from_runtime(schema: typing.Any) -> onnx.defs.OpSchema:
+    """ONNX Runtime binds the same schemas under other names."""
+    spec = onnx.defs.OpSchema
+
+    def formal(p: typing.Any) -> onnx.defs.OpSchema.FormalParameter:
+        option = spec.FormalParameterOption.__members__[p.option.name]
+        return spec.FormalParameter(p.name, p.typeStr, param_option=option, is_homogeneous=p.isHomogeneous)
+
+    def attribute_of(a: typing.Any) -> onnx.defs.OpSchema.Attribute:
+        default = onnx.AttributeProto.FromString(a._default_value)
+        if default.name:
+            return spec.Attribute(a.name, default)
+        return spec.Attribute(a.name, spec.AttrType.__members__[a.type.name], required=a.required)
+
+    return spec(
+        schema.name,
+        schema.domain,
+        schema.since_version,
+        inputs=[formal(p) for p in schema.inputs],
+        outputs=[formal(p) for p in schema.outputs],
+        type_constraints=[(c.type_param_str, c.allowed_type_strs, "") for c in schema.type_constraints],
+        attributes=[attribute_of(a) for a in schema.attributes.values()],
+    )
+
+
+def published(domain: str) -> list:
+    return [s for s in onnx.defs.get_all_schemas_with_history() if s.domain == domain]
+
+
+def contributed(domain: str, names: typing.Container[str]) -> list:
+    return [from_runtime(s) for s in get_all_operator_schema() if s.domain == domain and s.name in names]
+
+
+ONNX = f"ONNX {onnx.__version__}"
+RUNTIME = f"ONNX Runtime {onnxruntime.__version__}"
+write("ai.onnx", f"{ONNX} and {RUNTIME}", published("") + contributed("", ["SimplifiedLayerNormalization"]))
+write("ai.onnx.ml", ONNX, published("ai.onnx.ml"))
+# To add an operator of com.microsoft, put its "= NAME 1" and help lines in the table.
+write("com.microsoft", RUNTIME, contributed("com.microsoft", re.findall(r"(?m)^= (\S+)", (TABLES / "com.microsoft.txt").read_text())))

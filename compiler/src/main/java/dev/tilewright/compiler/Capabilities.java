@@ -28,7 +28,7 @@ public record Capabilities(Support cost, Support gradient, Support run, Support 
    * Compiled to steps of the program, or to the members of a sequence, before any rule is asked.
    */
   private static boolean isCompiledAway(OpSchema schema) {
-    return schema.family() == Family.CONTROL_FLOW && !schema.name().equals("SequenceMap")
+    return (schema.family() == Family.CONTROL_FLOW && !schema.name().equals("SequenceMap"))
         || Definition.of(schema.domain(), schema.name()).is(Trait.SEQUENCE)
         || Set.of("Identity", "Constant", "Dropout").contains(schema.name());
   }

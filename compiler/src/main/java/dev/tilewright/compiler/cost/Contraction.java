@@ -50,6 +50,12 @@ final class Contraction {
       op.transpose(name, actual);
       op.work().hold(op.linear(input).bytes());
     }
+    if (input.integer() && input.elementBytes() == 1) {
+      // The matrix unit has no integer arithmetic, so bytes become halves less their zero point.
+      Layout halves = actual.withElementBytes(Short.BYTES);
+      op.loop("widen " + name, halves, Rate.CAST_INTEGER.then(Rate.ADD));
+      op.work().hold(halves.bytes());
+    }
     return this;
   }
 

@@ -25,6 +25,7 @@ public final class CostRules {
     ConvolutionRules.register(PLANNED);
     RecurrentRules.register(PLANNED);
     SliceRules.register(PLANNED);
+    PackedRules.register(PLANNED);
   }
 
   private CostRules() {}

@@ -51,12 +51,17 @@ final class MatMulRules {
     }
   }
 
-  /** Scores, softmax and the weighted sum; the scores are held in full. */
+  /**
+   * Scores, softmax and the weighted sum; the scores are held in full. Query heads that share their
+   * keys are rows of one product, so each key is read once.
+   */
   private static void attention(Costing op) {
     Operand query = op.input(0);
     long heads = query.rank() == 4 ? query.dim(1) : op.attributes().getLong("q_num_heads", 1);
-    long groups = query.dim(0) * heads;
-    long rows = query.dim(-2);
+    long keyHeads =
+        query.rank() == 4 ? op.input(1).dim(1) : op.attributes().getLong("kv_num_heads", 1);
+    long groups = query.dim(0) * keyHeads;
+    long rows = query.dim(-2) * heads / keyHeads;
     long keys = op.input(1).dim(-2) + op.optionalInput(4).map(past -> past.dim(-2)).orElse(0L);
     long depth = query.elements() / (groups * rows);
     long valueDepth = op.output().elements() / (groups * rows);

@@ -2,6 +2,7 @@ package dev.tilewright.compiler.cost;
 
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.tile.TileRuns;
+import dev.tilewright.onnx.model.Domains;
 import java.util.List;
 
 /**
@@ -43,7 +44,12 @@ final class RecurrentRules {
       Operand x = op.input(0);
       int time = op.attributes().getInt("layout", 0);
       long steps = x.dim(time) * op.input(1).dim(0);
-      return new Layer(Cell.of(type), steps, x.dim(1 - time), x.dim(2), op.input(2).dim(-1));
+      return new Layer(
+          Cell.of(type),
+          steps,
+          x.dim(1 - time),
+          x.dim(2),
+          op.input(2).dim(op.input(2).integer() ? 1 : -1));
     }
 
     long width() {
@@ -56,12 +62,23 @@ final class RecurrentRules {
   }
 
   static void register(CostTable rules) {
-    rules.onnx("LSTM GRU RNN", RecurrentRules::forward);
+    rules.onnx("LSTM GRU RNN", op -> forward(op, op.type()));
+    rules.add(
+        Domains.MICROSOFT,
+        "DynamicQuantizeLSTM",
+        op -> {
+          for (int weights = 1; weights <= 2; weights++) {
+            Layout floats = op.place(weights).withElementBytes(op.input(0).elementBytes());
+            op.loop("dequantise", floats, Rate.CAST_INTEGER.then(Rate.SCALED_ADD));
+            op.work().hold(floats.bytes());
+          }
+          forward(op, "LSTM");
+        });
     rules.internal(InternalOp.RECURRENT_GRAD, RecurrentRules::backward);
   }
 
-  private static void forward(Costing op) {
-    Layer layer = Layer.of(op, op.type());
+  private static void forward(Costing op, String type) {
+    Layer layer = Layer.of(op, type);
     Costing step = op.body();
     Layout state = layer.state(op);
     step.loop("slice input", state, Rate.CAST, state.bytes());

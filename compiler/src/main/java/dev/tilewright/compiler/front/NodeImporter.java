@@ -226,8 +226,14 @@ final class NodeImporter {
             && op.writes().stream().anyMatch(result -> result.type().isFloat())
             && op.reads().stream()
                 .anyMatch(operand -> operand.type().isFloat() && operand.role() != Role.CONSTANT);
+    // The cost rule of Attention is for its core: heads apart, and the cache already joined.
+    boolean wrapped =
+        operator.is("Attention")
+            && op.optionalOutput(3) == null
+            && (op.input(0).rank() == 3 || op.optionalInput(4) != null);
     return operator.definition().decomposition().isPresent()
         && (!CostRules.covers(operator)
+            || wrapped
             || (differentiated && GradientRules.find(operator).isEmpty()));
   }
 

@@ -13,13 +13,17 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
+import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.schema.Schemas;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import net.jqwik.api.ForAll;
@@ -38,8 +42,12 @@ class CostRulesTest {
               + "|RegexFullMatch|String.*|Optional.*|Sequence.*|.*(From|To)Sequence");
 
   private static OpProfile op(Function<ModelBuilder, NodeBuilder> node) {
+    return op(node, 1);
+  }
+
+  private static OpProfile op(Function<ModelBuilder, NodeBuilder> node, int outputs) {
     ModelBuilder builder = new ModelBuilder(20);
-    builder.output(node.apply(builder).named("op").output());
+    builder.output(node.apply(builder).named("op").outputs(outputs).getFirst());
     return Compiler.compile(builder.build(), Settings.DEFAULTS).profile().ops().stream()
         .filter(op -> op.node().equals("op") && op.pass() == Pass.FORWARD)
         .findFirst()
@@ -55,6 +63,7 @@ class CostRulesTest {
     assertThat(Schemas.all("", 99))
         .extracting(OpSchema::name)
         .hasSizeGreaterThan(180)
+        .filteredOn(type -> Definition.of("", type).decomposition().isEmpty())
         .filteredOn(type -> !CostRules.covers(Operator.standard(type, Attributes.EMPTY)))
         .allMatch(NOT_ON_TILES.asMatchPredicate());
   }
@@ -159,5 +168,68 @@ class CostRulesTest {
     assertThat(op(b -> b.node("ReduceL2", in(b, shape))).cycles().total()).isPositive();
     assertThat(op(b -> b.node("MatMul", in(b, shape), in(b, shape[3], 2))).macs())
         .isEqualTo(2 * Shape.of(shape).elements());
+  }
+
+  @Test
+  void attentionFollowsTheCachesLengthAndItsHeads() {
+    BiFunction<Long, Long, OpProfile> attention =
+        (heads, length) ->
+            op(
+                b ->
+                    b.custom(
+                            Domains.MICROSOFT,
+                            "GroupQueryAttention",
+                            in(b, 1, 1, 32 * 64),
+                            in(b, 1, 1, heads * 64),
+                            in(b, 1, 1, heads * 64),
+                            in(b, 1, heads, length, 64),
+                            in(b, 1, heads, length, 64),
+                            b.input("last", ElementType.INT32, 1),
+                            b.constant(NdArray.scalar(ElementType.INT32, length)))
+                        .set("num_heads", 32)
+                        .set("kv_num_heads", heads),
+                3);
+    OpProfile full = attention.apply(32L, 8192L);
+    assertThat(attention.apply(4L, 8192L).macs())
+        .isEqualTo(full.macs())
+        .isEqualTo(2 * 32 * 64 * 8192L);
+    assertThat(attention.apply(4L, 8192L).cycles().total()).isLessThan(full.cycles().total() / 2);
+    assertThat(attention.apply(32L, 1024L).cycles().total()).isLessThan(full.cycles().total() / 2);
+  }
+
+  @Test
+  void packedWeightsPayToBeUnpacked() {
+    OpProfile packed =
+        op(
+            b ->
+                b.custom(
+                        Domains.MICROSOFT,
+                        "MatMulNBits",
+                        in(b, 1, 2048),
+                        b.input("w", ElementType.UINT8, 2048, 64, 16),
+                        in(b, 2048 * 64))
+                    .set("K", 2048)
+                    .set("N", 2048)
+                    .set("block_size", 32));
+    OpProfile plain = op(b -> b.node("MatMul", in(b, 1, 2048), in(b, 2048, 2048)));
+    assertThat(packed.macs()).isEqualTo(plain.macs());
+    assertThat(packed.cycles().compute()).isGreaterThan(plain.cycles().compute());
+  }
+
+  @Test
+  void onlyTheChosenExpertsCountAsUsefulWork() {
+    assertThat(
+            op(b ->
+                    b.custom(
+                            Domains.MICROSOFT,
+                            "MoE",
+                            in(b, 16, 64),
+                            in(b, 16, 8),
+                            in(b, 8, 128, 64),
+                            "",
+                            in(b, 8, 64, 128))
+                        .set("k", 2))
+                .macs())
+        .isEqualTo(16 * 2 * 2 * 64 * 128);
   }
 }

@@ -27,7 +27,7 @@ public record Expansion(List<Step> steps, Map<String, NdArray> constants, List<S
   public enum Depth {
     /** By its own decomposition, whose steps may be of any domain and opset. */
     ONCE,
-    /** Until only standard operators of {@link #OPSET} are left. */
+    /** Until only standard operators of {@link #OPSET} are left, or of 21 on four-bit types. */
     PLAIN,
     /** Plain, for operands whose floats have all been cast to float32. */
     PLAIN_FLOAT32

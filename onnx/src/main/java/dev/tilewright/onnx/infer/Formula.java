@@ -242,7 +242,9 @@ public final class Formula implements Algebra<Term> {
     if (values.stream().allMatch(value -> value.constant().isPresent())) {
       return values.stream().map(value -> constant(value.constant().orElseThrow())).toList();
     }
-    if (depth != Expansion.Depth.ONCE && (!domain.isEmpty() || opset > Expansion.OPSET)) {
+    if (depth != Expansion.Depth.ONCE
+        && (!domain.isEmpty() || opset > Expansion.OPSET)
+        && Definition.of(domain, type).decomposition().isPresent()) {
       Use inner =
           new Use(type, opset, attributes, inputs, values.stream().map(Optional::of).toList());
       return Expansion.of(domain, inner, Expansion.Depth.ONCE)

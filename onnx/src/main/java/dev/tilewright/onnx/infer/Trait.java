@@ -28,6 +28,8 @@ public enum Trait {
   SEQUENCE,
   /** Runs even when nothing reads its result. */
   SIDE_EFFECT,
+  /** ONNX Runtime's kernel covers only some uses, so a run takes the decomposition. */
+  PARTIAL_KERNEL,
   /** Has no gradient, although its decomposition has one. */
   NO_GRADIENT
 }

@@ -7,6 +7,9 @@ public final class Domains {
 
   public static final String GRAPHCORE = "ai.graphcore";
 
+  /** ONNX Runtime's fused and quantised operators. */
+  public static final String MICROSOFT = "com.microsoft";
+
   private Domains() {}
 
   /** The name to show: the standard domain's own is empty. */

@@ -8,6 +8,7 @@ import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Expansion;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.operators.graphcore.Losses;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -58,7 +59,7 @@ public final class Expansions {
   public static boolean has(Operator operator) {
     return operator.domain().equals(Operator.INTERNAL)
         ? RULES.containsKey(operator.type())
-        : !Definitions.hasKernels(operator.domain())
+        : (!Definitions.hasKernels(operator.domain()) || operator.is(Trait.PARTIAL_KERNEL))
             && operator.definition().decomposition().isPresent();
   }
 

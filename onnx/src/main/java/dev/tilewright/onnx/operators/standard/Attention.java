@@ -9,6 +9,7 @@ import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.Shape;
@@ -60,6 +61,9 @@ final class Attention {
     Term queries = heads(f, 0, "q_num_heads");
     Term keys = afterPast(f, PAST_KEY, heads(f, 1, "kv_num_heads"));
     Term values = afterPast(f, PAST_KEY + 1, heads(f, 2, "kv_num_heads"));
+    if ((f.input(0).rank() == 3 || f.has(PAST_KEY)) && !f.writes(3)) {
+      return List.of(likeInput(f, core(f, queries, keys, values)), keys, values);
+    }
     double scale =
         f.attributes().getFloat("scale", (float) (1 / Math.sqrt((double) queries.dim(3))));
     Term scores = queries.times(scale).matMul(shared(keys, queries.dim(1)).swap(2, 3));
@@ -74,6 +78,36 @@ final class Attention {
         keys,
         values,
         shown == 0 ? scores : shown == 3 ? weights : masked);
+  }
+
+  /**
+   * The same operator without the rearranging and the cache, which are ops of their own on a
+   * device.
+   */
+  private static Term core(Formula f, Term queries, Term keys, Term values) {
+    Attributes attributes = f.attributes().without("q_num_heads").without("kv_num_heads");
+    if (f.has(PAST_KEY) && f.flag("is_causal")) {
+      Term visible =
+          keys.positions(2)
+              .apply(
+                  "LessOrEqual", queries.positions(2).unsqueeze(1).plus(f.input(PAST_KEY).size(2)));
+      return queries.apply(
+          "Attention",
+          attributes.without("is_causal"),
+          keys,
+          values,
+          Heads.masked(f.optional(MASK), visible));
+    }
+    List<Term> operands =
+        List.of(
+            queries,
+            keys,
+            values,
+            f.optional(MASK).orElse(f.absent()),
+            f.absent(),
+            f.absent(),
+            f.optional(VALID_KEYS).orElse(f.absent()));
+    return f.node(Domains.ONNX, "Attention", f.opset(), attributes, 1, operands).getFirst();
   }
 
   private static Term masked(Formula f, Term scores) {

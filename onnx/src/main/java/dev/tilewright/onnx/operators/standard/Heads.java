@@ -1,7 +1,9 @@
 package dev.tilewright.onnx.operators.standard;
 
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
+import java.util.Optional;
 
 /** The layouts of attention's operands. Batch and sequence may be symbolic. */
 public final class Heads {
@@ -22,5 +24,15 @@ public final class Heads {
     return past.value().info().filter(info -> info.elements() == 0).isPresent()
         ? present
         : past.formula().concat(2, List.of(past, present));
+  }
+
+  /** A mask of flags or of scores to add, which also hides what is not visible. */
+  public static Term masked(Optional<Term> mask, Term visible) {
+    return mask.map(
+            given ->
+                given.type() == ElementType.BOOL
+                    ? given.apply("And", visible)
+                    : visible.choose(given, given.number(Double.NEGATIVE_INFINITY)))
+        .orElse(visible);
   }
 }

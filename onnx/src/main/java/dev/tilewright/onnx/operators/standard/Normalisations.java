@@ -37,6 +37,15 @@ final class Normalisations {
                   .cast(f.input(1).type())
                   .times(f.input(1));
             });
+    ops.add("SimplifiedLayerNormalization")
+        .asSeveral(
+            f ->
+                List.of(
+                    f.input(0)
+                        .cast(f.input(1).type())
+                        .apply("RMSNormalization", f.attributes(), f.input(1)),
+                    inverseRoot(
+                        f.input(0).cast(ElementType.FLOAT32), epsilon(f), trailingAxes(f))));
     ops.add("MeanVarianceNormalization", ShapeRule::likeInput)
         .as(
             f ->

@@ -42,7 +42,7 @@ public final class Windows {
     rules.add("GlobalAveragePool GlobalMaxPool", Windows::globalPool).is(PER_SAMPLE);
     rules
         .add("GlobalLpPool", Windows::globalPool)
-        .is(PER_SAMPLE)
+        .is(PER_SAMPLE, PARTIAL_KERNEL)
         .as(f -> norm(f, powers -> powers.sum(LongStream.range(2, powers.rank()).toArray())));
     rules.add("MaxUnpool", Windows::maxUnpool);
     rules.add("MaxRoiPool", call -> regions(call, call.attributes().getLongs("pooled_shape")));

@@ -1,0 +1,131 @@
+package dev.tilewright.compiler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.tilewright.device.kernel.KernelLibrary;
+import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.HostNode;
+import dev.tilewright.device.session.Session;
+import dev.tilewright.device.settings.Settings;
+import dev.tilewright.onnx.infer.Definitions;
+import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.ShapeInference;
+import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.model.Initializer;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.tensor.NdArray;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Fused and quantised operators give what ONNX Runtime's own kernels do. */
+class DecompositionTest {
+  private static final Settings TOY = Settings.DEFAULTS.with("target", "toy");
+
+  static List<RuntimeCase> cases() throws IOException {
+    return RuntimeCase.all();
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("cases")
+  void runsOnTilesAndDecomposesToTheSameValues(RuntimeCase example) {
+    Model model = example.model();
+    Profile profile = Compiler.compile(model, TOY).profile();
+    assertThat(profile.hostOps()).isEmpty();
+    assertThat(profile.unmodelled()).isEmpty();
+    Map<String, NdArray> expected = byOnnxRuntime(example, model);
+    assertAgree(run(example, model, TOY), expected);
+    assertAgree(run(example, decomposed(model), TOY), expected);
+  }
+
+  @Test
+  void everyOperatorWithACpuKernelHasACase() throws IOException {
+    Set<String> untested = new TreeSet<>(Definitions.of(Domains.MICROSOFT).keySet());
+    cases().forEach(example -> untested.remove(example.operator().replace("ms.", "")));
+    assertThat(untested)
+        .containsExactly(
+            "BiasAdd",
+            "BiasSoftmax",
+            "BiasSplitGelu",
+            "DynamicQuantizeLSTM",
+            "FusedMatMulActivation",
+            "GemmFastGelu",
+            "GroupNorm",
+            "NhwcConv",
+            "NhwcFusedConv",
+            "QLinearReduceMean",
+            "Range",
+            "SkipGroupNorm");
+  }
+
+  private static Map<String, NdArray> run(RuntimeCase example, Model model, Settings settings) {
+    try (Session session = Sessions.open(model, settings)) {
+      return session.run(example.inputs());
+    }
+  }
+
+  private static Map<String, NdArray> byOnnxRuntime(RuntimeCase example, Model model) {
+    Node node = model.graph().nodes().getFirst();
+    List<NdArray> results = new ArrayList<>(Collections.nCopies(node.outputs().size(), null));
+    try (KernelLibrary kernels = new KernelLibrary()) {
+      kernels.run(
+          new HostNode(node, List.of(), model.opsets(), "", true), example.operands(), results);
+    }
+    return IntStream.range(0, results.size())
+        .filter(i -> results.get(i) != null)
+        .boxed()
+        .collect(Collectors.toMap(node::output, results::get));
+  }
+
+  private static Model decomposed(Model model) {
+    Node node = model.graph().nodes().getFirst();
+    Expansion expansion =
+        Expansion.of(
+            node,
+            model.opset(node.domain()),
+            ShapeInference.infer(model).orThrow()::value,
+            Expansion.Depth.PLAIN);
+    List<Node> nodes = new ArrayList<>();
+    BiConsumer<String, String> alias =
+        (from, to) -> {
+          if (!from.isEmpty()) {
+            nodes.add(Node.of("", "Identity", List.of(from), List.of(to), Attributes.EMPTY));
+          }
+        };
+    IntStream.range(0, node.inputs().size())
+        .forEach(i -> alias.accept(node.input(i), Expansion.inputName(i)));
+    expansion.steps().forEach(step -> nodes.add(step.node()));
+    IntStream.range(0, node.outputs().size())
+        .forEach(i -> alias.accept(expansion.results().get(i), node.output(i)));
+    List<Initializer> stored = new ArrayList<>(model.graph().initializers());
+    expansion.constants().forEach((name, values) -> stored.add(Initializer.of(name, values)));
+    return model
+        .withGraph(model.graph().withNodes(nodes).withInitializers(stored))
+        .withOpset("", 21);
+  }
+
+  /** Kernels that work in integers may round a tie the other way. */
+  private static void assertAgree(Map<String, NdArray> found, Map<String, NdArray> expected) {
+    assertThat(found).containsOnlyKeys(expected.keySet());
+    expected.forEach(
+        (name, wanted) -> {
+          assertThat(found.get(name).info()).isEqualTo(wanted.info());
+          assertThat(found.get(name).toDoubles())
+              .as(name)
+              .containsExactly(wanted.toDoubles(), within(wanted.type().bits() == 8 ? 1 : 2e-4));
+        });
+  }
+}
