@@ -15,6 +15,7 @@ import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.SizeNames;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
@@ -102,7 +103,10 @@ public final class InputBindings {
   static Optional<Long> sizeOf(Dim dim, Settings settings) {
     return dim.isFixed()
         ? Optional.of(dim.size())
-        : symbolOf(dim).flatMap(symbol -> settings.find(InputOptions.DIMS, symbol));
+        : symbolOf(dim)
+            .flatMap(
+                symbol ->
+                    SizeNames.evaluate(symbol, part -> settings.find(InputOptions.DIMS, part)));
   }
 
   static String keyFor(ValueInfo input, Dim open) {

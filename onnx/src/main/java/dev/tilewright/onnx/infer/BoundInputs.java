@@ -6,6 +6,7 @@ import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.SizeNames;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
@@ -164,7 +165,11 @@ public final class BoundInputs {
     }
     List<Dim> dims = new ArrayList<>();
     for (Dim dim : declared.dims()) {
-      Long size = dim instanceof Dim.Symbolic ? sizes.get(dim.toString()) : null;
+      Long size =
+          dim instanceof Dim.Symbolic
+              ? SizeNames.evaluate(dim.toString(), part -> Optional.ofNullable(sizes.get(part)))
+                  .orElse(null)
+              : null;
       dims.add(
           size != null
               ? Dim.of(size)

@@ -13,6 +13,7 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.program.Step;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
@@ -23,7 +24,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Executor implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Executor.class.getName());
-  private static final Set<String> RESHAPES = Set.of("Reshape", "Flatten", "Squeeze", "Unsqueeze");
+
   private static final Operator ADD = Operator.standard("Add", Attributes.EMPTY);
 
   private final Program program;
@@ -45,12 +45,19 @@ public final class Executor implements AutoCloseable {
   private final Map<Step, List<Buffer>> lastUses;
   private final Map<Integer, List<Integer>> views = new HashMap<>();
 
+  /**
+   * Packed weights change the order of sums, and rounding to bytes turns last bits into whole
+   * steps.
+   */
+  private final boolean quantises;
+
   /** Loads the weights and evaluates the constant subgraphs. */
   public Executor(Program program) {
     this.program = program;
     replicas =
         Stream.generate(() -> new Replica(program)).limit(program.machine().replicas()).toList();
     lastUses = Lifetimes.lastUses(program);
+    quantises = quantises(program.steps());
     try {
       for (Buffer buffer : program.buffers()) {
         if (buffer.alias() instanceof Buffer.Alias.ViewOf(int owner)) {
@@ -69,6 +76,15 @@ public final class Executor implements AutoCloseable {
       close();
       throw e;
     }
+  }
+
+  private static boolean quantises(List<Step> steps) {
+    return steps.stream()
+        .anyMatch(
+            step ->
+                step instanceof Step.Compute compute
+                    ? compute.origin().type().endsWith("QuantizeLinear")
+                    : step.bodies().stream().anyMatch(Executor::quantises));
   }
 
   private void settleConstant(Buffer buffer) {
@@ -203,7 +219,7 @@ public final class Executor implements AutoCloseable {
 
   private List<@Nullable Cell> compute(Step.Compute step, Replica replica) {
     Operator operator = step.operator();
-    if (operator.isStandard() && RESHAPES.contains(operator.type())) {
+    if (operator.is(Trait.RESHAPE)) {
       return new ArrayList<>(
           List.of(
               replica
@@ -226,7 +242,7 @@ public final class Executor implements AutoCloseable {
             kernels.run(
                 operator,
                 in,
-                i -> replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
+                i -> !quantises && replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
                 out));
   }
 
