@@ -11,6 +11,7 @@ import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.StorageOptions;
+import dev.tilewright.onnx.graph.FrozenWeights;
 import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Graph;
@@ -19,7 +20,9 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which initialisers are weights and which are constants that the compiler may read. */
 final class Initializers {
@@ -34,6 +37,7 @@ final class Initializers {
 
   private final Settings settings;
   private final boolean variableWeights;
+  private @Nullable Set<String> frozen;
 
   Initializers(Settings settings) {
     this.settings = settings;
@@ -56,8 +60,16 @@ final class Initializers {
         (variableWeights || located)
             && initializer.info().type().isFloat()
             && !isParameter(name, graph)
-            && !isLiteral(initializer);
+            && !isLiteral(initializer)
+            && !(settings.isTraining() && frozen(graph).contains(name));
     return weight ? stored(name, initializer, Role.WEIGHT) : constant(name, initializer);
+  }
+
+  private Set<String> frozen(Graph main) {
+    if (frozen == null) {
+      frozen = FrozenWeights.of(main);
+    }
+    return frozen;
   }
 
   static Tensor constant(String name, Initializer initializer) {

@@ -200,7 +200,7 @@ public final class SampleCheck {
           continue;
         }
       }
-      if (before != null && now.constant().isPresent()
+      if ((before != null && now.constant().isPresent())
           ? !now.constant().equals(before.constant())
           : dependsOnBatch) {
         view.varying().add(output);

@@ -97,16 +97,9 @@ public final class ModelBuilder {
    * its input. The same calls give the same values in every run.
    */
   public String randomWeight(String name, long... dims) {
-    NdArray values = NdArray.zerosOnHeap(TensorInfo.of(ElementType.FLOAT32, dims));
-    long fanIn =
-        dims.length == 0
-            ? 1
-            : dims.length <= 2 ? dims[0] : values.shape().slice(1, dims.length).elements();
-    double bound = Math.sqrt(3.0 / (double) Math.max(1, fanIn));
-    for (long i = 0; i < values.size(); i++) {
-      values.setDouble(i, random.nextDouble(-bound, bound));
-    }
-    return initializer(name, values);
+    TensorInfo info = TensorInfo.of(ElementType.FLOAT32, dims);
+    return initializer(
+        name, InitialValues.uniform(info, InitialValues.fanIn(info.shape()), random));
   }
 
   /** The output of a Constant node. */

@@ -1,11 +1,14 @@
 package dev.tilewright.onnx.edit;
 
+import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.TopologicalOrder;
 import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -13,6 +16,7 @@ import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,30 @@ final class Declarations {
                         function.withBody(
                             function.body().mapGraphs(graph -> declarations.dropChanged(graph))))
                 .toList());
+  }
+
+  /**
+   * As {@link #refreshed}, for an edit that must not break a sound model.
+   *
+   * @param circumstance ends the sentence "The model would not work"
+   */
+  static Model checked(Model before, Model edited, String circumstance) {
+    Model result = refreshed(before, edited);
+    List<Problem> errors =
+        ShapeInference.infer(result).problems().stream().filter(Problem::isError).toList();
+    if (!errors.isEmpty() && !ShapeInference.infer(before).hasErrors()) {
+      throw new ModelException(
+          errors.stream()
+              .map(
+                  error ->
+                      new Problem(
+                          error.severity(),
+                          "The model would not work " + circumstance + ": " + error.message(),
+                          "",
+                          error.nodes()))
+              .toList());
+    }
+    return result;
   }
 
   /** The model without the declarations that inference can do without. */
@@ -92,6 +120,24 @@ final class Declarations {
                 hasForeignSubgraphs(node)
                     ? node
                     : node.mapSubgraphs(inner -> mapKnownGraphs(inner, change))));
+  }
+
+  /**
+   * As {@link #mapKnownGraphs(Graph, UnaryOperator)}, for the functions too, with the names that
+   * are free in each.
+   */
+  static Model mapKnownGraphs(Model model, BiFunction<Graph, Names, Graph> change) {
+    UnaryOperator<Graph> whole =
+        outermost -> {
+          Names names = Names.in(outermost);
+          return mapKnownGraphs(outermost, graph -> change.apply(graph, names));
+        };
+    return model
+        .withGraph(whole.apply(model.graph()))
+        .withFunctions(
+            model.functions().stream()
+                .map(function -> function.withBody(whole.apply(function.body())))
+                .toList());
   }
 
   private Graph refresh(Graph graph, boolean isMain) {

@@ -10,6 +10,7 @@ import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,7 +73,7 @@ public record FoldConstants() implements Edit {
                       shapes
                           .valueAt(node.id(), output)
                           .constant()
-                          .map(value -> Weights.constantNode(Initializer.of(output, value)))
+                          .map(value -> Constants.node(Initializer.of(output, value)))
                           .stream())
               .toList();
       return node.is("Constant") || constants.isEmpty() || constants.size() < node.outputs().size()
@@ -121,7 +122,7 @@ public record FoldConstants() implements Edit {
           .forEach(name -> wiring.computeIfAbsent(name, names::fresh));
       Graph renamed = Renaming.apply(branch, wiring);
       return Stream.of(
-              renamed.initializers().stream().map(Weights::constantNode).toList(),
+              renamed.initializers().stream().map(Constants::node).toList(),
               renamed.nodes(),
               copies)
           .flatMap(List::stream)

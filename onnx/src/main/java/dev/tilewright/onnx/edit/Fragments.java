@@ -12,15 +12,63 @@ import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.proto.ModelProto;
+import dev.tilewright.onnx.tensor.TensorType;
+import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Copies nodes out of a model, as a model of their own that {@link Paste} takes. */
 public final class Fragments {
   private Fragments() {}
+
+  /**
+   * The nodes as a pattern for {@link Replace}. Their weights become further inputs, so that the
+   * same layer with other weights matches too, and what is read from outside becomes the outputs.
+   */
+  public static Model pattern(Model model, Collection<NodeId> ids) {
+    Model copy = copy(model, ids);
+    Graph home = Addresses.in(model).siteOf(ids.iterator().next()).graph();
+    Graph graph = copy.graph();
+    Set<NodeId> chosen = Set.copyOf(ids);
+    List<Initializer> weights =
+        Stream.concat(
+                graph.initializers().stream(),
+                graph.nodes().stream().flatMap(node -> Constants.of(node).stream()))
+            .filter(weight -> weight.info().type().isFloat() && weight.info().elements() > 1)
+            .toList();
+    Set<String> open = weights.stream().map(Initializer::name).collect(Collectors.toSet());
+    List<ValueInfo> outputs =
+        graph.nodes().stream()
+            .filter(node -> !node.is("Constant"))
+            .flatMap(node -> node.outputs().stream())
+            .filter(
+                name ->
+                    !name.isEmpty()
+                        && (home.consumers(name).isEmpty()
+                            || Lists.declares(home.outputs(), name)
+                            || home.consumers(name).stream()
+                                .anyMatch(reader -> !chosen.contains(reader.id()))))
+            .map(name -> ValueInfo.of(name, ValueType.UNKNOWN))
+            .toList();
+    return copy.withGraph(
+        graph
+            .withNodes(Lists.without(graph.nodes(), node -> open.contains(node.output(0))))
+            .withInitializers(
+                Lists.without(graph.initializers(), weight -> open.contains(weight.name())))
+            .withInputs(
+                Lists.plus(
+                    graph.inputs(),
+                    weights.stream()
+                        .map(weight -> ValueInfo.of(weight.name(), TensorType.of(weight.info())))
+                        .toList()))
+            .withOutputs(outputs));
+  }
 
   /**
    * The nodes with their weights and functions. What they read from other nodes becomes an input.

@@ -59,15 +59,9 @@ public record Insert(
     Graph graph =
         only.isPresent()
             ? moveReader(site.graph(), only.get().producer(), at.name())
-            : moveAllReaders(site.graph(), at.name());
+            : moveReaders(site.graph(), at.name(), output);
     List<Node> nodes = new ArrayList<>(graph.nodes());
-    nodes.add(
-        1
-            + IntStream.range(0, nodes.size())
-                .filter(i -> nodes.get(i).outputs().contains(at.name()))
-                .findFirst()
-                .orElse(-1),
-        node);
+    nodes.add(positionAfter(nodes, at.name()), node);
     Model inserted =
         Operators.importing(site.withGraph(graph.withNodes(nodes)), site, node.domain(), 1);
     if (!inputs.isEmpty() && Connect.blockedNodes(inserted) > Connect.blockedNodes(model)) {
@@ -85,7 +79,15 @@ public record Insert(
         node -> node.id().equals(moved.id()) ? Renaming.reads(node, Map.of(tensor, output)) : node);
   }
 
-  private Graph moveAllReaders(Graph graph, String tensor) {
+  static int positionAfter(List<Node> nodes, String tensor) {
+    return 1
+        + IntStream.range(0, nodes.size())
+            .filter(i -> nodes.get(i).outputs().contains(tensor))
+            .findFirst()
+            .orElse(-1);
+  }
+
+  static Graph moveReaders(Graph graph, String tensor, String output) {
     Map<String, String> moved = Map.of(tensor, output);
     return graph
         .mapNodes(node -> node.reads().contains(tensor) ? Renaming.reads(node, moved) : node)

@@ -1,12 +1,9 @@
 package dev.tilewright.onnx.edit;
 
 import dev.tilewright.onnx.graph.StoredTensors;
-import dev.tilewright.onnx.model.Attribute;
-import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
-import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.ops.Constants;
 import java.util.List;
 
 /** Adds weights in the form that a graph can hold. */
@@ -22,15 +19,6 @@ final class Weights {
     return canHoldInitializers(site)
         ? StoredTensors.add(site.model(), graph, weights)
         : graph.withNodes(
-            Lists.plus(weights.stream().map(Weights::constantNode).toList(), graph.nodes()));
-  }
-
-  static Node constantNode(Initializer weight) {
-    return Node.of(
-        Domains.ONNX,
-        "Constant",
-        List.of(),
-        List.of(weight.name()),
-        Attributes.EMPTY.with("value", new Attribute.Tensor(weight)));
+            Lists.plus(weights.stream().map(Constants::node).toList(), graph.nodes()));
   }
 }

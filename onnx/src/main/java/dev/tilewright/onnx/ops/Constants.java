@@ -3,6 +3,7 @@ package dev.tilewright.onnx.ops;
 import com.google.protobuf.ByteString;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NamedAttribute;
@@ -26,6 +27,16 @@ public final class Constants {
     return node.is("Constant")
         ? of(node.attributes()).map(value -> value.withName(node.output(0)))
         : Optional.empty();
+  }
+
+  /** The Constant node that gives a tensor under its name. */
+  public static Node node(Initializer tensor) {
+    return Node.of(
+        Domains.ONNX,
+        "Constant",
+        List.of(),
+        List.of(tensor.name()),
+        Attributes.EMPTY.with("value", new Attribute.Tensor(tensor)));
   }
 
   /** The tensor that the attributes of a Constant hold; empty when they hold none. */
