@@ -55,4 +55,25 @@ public final class Graphs {
   public static Picture picture(Model model) {
     return Picture.of(diagram(model), Folding.NONE, new LayeredLayout());
   }
+
+  /** Layers that each read and write a cache, named in scopes or not at all. */
+  public static Model cached(int layers, boolean scoped) {
+    var builder = new ModelBuilder(17);
+    String x = builder.input("x", ElementType.FLOAT32, 4, 8);
+    for (int layer = 0; layer < layers; layer++) {
+      String scope = scoped ? "/layers." + layer + "/" : "";
+      String past = builder.input("past." + layer + ".key", ElementType.FLOAT32, 4, 8);
+      x = builder.node(layer == 0 ? "Tanh" : "Relu", x).named(scope + "Activation").output();
+      x =
+          builder
+              .node("MatMul", x, builder.randomWeight("w" + layer, 8, 8))
+              .named(scope + "MatMul")
+              .output();
+      builder.output(
+          builder.node("Add", x, past).named(scope + "Keep").output("present." + layer + ".key"));
+      x = builder.node("Mul", x, "present." + layer + ".key").named(scope + "Mix").output();
+    }
+    builder.output(x);
+    return builder.build();
+  }
 }

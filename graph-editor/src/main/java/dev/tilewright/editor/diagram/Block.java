@@ -1,5 +1,6 @@
 package dev.tilewright.editor.diagram;
 
+import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 
@@ -19,6 +20,32 @@ public record Block(
     int end,
     long signature,
     List<Block> children) {
+
+  /** No scope's path starts with a tilde. */
+  private static final String STACK = "~stack";
+
+  /** The block round consecutive layers that are alike. */
+  static Block stack(List<Block> layers) {
+    Block top = layers.getFirst();
+    String title = top.title.replaceFirst("[._ ]?\\d+$", "") + " × " + Units.exact(layers.size());
+    return new Block(
+        STACK + top.path,
+        title,
+        top.kind,
+        top.first,
+        layers.getLast().end,
+        31 * top.signature + layers.size(),
+        List.copyOf(layers));
+  }
+
+  /** Whether its children are layers that repeat. */
+  public boolean isStack() {
+    return path.startsWith(STACK);
+  }
+
+  Block withChildren(List<Block> others) {
+    return new Block(path, title, kind, first, end, signature, others);
+  }
 
   public int size() {
     return end - first;

@@ -1,5 +1,7 @@
 package dev.tilewright.editor.diagram;
 
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.schema.Family;
 import dev.tilewright.onnx.schema.Schemas;
@@ -53,6 +55,14 @@ public record Card(
   /** Whether this is an input or output of a graph. */
   public boolean isTerminal() {
     return node == null && !isBlock();
+  }
+
+  /** Whether it multiplies matrices or convolves, which is where a model's cost is. */
+  public boolean isLayer() {
+    return node != null
+        && (family() == Family.LAYER
+            || Definition.of(node).is(Trait.MATMUL)
+            || Definition.of(node).is(Trait.CONVOLUTION));
   }
 
   /** The operator's family. A gradient belongs with the operator that it is the gradient of. */

@@ -54,7 +54,7 @@ final class CardReader {
 
   static Draft read(Model model, Graph graph, ModelShapes shapes, Detail detail) {
     var reader = new CardReader(model, shapes, detail);
-    var root = new Scope();
+    var root = new NameScope();
     @SuppressWarnings("ReferenceEquality") // A body may be equal to the main graph.
     boolean top = graph == model.graph();
     var captured = new Names(new HashMap<>(), null);
@@ -70,7 +70,7 @@ final class CardReader {
     return reader.draft;
   }
 
-  private Names addGraph(Graph graph, Scope scope, Names outer, boolean top) {
+  private Names addGraph(Graph graph, NameScope scope, Names outer, boolean top) {
     var names = new Names(HashMap.newHashMap(graph.nodes().size() * 2), outer);
     for (Initializer weight : graph.initializers()) {
       names.own().put(weight.name(), new Constant(Captions.weight(weight), null));
@@ -108,13 +108,13 @@ final class CardReader {
     }
   }
 
-  private void addInput(Part part, Outlet outlet, Scope scope, Names names) {
+  private void addInput(Part part, Outlet outlet, NameScope scope, Names names) {
     String name = outlet.tensor();
     var card = new Card(part, name, List.of(), List.of(outlet), null);
     names.own().put(name, new Produced(draft.add(card, scope), 0));
   }
 
-  private void addOutput(String name, boolean top, Scope scope, Names names) {
+  private void addOutput(String name, boolean top, NameScope scope, Names names) {
     var rows = new ArrayList<Row>();
     Part part = top ? new Part.Output(name) : new Part.Tensor(name);
     int card = draft.add(new Card(part, name, rows, List.of(), null), scope);
@@ -125,7 +125,7 @@ final class CardReader {
     }
   }
 
-  private int declare(Node node, Scope scope, Names names) {
+  private int declare(Node node, NameScope scope, Names names) {
     var outlets = new ArrayList<Outlet>(node.outputs().size());
     for (String output : node.outputs()) {
       if (!output.isEmpty()) {

@@ -52,6 +52,7 @@ public final class Diagram {
   public static Diagram of(Model model, Graph graph, ModelShapes shapes, Detail detail) {
     Draft draft = CardReader.read(model, graph, shapes, detail);
     draft.sort();
+    NumberedTerminals.place(draft);
     Stubs.mark(draft, new Operands(model));
     return new Diagram(draft, Grouping.group(draft));
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Cards and wires while the passes that make a diagram work on them. */
 final class Draft {
   List<Card> cards = new ArrayList<>();
-  List<Scope> scopes = new ArrayList<>();
+  List<NameScope> scopes = new ArrayList<>();
   List<Wire> wires = new ArrayList<>();
 
   /** For each Constant node that became a row, the first node that shows it. */
@@ -23,7 +23,7 @@ final class Draft {
   private @Nullable Adjacency into;
   private @Nullable Adjacency outOf;
 
-  int add(Card card, Scope scope) {
+  int add(Card card, NameScope scope) {
     cards.add(card);
     scopes.add(scope);
     return cards.size() - 1;

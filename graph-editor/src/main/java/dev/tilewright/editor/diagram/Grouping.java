@@ -27,12 +27,12 @@ final class Grouping {
 
   /** The cards of one level that share a scope, or a single card that has none there. */
   private static final class Member {
-    final @Nullable Scope scope;
+    final @Nullable NameScope scope;
     final List<Integer> cards = new ArrayList<>();
     int taken;
     int waiting;
 
-    Member(@Nullable Scope scope) {
+    Member(@Nullable NameScope scope) {
       this.scope = scope;
     }
 
@@ -41,7 +41,7 @@ final class Grouping {
     }
   }
 
-  private record Run(@Nullable Scope scope, List<Integer> cards) {}
+  private record Run(@Nullable NameScope scope, List<Integer> cards) {}
 
   private final Draft draft;
   private final Adjacency into;
@@ -75,14 +75,21 @@ final class Grouping {
     var children = new ArrayList<Block>();
     grouping.fill(all, 0, all.size(), WRAPPER_AT_TOP, children);
     draft.reorder(grouping.order);
-    return new Block("", "", "", 0, all.size(), 0, LooseRuns.boxed(draft.cards, children));
+    return new Block(
+        "",
+        "",
+        "",
+        0,
+        all.size(),
+        0,
+        Stacks.boxed(draft.cards, LooseRuns.boxed(draft.cards, children)));
   }
 
   /** Optimisers and edits add nodes with no scope; each joins the scope that surrounds it. */
   private void adoptStrays() {
     int count = order.length;
-    @Nullable Scope[] upstream = new Scope[count];
-    @Nullable Scope[] downstream = new Scope[count];
+    @Nullable NameScope[] upstream = new NameScope[count];
+    @Nullable NameScope[] downstream = new NameScope[count];
     for (int card = 0; card < count; card++) {
       upstream[card] = nearest(card, into, Wire::from, upstream);
     }
@@ -90,9 +97,9 @@ final class Grouping {
       downstream[card] = nearest(card, outOf, Wire::to, downstream);
     }
     for (int card = 0; card < count; card++) {
-      Scope up = upstream[card];
-      Scope down = downstream[card];
-      Scope around = up == null ? down : down == null ? up : up.commonWith(down);
+      NameScope up = upstream[card];
+      NameScope down = downstream[card];
+      NameScope around = up == null ? down : down == null ? up : up.commonWith(down);
       if (isStray(card) && around != null && around.body == draft.scopes.get(card)) {
         draft.scopes.set(card, around);
       }
@@ -103,15 +110,15 @@ final class Grouping {
     return draft.scopes.get(card).isBody() && draft.cards.get(card).node() != null;
   }
 
-  private @Nullable Scope nearest(
-      int card, Adjacency wires, ToIntFunction<Wire> farEnd, @Nullable Scope[] known) {
+  private @Nullable NameScope nearest(
+      int card, Adjacency wires, ToIntFunction<Wire> farEnd, @Nullable NameScope[] known) {
     if (!isStray(card)) {
       return draft.scopes.get(card);
     }
-    Scope common = null;
+    NameScope common = null;
     for (int n = 0; n < wires.degree(card); n++) {
       Wire wire = draft.wires.get(wires.edge(card, n));
-      Scope scope = known[farEnd.applyAsInt(wire)];
+      NameScope scope = known[farEnd.applyAsInt(wire)];
       // The first input is the data; the others are mostly shapes that come from anywhere.
       if (scope != null && (wires == outOf || common == null)) {
         common = common == null ? scope : common.commonWith(scope);
@@ -126,7 +133,7 @@ final class Grouping {
       return;
     }
     for (Run run : runs(cards, depth)) {
-      Scope scope = run.scope();
+      NameScope scope = run.scope();
       int size = run.cards().size();
       if (scope == null) {
         place(run.cards().getFirst());
@@ -170,7 +177,10 @@ final class Grouping {
     long hash = 0;
     for (int i = first; i < placed; i++) {
       int card = order[i];
-      hash = hash * 1_000_003 + draft.cards.get(card).title().hashCode();
+      // A cache has its layer's number in its name.
+      hash =
+          hash * 1_000_003
+              + (draft.cards.get(card).isTerminal() ? 0 : draft.cards.get(card).title().hashCode());
       for (int n = 0; n < into.degree(card); n++) {
         int from = draft.wires.get(into.edge(card, n)).from();
         boolean inside = from < card && Collections.binarySearch(cards, from) >= 0;
@@ -203,10 +213,10 @@ final class Grouping {
 
   private List<Member> members(List<Integer> cards, int depth) {
     var members = new ArrayList<Member>();
-    var byScope = new HashMap<Scope, Member>();
+    var byScope = new HashMap<NameScope, Member>();
     for (int card : cards) {
-      Scope own = draft.scopes.get(card);
-      Scope scope = own.depth > depth ? own.ancestorAt(depth + 1) : null;
+      NameScope own = draft.scopes.get(card);
+      NameScope scope = own.depth > depth ? own.ancestorAt(depth + 1) : null;
       Member member =
           scope == null ? new Member(null) : byScope.computeIfAbsent(scope, Member::new);
       if (member.cards.isEmpty()) {

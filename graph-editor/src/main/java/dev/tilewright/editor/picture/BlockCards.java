@@ -6,6 +6,7 @@ import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Card.Row;
 import dev.tilewright.editor.diagram.Diagram;
+import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Wire;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.Family;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Makes the card that stands for a collapsed block. */
 final class BlockCards {
@@ -47,9 +49,31 @@ final class BlockCards {
   }
 
   private List<Row> summary(Block block) {
-    Row size = Row.note(block.kind(), Units.counted(block.size(), "node") + repeats(block));
-    String operators = mainOperators(block);
-    return operators.isEmpty() ? List.of(size) : List.of(size, Row.note("", operators));
+    if (block.isStack()) {
+      List<Row> each = new ArrayList<>(summary(block.children().getLast(), ""));
+      each.addFirst(Row.note("", "in each:"));
+      return each;
+    }
+    return summary(block, repeats(block));
+  }
+
+  private List<Row> summary(Block block, String repeats) {
+    List<Card> cards = diagram.cards().subList(block.first(), block.end());
+    long inputs = cards.stream().filter(card -> card.part() instanceof Part.Input).count();
+    long outputs = cards.stream().filter(card -> card.part() instanceof Part.Output).count();
+    long nodes = cards.size() - inputs - outputs;
+    String terminals =
+        Stream.of(
+                inputs > 0 ? Units.counted(inputs, "input") : "",
+                outputs > 0 ? Units.counted(outputs, "output") : "")
+            .filter(text -> !text.isEmpty())
+            .collect(joining(", "));
+    return Stream.of(
+            Row.note(block.kind(), nodes > 0 ? Units.counted(nodes, "node") + repeats : ""),
+            Row.note("", mainOperators(block)),
+            Row.note("", terminals))
+        .filter(row -> !row.value().isEmpty())
+        .toList();
   }
 
   private String repeats(Block block) {
@@ -61,7 +85,7 @@ final class BlockCards {
   private String mainOperators(Block block) {
     var counts = new TreeMap<String, Integer>();
     for (Card card : diagram.cards().subList(block.first(), block.end())) {
-      if (card.family() == Family.LAYER || card.family() == Family.CONTROL_FLOW) {
+      if (card.isLayer() || card.family() == Family.CONTROL_FLOW) {
         counts.merge(card.title(), 1, Integer::sum);
       }
     }

@@ -22,7 +22,10 @@ public record Folding(Set<String> collapsed) {
     return new Folding(diagram.blocks().stream().map(Block::path).collect(toSet()));
   }
 
-  /** A small graph is open. A large one opens level by level until there is something to see. */
+  /**
+   * A small graph is open. A large one opens level by level until there is something to see, but
+   * for its stacks of layers.
+   */
   public static Folding initial(Diagram diagram) {
     if (diagram.cards().size() <= SMALL_GRAPH) {
       return NONE;
@@ -33,7 +36,7 @@ public record Folding(Set<String> collapsed) {
     List<Block> level = diagram.root().children();
     while (!level.isEmpty() && shown(diagram, level) < ENOUGH_TO_SEE) {
       List<Block> next = level.stream().flatMap(block -> block.children().stream()).toList();
-      if (shown(diagram, next) > SMALL_GRAPH) {
+      if (level.stream().anyMatch(Block::isStack) || shown(diagram, next) > SMALL_GRAPH) {
         break;
       }
       folding = folding.with(level, true);

@@ -5,6 +5,9 @@ import static dev.tilewright.editor.Graphs.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.editor.Graphs;
+import dev.tilewright.editor.layout.LayeredLayout;
+import dev.tilewright.editor.picture.Folding;
+import dev.tilewright.editor.picture.Picture;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
@@ -197,5 +200,30 @@ class DiagramTest {
         diagram(layers.withGraph(layers.graph().withNodes(nodes))).root().children().getFirst();
 
     assertThat(first.title() + " " + first.size()).isEqualTo("loose nodes 12");
+  }
+
+  @Test
+  void aDecodersLayersAreOneBlockThatHoldsTheirCaches() {
+    Diagram diagram = Graphs.diagram(Graphs.cached(32, true));
+    Block stack = diagram.root().children().getFirst();
+    assertThat(stack.title()).isEqualTo("layers × 32");
+    assertThat(stack.children()).hasSize(32);
+    for (Part cache : List.of(new Part.Input("past.7.key"), new Part.Output("present.7.key"))) {
+      assertThat(diagram.blocksAround(diagram.cardOf(cache).orElseThrow()))
+          .containsExactly(stack, stack.children().get(7));
+    }
+    assertThat(diagram.repeatsOf(stack.children().getLast())).hasSize(31);
+    Folding initial = Folding.initial(diagram);
+    assertThat(Picture.of(diagram, initial, new LayeredLayout()).figures()).hasSize(3);
+    assertThat(
+            Picture.of(diagram, initial.with(List.of(stack), true), new LayeredLayout()).figures())
+        .hasSize(34);
+  }
+
+  @Test
+  void numberedInputsAndOutputsOfUnnamedLayersAreGrouped() {
+    assertThat(Graphs.diagram(Graphs.cached(6, false)).root().children())
+        .extracting(Block::title)
+        .containsExactly("past.*", "present.*");
   }
 }

@@ -57,7 +57,7 @@ class PictureTest {
 
   @Test
   void aLargeModelOpensCollapsedAndASmallOneOpen() {
-    assertThat(Folding.initial(Graphs.diagram(Graphs.masked(50))).collapsed()).hasSize(50);
+    assertThat(Folding.initial(Graphs.diagram(Graphs.masked(50))).collapsed()).hasSize(50 + 1);
     assertThat(Folding.initial(Graphs.diagram(Graphs.masked(5))).collapsed()).isEmpty();
   }
 

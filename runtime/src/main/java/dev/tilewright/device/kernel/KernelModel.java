@@ -121,7 +121,7 @@ final class KernelModel {
   private List<String> plain(Operator operator, List<String> operands) {
     opsets.put(
         operator.domain(),
-        operator.attributes().has("ceil_mode")
+        operator.attributes().getBoolean("ceil_mode", false)
             ? Math.max(operator.opset(), EXACT_POOLING)
             : operator.opset());
     List<String> results = resultNames();

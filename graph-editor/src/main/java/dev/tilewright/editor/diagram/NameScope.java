@@ -8,30 +8,31 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A node of the tree of name scopes. Equal scopes are the same object. */
-final class Scope {
+final class NameScope {
   /** Deeper scopes are merged into their ancestor, which bounds every recursion over blocks. */
   private static final int DEEPEST = 16;
 
-  final @Nullable Scope parent;
+  final @Nullable NameScope parent;
   final String title;
   final String kind;
   final String path;
   final int depth;
 
   /** The scope of the graph or body that this one lies in; itself, if it is one. */
-  final Scope body;
+  final NameScope body;
 
   private final String name;
-  private final Map<String, Scope> children = new HashMap<>();
-  private final Map<String, Scope> parsed = new HashMap<>();
+  private final Map<String, NameScope> children = new HashMap<>();
+  private final Map<String, NameScope> parsed = new HashMap<>();
   private String lastPath = "";
-  private Scope lastFound = this;
+  private NameScope lastFound = this;
 
-  Scope() {
+  NameScope() {
     this(null, "", "", "", true);
   }
 
-  private Scope(@Nullable Scope parent, String name, String title, String kind, boolean isBody) {
+  private NameScope(
+      @Nullable NameScope parent, String name, String title, String kind, boolean isBody) {
     this.parent = parent;
     this.name = name;
     this.title = title;
@@ -42,7 +43,7 @@ final class Scope {
   }
 
   /** The scope of a node of this graph, from the exporter's metadata or else from its name. */
-  Scope of(Node node) {
+  NameScope of(Node node) {
     String namespace = node.metadata().get("namespace");
     String full =
         namespace != null ? namespace : node.name().isEmpty() ? node.output(0) : node.name();
@@ -58,16 +59,23 @@ final class Scope {
     return lastFound;
   }
 
+  /** The scope of a numbered series of inputs or outputs. */
+  NameScope series(String pattern, String kindOfSeries) {
+    String key = "~" + kindOfSeries + " " + pattern;
+    return children.computeIfAbsent(
+        key, _ -> new NameScope(this, key, pattern, kindOfSeries, false));
+  }
+
   /** The scope of one of a node's bodies. */
-  Scope bodyOf(Node node, String attribute) {
+  NameScope bodyOf(Node node, String attribute) {
     String key = node.firstOutput().orElse(node.label()) + ":" + attribute;
     return children.computeIfAbsent(
-        key, _ -> new Scope(this, key, attribute.replace('_', ' '), node.opType(), true));
+        key, _ -> new NameScope(this, key, attribute.replace('_', ' '), node.opType(), true));
   }
 
   /** PyTorch writes each level of a namespace as {@code dotted.path: module.Class}. */
-  private Scope parse(String text, boolean namespace) {
-    Scope scope = this;
+  private NameScope parse(String text, boolean namespace) {
+    NameScope scope = this;
     for (String level : text.split("/", -1)) {
       int colon = namespace ? level.indexOf(": ") : -1;
       String levelName = colon < 0 ? level : level.substring(0, colon);
@@ -80,7 +88,7 @@ final class Scope {
     return scope;
   }
 
-  private Scope child(String childName, String childKind, boolean dotted) {
+  private NameScope child(String childName, String childKind, boolean dotted) {
     String shown =
         dotted && childName.startsWith(name + ".")
             ? childName.substring(name.length() + 1)
@@ -89,24 +97,25 @@ final class Scope {
     return children.computeIfAbsent(
         childName,
         _ ->
-            new Scope(this, childName, bareNumber ? title + "." + shown : shown, childKind, false));
+            new NameScope(
+                this, childName, bareNumber ? title + "." + shown : shown, childKind, false));
   }
 
   boolean isBody() {
     return body == this;
   }
 
-  Scope ancestorAt(int level) {
-    Scope scope = this;
+  NameScope ancestorAt(int level) {
+    NameScope scope = this;
     while (scope.depth > level) {
       scope = requireNonNull(scope.parent);
     }
     return scope;
   }
 
-  Scope commonWith(Scope other) {
-    Scope a = ancestorAt(other.depth);
-    Scope b = other.ancestorAt(depth);
+  NameScope commonWith(NameScope other) {
+    NameScope a = ancestorAt(other.depth);
+    NameScope b = other.ancestorAt(depth);
     while (a != b) {
       a = requireNonNull(a.parent);
       b = requireNonNull(b.parent);
