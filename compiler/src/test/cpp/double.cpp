@@ -150,9 +150,6 @@ void Session::configure(const std::string &model, const DataFlow &flow, const De
   record("accumulationFactor", given.accumulationFactor);
   record("partialsTypeMatMuls", given.partialsTypeMatMuls);
   record("weightStorage", int(given.weightTensorLocationSettings.location.storage));
-  for (float ratio : given.virtualGraphSplitRatios) {
-    record("splitRatio", ratio);
-  }
   for (const auto &[name, location] : given.tensorLocationSettingsOverride) {
     record("override", name, int(location.storage), int(location.loadTileSet));
   }

@@ -232,7 +232,6 @@ struct SessionOptions {
       MeanReductionStrategy::Post;
   RecomputationType autoRecomputation{};
   VirtualGraphMode virtualGraphMode{};
-  std::vector<float> virtualGraphSplitRatios;
   std::set<Instrumentation> hardwareInstrumentations{Instrumentation::Outer};
   TensorLocationSettings activationTensorLocationSettings, weightTensorLocationSettings,
       optimizerStateTensorLocationSettings, accumulatorTensorLocationSettings;

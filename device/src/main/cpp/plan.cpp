@@ -257,7 +257,6 @@ void setOption(SessionOptions &options, const std::string &path, const Words &va
   FIELD(useHostCopyOps)
   FIELD(useLoopCandidateCreator)
   FIELD(virtualGraphMode)
-  FIELD(virtualGraphSplitRatios)
   TENSOR_CLASS(accumulatorTensorLocationSettings)
   TENSOR_CLASS(activationTensorLocationSettings)
   TENSOR_CLASS(optimizerStateTensorLocationSettings)

@@ -4,6 +4,7 @@ import dev.tilewright.compiler.cost.CostRules;
 import dev.tilewright.compiler.front.OpenSize;
 import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.profile.Uncounted.Cause;
+import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.InputOptions;
@@ -33,6 +34,7 @@ final class Coverage {
   /** Thresholds and scales are smaller than this, and layers larger. */
   private static final long LEAST_WEIGHT_BYTES = 4096;
 
+  private static final long MOST_TAIL_BYTES = 512;
   private static final List<Trait> CONTRACTIONS =
       List.of(Trait.MATMUL, Trait.CONVOLUTION, Trait.RECURRENT);
 
@@ -119,7 +121,7 @@ final class Coverage {
     Node node = step.node().node();
     if (!step.node().known()) {
       noRule.add(node.opType());
-    } else if (isHeavy(node)
+    } else if ((isHeavy(node) && !isPostProcessing(step))
         || step.reads().stream()
             .anyMatch(
                 buffer ->
@@ -129,6 +131,16 @@ final class Coverage {
     if (remedy.isEmpty()) {
       remedy = remedyFor(step);
     }
+  }
+
+  /**
+   * A product of what a step such as NonMaxSuppression selected with a handful of constants, as
+   * converts boxes.
+   */
+  private static boolean isPostProcessing(Step.OnHost step) {
+    return step.node().node().attributes().subgraphs().isEmpty()
+        && step.reads().stream().filter(Buffer::dynamic).count() == 1
+        && step.reads().stream().allMatch(operand -> operand.info().bytes() < MOST_TAIL_BYTES);
   }
 
   private static boolean isHeavy(Node node) {

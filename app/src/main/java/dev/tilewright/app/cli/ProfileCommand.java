@@ -7,6 +7,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.report.PlainText;
+import dev.tilewright.profiler.file.NamedProfile;
 import dev.tilewright.profiler.file.ProfileFiles;
 import dev.tilewright.profiler.report.JsonReport;
 import dev.tilewright.profiler.report.TextReport;
@@ -77,32 +78,19 @@ final class ProfileCommand implements Callable<Integer> {
     }
     var files =
         new ProfileOutputs(outputs, Optional.ofNullable(chart), Optional.ofNullable(against));
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
-    PrintWriter err = spec.commandLine().getErr();
+
     List<String> failures = new ArrayList<>();
     for (String name : names) {
-      Profile profile = profile(name);
-      profile.warnings().forEach(warning -> err.println("warning: " + PlainText.of(warning)));
-      err.flush();
-      if (json) {
-        JsonReport.write(name, profile, out);
-      } else {
-        TextReport.write(name, profile, top, out);
+      List<NamedProfile> all = profiles(name);
+      if (all.size() > 1 && !outputs.isEmpty()) {
+        throw new SettingsException("-o takes one profile, but " + name + " holds " + all.size());
       }
-      if (json || names.size() > 1) {
-        out.println();
-      }
-      out.flush();
-      files.write(name, profile);
-      if (!profile.fits()) {
-        failures.add(name + ": " + Verdicts.qualifiedFit(profile));
-      }
-      if (json) {
-        profile.uncounted().forEach(gap -> err.println(PlainText.of(Verdicts.explain(gap))));
-      }
-      if (profile.overflows()) {
-        err.println(
-            "To make it fit, 'tilewright fixes' lists single changes with their price, and 'tilewright tune' searches.");
+      for (NamedProfile each : all) {
+        report(each, names.size() > 1 || all.size() > 1);
+        files.write(each.name(), each.profile());
+        if (!each.profile().fits()) {
+          failures.add(each.name() + ": " + Verdicts.qualifiedFit(each.profile()));
+        }
       }
     }
     if (requireFit && !failures.isEmpty()) {
@@ -111,15 +99,39 @@ final class ProfileCommand implements Callable<Integer> {
     return 0;
   }
 
-  private Profile profile(String name) {
+  private void report(NamedProfile named, boolean amongOthers) {
+    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    PrintWriter err = spec.commandLine().getErr();
+    Profile profile = named.profile();
+    profile.warnings().forEach(warning -> err.println("warning: " + PlainText.of(warning)));
+    err.flush();
+    if (json) {
+      JsonReport.write(named.name(), profile, out);
+      profile.uncounted().forEach(gap -> err.println(PlainText.of(Verdicts.explain(gap))));
+    } else {
+      TextReport.write(named.name(), profile, top, out);
+    }
+    if (json || amongOthers) {
+      out.println();
+    }
+    out.flush();
+    if (profile.overflows()) {
+      err.println(
+          "To make it fit, 'tilewright fixes' lists changes with their price, and 'tilewright tune' searches.");
+    }
+  }
+
+  private List<NamedProfile> profiles(String name) {
     if (!ProfileOutputs.isProfile(name)) {
       Settings resolved = settings.resolve(name);
-      return Compiler.compile(source.open(name), resolved).profile();
+      return List.of(
+          new NamedProfile(name, Compiler.compile(source.open(name), resolved).profile()));
     }
     var given = requireNonNull(spec).commandLine().getParseResult();
     if (given.hasMatchedOption("--set") || given.hasMatchedOption("--config")) {
       throw new SettingsException(name + " is a saved profile, which settings cannot change");
     }
-    return ProfileFiles.read(Path.of(name)).profile();
+    List<NamedProfile> all = ProfileFiles.readAll(Path.of(name));
+    return all.size() > 1 ? all : List.of(new NamedProfile(name, all.getFirst().profile()));
   }
 }

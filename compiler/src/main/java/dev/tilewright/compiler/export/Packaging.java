@@ -26,7 +26,12 @@ final class Packaging {
   private static final int IR_VERSION = 6;
 
   private static final Pattern RESERVED =
-      Pattern.compile("^(Gradient|Accl[123]?|Step|Accum|Counter)___");
+      Pattern.compile("^(Gradient|Accl[123]?|Step|Accum|Counter|Restored)___");
+
+  /** The prefixes of tensornames.hpp, which ir.cpp refuses anywhere in a name. */
+  private static final Pattern FORBIDDEN =
+      Pattern.compile(
+          "(Gradient|Accl\\w*|Step|Accum|Counter|Restored|Stashed|Init|Index|Iterator|Updater|ConstValue|GlobalNorm|LoopCond|RemoteArg|UpdatedVar|randomSeed\\w*|cycleCount|___default|___specific)___|lossScaling_");
 
   private Packaging() {}
 
@@ -53,14 +58,15 @@ final class Packaging {
 
   static List<Problem> problems(Model model, boolean half) {
     List<Problem> problems = new ArrayList<>();
-    Stream.concat(model.graph().inputs().stream(), model.graph().outputs().stream())
-        .map(ValueInfo::name)
-        .filter(name -> RESERVED.matcher(name).find())
+    model.graph().nodes().stream()
+        .flatMap(node -> Stream.concat(node.inputs().stream(), node.outputs().stream()))
+        .distinct()
+        .filter(name -> FORBIDDEN.matcher(name).find())
         .forEach(
             name ->
                 problems.add(
                     Problem.error(
-                        "PopART reserves the start of the name '" + name + "'",
+                        "PopART reserves a part of the name '" + name + "'",
                         "Rename the tensor.")));
     StoredTensors.of(model).stream()
         .filter(tensor -> !tensor.isAvailable())

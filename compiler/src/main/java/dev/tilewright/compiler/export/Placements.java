@@ -26,7 +26,6 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -71,7 +70,15 @@ final class Placements {
 
   /** The settings, with what followed from the annotations made explicit. */
   Settings resolved() {
-    Settings settings = ir.settings().with(PlacementOptions.VIRTUAL_GRAPH_MODE, strategy.mode());
+    // PopART's own automatic split would differ from the estimate's, so ours is written out.
+    Settings settings =
+        ir.settings()
+            .without(PlacementOptions.SPLIT_RATIOS.key())
+            .with(
+                PlacementOptions.VIRTUAL_GRAPH_MODE,
+                strategy.mode() == VirtualGraphMode.AUTO
+                    ? VirtualGraphMode.MANUAL
+                    : strategy.mode());
     return strategy.phased()
         ? settings
             .with(PhaseOptions.PHASES, strategy.phases())
@@ -81,23 +88,15 @@ final class Placements {
 
   /** The compiler's warnings that concern PopART too. */
   List<Problem> warnings() {
-    List<Problem> warnings =
-        new ArrayList<>(
-            ir.warnings().stream()
-                .filter(warning -> !warning.message().contains("the IPU model"))
-                .toList());
-    if (strategy.mode() == VirtualGraphMode.AUTO) {
-      warnings.add(
-          Problem.warning(
-              "Under virtualGraphMode = Auto, PopART makes its own split, which may differ from the estimate's",
-              "Annotate the IPUs to fix it."));
-    }
-    return warnings;
+    return ir.warnings().stream()
+        .filter(warning -> !warning.message().contains("the IPU model"))
+        .toList();
   }
 
   /** A node's own annotations, with its placement as the compiler decided it. */
   Attributes annotations(NodeId origin, Node node) {
-    Attributes own = node.annotations().only().filter(name -> !KEYS.contains(name));
+    Attributes own =
+        PopartAnnotations.of(node, ir.settings().isTraining()).filter(name -> !KEYS.contains(name));
     Optional<Double> proportion = ir.settings().find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION);
     if (proportion.isPresent()
         && Definition.of(node).is(Trait.SLICING)
@@ -110,8 +109,7 @@ final class Placements {
 
   private Attributes attributes(Placement placement) {
     Attributes attributes = Attributes.EMPTY;
-    if (strategy.mode() == VirtualGraphMode.OFF
-        || (strategy.mode() == VirtualGraphMode.AUTO && !strategy.phased())) {
+    if (strategy.mode() == VirtualGraphMode.OFF) {
       return attributes;
     }
     attributes = attributes.with(Annotations.IPU, placement.ipu());

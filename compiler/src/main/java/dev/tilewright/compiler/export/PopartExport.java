@@ -90,13 +90,21 @@ public final class PopartExport {
                 InputBindings.of(model, settings).values(),
                 weights,
                 half,
+                settings.isTraining(),
                 normal.origin(),
                 node -> placements.annotations(normal.origin().apply(node.id()), node)),
             wanted);
 
     List<Problem> problems = new ArrayList<>(converted.problems());
+    problems.addAll(SessionLimits.of(ir, placements.strategy()));
+    settings
+        .find(TrainingOptions.LOSS)
+        .ifPresent(loss -> problems.addAll(GradientGaps.of(converted.graph(), loss, model)));
     Model result = Packaging.model(converted.graph(), model, settings);
     problems.addAll(Packaging.problems(result, half));
+    if (converted.problems().isEmpty()) {
+      result = NarrowIntegers.of(result, problems);
+    }
     if (problems.stream().noneMatch(Problem::isError)) {
       result =
           Packaging.finish(

@@ -46,6 +46,9 @@ final class PlanHintDefaults {
             .findFirst()
             .map(byPlanner::get)
             .orElse(general);
+    if (Definition.of(step).is(Trait.RECURRENT)) {
+      return recurrent(node, step, usual);
+    }
     Annotations annotations = node.annotations();
     return new PlanHints(
         annotations.availableMemoryProportion(convolution).orElse(usual.proportion()),
@@ -53,6 +56,21 @@ final class PlanHintDefaults {
             .partialsType(convolution)
             .map(type -> type == ElementType.FLOAT16)
             .orElse(usual.halfPartials()));
+  }
+
+  /**
+   * Of PopART's recurrent ops none reads its partials annotation, only the LSTM reads its
+   * proportion (op/lstm.cpp), and the RNN reads no options at all (popx/op/rnnx.cpp).
+   */
+  private static PlanHints recurrent(Node node, Node step, PlanHints usual) {
+    return switch (step.opType()) {
+      case "RNN" -> PlanHints.DEFAULT;
+      case "GRU" -> usual;
+      default ->
+          new PlanHints(
+              node.annotations().availableMemoryProportion().orElse(usual.proportion()),
+              usual.halfPartials());
+    };
   }
 
   private static PlanHints of(

@@ -41,6 +41,7 @@ final class IdleAnnotations {
       warn(
           ir, on -> on.recompute().orElse(false), "Recomputation has no effect without a loss", "");
     }
+    unread(ir);
     if (strategy.machine().ioTiles() == 0) {
       warn(
           ir,
@@ -54,9 +55,42 @@ final class IdleAnnotations {
     }
   }
 
+  /** Annotations that PopART's op does not read. */
+  private static void unread(Ir ir) {
+    warnOf(
+        ir,
+        op ->
+            (is(op, "GRU") || is(op, "RNN"))
+                && op.context().annotations().availableMemoryProportion().isPresent(),
+        "The memory proportion has no effect on a GRU or an RNN",
+        "A GRU takes that of lstmOptions.");
+    warnOf(
+        ir,
+        op ->
+            (is(op, "LSTM") || is(op, "GRU") || is(op, "RNN"))
+                && op.context().annotations().partialsType().isPresent(),
+        "The partials type has no effect on a recurrent layer",
+        "An LSTM or a GRU takes that of lstmOptions.");
+    warnOf(
+        ir,
+        op ->
+            is(op, "Gemm")
+                && (op.context().annotations().matMulSerialization().isPresent()
+                    || op.context().annotations().outputType().isPresent()),
+        "Serialisation and the output type have no effect on a Gemm",
+        "Use a MatMul and an Add.");
+  }
+
+  private static boolean is(Op op, String type) {
+    return op.origin().type().equals(type);
+  }
+
   private static void warn(Ir ir, Predicate<Annotations> annotated, String why, String remedy) {
-    List<Op> ops =
-        ir.ops().stream().filter(op -> annotated.test(op.context().annotations())).toList();
+    warnOf(ir, op -> annotated.test(op.context().annotations()), why, remedy);
+  }
+
+  private static void warnOf(Ir ir, Predicate<Op> idle, String why, String remedy) {
+    List<Op> ops = ir.ops().stream().filter(idle).toList();
     if (!ops.isEmpty()) {
       ir.warn(why + ": " + Culprits.describe(ops), remedy, Culprits.nodes(ops));
     }

@@ -46,17 +46,25 @@ public final class SerialiseMatMuls {
     ir.setOps(ops);
   }
 
+  /** The length of the axis along which a MatMul is split. */
+  public static long axisLength(Op op, Annotations.MatMulSerialization how) {
+    Tensor a = op.input(0);
+    Tensor b = op.input(1);
+    return a.rank() < 2 || b.rank() < 2
+        ? 1
+        : switch (how.mode()) {
+          case "input_channels" -> a.dim(-2);
+          case "output_channels" -> b.dim(-1);
+          default -> a.dim(-1);
+        };
+  }
+
   private static void serialise(Op op, Annotations.MatMulSerialization how, Emitter emit) {
     Tensor a = op.input(0);
     Tensor b = op.input(1);
     Tensor y = op.output(0);
     String mode = how.mode().toLowerCase(Locale.ROOT);
-    long length =
-        a.rank() < 2 || b.rank() < 2
-            ? 1
-            : mode.equals("input_channels")
-                ? a.dim(-2)
-                : mode.equals("output_channels") ? b.dim(-1) : a.dim(-1);
+    long length = axisLength(op, how);
     if (length < how.factor() && op.slice() == Op.WHOLE_BATCH) {
       throw new ModelException(
           Culprits.error(

@@ -59,6 +59,8 @@ def read_inputs(path):
             sys.exit("The input %a should have the shape %s." % (name, shape))
         # The IPU has no 64-bit integers.
         inputs[name] = numpy.array(values, dtype=kind.replace("int64", "int32"), order="C")
+        if "int" in kind and (inputs[name] != values).any():
+            sys.exit("The input %a has values that %s cannot hold." % (name, inputs[name].dtype))
     return inputs
 
 

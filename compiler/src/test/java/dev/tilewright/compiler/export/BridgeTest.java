@@ -308,9 +308,7 @@ class BridgeTest {
         .contains(
             "tryAcquireAvailableDevice 2 0 1",
             "TrainingSession loss Adam 3 1",
-            "virtualGraphMode 2",
-            "splitRatio 0.25",
-            "splitRatio 0.75",
+            "virtualGraphMode 1",
             "numIOTiles 32",
             "outlineThreshold 2.5",
             "enableOutlining 0",
@@ -365,7 +363,10 @@ class BridgeTest {
       assertFails(() -> session.run(Map.of("x", X)), Kind.FAILED, "injected érror");
       assertThat(session.reports()).isNotEmpty();
     }
-    assertFails(() -> open("ipus=3"), Kind.FAILED, "no device of 4 IPU(s) is free");
+    assertFails(
+        () -> open("enableReplicatedGraphs=true replicatedGraphCount=4"),
+        Kind.FAILED,
+        "no device of 4 IPU(s) is free");
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -404,7 +405,9 @@ class OpsetRulesTest {
                 node.attributes().has("count_include_pad")
                     || node.attributes().has("dilations")
                     || (node.is("GRU") && node.attributes().has("activations")));
-    Fixtures.assertClose(Fixtures.run(exported, ""), Fixtures.run(model, ""));
+    Map<String, NdArray> expected = new HashMap<>(Fixtures.run(model, ""));
+    expected.replaceAll((_, values) -> values.cast(NarrowIntegers.narrow(values.type())));
+    Fixtures.assertClose(Fixtures.run(exported, ""), expected);
   }
 
   @Property(tries = 15, seed = "11")

@@ -60,7 +60,10 @@ class PopartExportTest {
   @Test
   void everyNodeIsPlacedAndKeepsItsSourcesAnnotations() {
     PopartExport export =
-        PopartExport.of(normalised(), Fixtures.settings("enablePipelining=true batchesPerStep=4"));
+        PopartExport.of(
+            normalised(),
+            Fixtures.settings(
+                "enablePipelining=true batchesPerStep=4 loss=loss explicitRecomputation=true useHostCopyOps=true enableExplicitMainLoops=true"));
     List<Node> nodes = export.model().graph().nodes();
     assertThat(nodes)
         .allSatisfy(

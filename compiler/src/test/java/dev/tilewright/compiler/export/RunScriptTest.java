@@ -139,7 +139,12 @@ class RunScriptTest {
 
   @Test
   void saysWhyItCannotRun() throws Exception {
-    assertThat(run(Fixtures.settings("device=ipu ipus=3"), Map.of()).output())
+    assertThat(
+            run(
+                    Fixtures.settings(
+                        "device=ipu enableReplicatedGraphs=true replicatedGraphCount=4"),
+                    Map.of())
+                .output())
         .contains("No device of 4 IPUs is free.");
     assertThat(
             run(

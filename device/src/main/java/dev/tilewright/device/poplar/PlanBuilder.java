@@ -3,10 +3,12 @@ package dev.tilewright.device.poplar;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices.Device;
+import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.Circumstances;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
@@ -16,6 +18,7 @@ import dev.tilewright.device.settings.ValueKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -30,6 +33,7 @@ final class PlanBuilder {
           "device",
           "ipus",
           "tilesPerIpu",
+          "virtualGraphSplitRatios",
           "syncPattern",
           "dims",
           "shapes",
@@ -65,12 +69,18 @@ final class PlanBuilder {
 
   SessionPlan build(Machine machine, Map<String, AnchorType> anchors) {
     boolean real = settings.get(DeviceOptions.DEVICE) == Device.IPU;
+    // Without virtual graphs PopART refuses more than one IPU for each replica
+    // (popx/irlowering.cpp).
+    int used =
+        settings.find(PlacementOptions.VIRTUAL_GRAPH_MODE).equals(Optional.of(VirtualGraphMode.OFF))
+            ? machine.replicas()
+            : machine.ipus();
     // IPUs come only in powers of two.
-    int ipus = machine.ipus() == 1 ? 1 : Integer.highestOneBit(machine.ipus() - 1) * 2;
+    int ipus = used == 1 ? 1 : Integer.highestOneBit(used - 1) * 2;
     var hardware =
         new SessionPlan.Hardware(
             real,
-            real ? ipus : machine.ipus(),
+            real ? ipus : used,
             machine.target().tilesPerIpu(),
             settings.find(DeviceOptions.TILES_PER_IPU).isEmpty(),
             machine.target().architecture(),
@@ -91,6 +101,10 @@ final class PlanBuilder {
 
   private List<SessionPlan.Field> fields() {
     Map<String, String> chosen = new TreeMap<>(entries);
+    // popx/op/matmulx.cpp overwrites this entry of the map with the op's own type.
+    settings
+        .find(PlanningOptions.MATMUL.partials())
+        .ifPresent(type -> chosen.put(PlanningOptions.MATMUL_PARTIALS_TYPE.key(), type));
     settings
         .find(PlanningOptions.PARTIALS_TYPE)
         .ifPresent(type -> chosen.putIfAbsent(PlanningOptions.MATMUL_PARTIALS_TYPE.key(), type));
@@ -149,11 +163,14 @@ final class PlanBuilder {
         }
       }
     }
+    maps.getOrDefault("matmulOptions", new TreeMap<>()).remove("partialsType");
     Map<String, String> engine = maps.computeIfAbsent("engineOptions", _ -> new TreeMap<>());
     if (engine.keySet().stream()
         .noneMatch(key -> key.startsWith("autoReport.") && !key.equals(SessionPlan.REPORT_KEY))) {
       engine.put("autoReport.all", "true");
     }
+    // Off since SDK 3.1 (engineoptionscreator.cpp), and without it there is no report to read.
+    engine.putIfAbsent("debug.retainDebugInformation", "true");
     engine.putIfAbsent(SessionPlan.REPORT_KEY, SessionPlan.REPORT_FOLDER);
     return maps;
   }

@@ -161,7 +161,17 @@ public final class PopartProcess implements AutoCloseable {
   }
 
   private static Slot filled(Slot slot, NdArray values) {
-    slot.array().data().copyFrom(values.cast(slot.array().type()).data());
+    NdArray narrow = values.cast(slot.array().type());
+    for (long i = 0;
+        values.type().isInteger() && values.type() != narrow.type() && i < values.size();
+        i++) {
+      if (narrow.getLong(i) != values.getLong(i)) {
+        throw new ModelException(
+            "An IPU's integers have 32 bits, which cannot hold the input's " + values.getLong(i),
+            "");
+      }
+    }
+    slot.array().data().copyFrom(narrow.data());
     return slot;
   }
 

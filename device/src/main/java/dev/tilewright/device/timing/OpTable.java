@@ -28,8 +28,11 @@ final class OpTable {
   private final int[] opOfStep;
   private final IdentityHashMap<Work, Figures> figures = new IdentityHashMap<>();
 
-  /** A node's transfers are kept apart by kind and IPU, since each has a cause of its own. */
-  private record Key(Origin origin, int ipu) {}
+  /**
+   * A node's transfers are kept apart by kind, IPU, phase and stage, since each has a cause of its
+   * own.
+   */
+  private record Key(Origin origin, int ipu, int phase, int stage) {}
 
   /** What a piece of work contributes. Repeated layers share their work, and so this. */
   private record Figures(CycleSplit cycles, long tempBytes, long codeBytes, double tileCycles) {
@@ -78,7 +81,10 @@ final class OpTable {
 
   private Entry entry(Origin origin, Step.Leaf leaf, int step) {
     Placement placement = leaf.placement();
-    Key key = new Key(origin, origin.pass() == Pass.IO ? placement.ipu() : 0);
+    Key key =
+        origin.pass() == Pass.IO
+            ? new Key(origin, placement.ipu(), placement.phase(), placement.stage())
+            : new Key(origin, 0, 0, 0);
     Entry entry = entries.computeIfAbsent(key, _ -> new Entry(entries.size(), origin, placement));
     if (entry.steps.isEmpty() || entry.steps.getLast() != step) {
       entry.steps.add(step);

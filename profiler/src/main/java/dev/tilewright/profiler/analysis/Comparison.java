@@ -144,24 +144,50 @@ public final class Comparison {
       return List.of();
     }
     boolean memory = covers(ProfilePart.OP_MEMORY);
-    return Stream.concat(
-            OpGroup.firstReplica(after).stream()
-                .map(
-                    op ->
-                        new OpChange(
-                            after.ops().get(op).type(),
-                            counterpart(op).map(old -> OpGroup.of(old, before)),
-                            Optional.of(OpGroup.of(op, after)))),
-            removed.stream()
-                .map(
-                    op ->
-                        new OpChange(
-                            before.ops().get(op).type(),
-                            Optional.of(OpGroup.of(op, before)),
-                            Optional.empty())))
+    return (before.source() == after.source() ? byOp() : byNode())
         .filter(change -> change.cycles() != 0 || (memory && change.tempBytes() != 0))
         .sorted(Comparator.comparingLong(change -> -Math.abs(change.cycles())))
         .toList();
+  }
+
+  private Stream<OpChange> byOp() {
+    return Stream.concat(
+        OpGroup.firstReplica(after).stream()
+            .map(
+                op ->
+                    new OpChange(
+                        after.ops().get(op).type(),
+                        counterpart(op).map(old -> OpGroup.of(old, before)),
+                        Optional.of(OpGroup.of(op, after)))),
+        removed.stream()
+            .map(
+                op ->
+                    new OpChange(
+                        before.ops().get(op).type(),
+                        Optional.of(OpGroup.of(op, before)),
+                        Optional.empty())));
+  }
+
+  /** An estimate and a measurement do not divide a node's work into the same ops. */
+  private Stream<OpChange> byNode() {
+    Map<NodeCosts.Key, OpGroup> old = NodeCosts.of(before);
+    Map<NodeCosts.Key, OpGroup> now = NodeCosts.of(after);
+    return Stream.concat(
+        now.entrySet().stream()
+            .map(
+                entry ->
+                    new OpChange(
+                        NodeCosts.typeOf(entry.getKey(), entry.getValue(), after),
+                        Optional.ofNullable(old.get(entry.getKey())),
+                        Optional.of(entry.getValue()))),
+        old.entrySet().stream()
+            .filter(entry -> !now.containsKey(entry.getKey()))
+            .map(
+                entry ->
+                    new OpChange(
+                        NodeCosts.typeOf(entry.getKey(), entry.getValue(), before),
+                        Optional.of(entry.getValue()),
+                        Optional.empty())));
   }
 
   /** Such as "Pinned: 1.2 M cycles (−12%)". */

@@ -7,6 +7,7 @@ import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 
 import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
@@ -48,6 +49,7 @@ public final class Findings {
       findings.exchange();
       findings.costliestOp();
     }
+    findings.wholeRun();
     findings.idleIpus();
     findings.limits();
     findings.onHost();
@@ -78,6 +80,16 @@ public final class Findings {
                   + Units.bytes(spare)
                   + " to spare, which gaps or an error in the figures could take.",
               worst,
+              false));
+    }
+  }
+
+  private void wholeRun() {
+    if (profile.has(ProfilePart.OPS) && !profile.has(ProfilePart.THROUGHPUT)) {
+      found.add(
+          new Finding(
+              "Poplar does not mark micro-batches, so each op's cycles are those of the whole run.",
+              Optional.empty(),
               false));
     }
   }

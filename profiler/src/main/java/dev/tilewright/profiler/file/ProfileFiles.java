@@ -1,5 +1,7 @@
 package dev.tilewright.profiler.file;
 
+import dev.tilewright.device.poplar.Bridge;
+import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.io.Drafts;
 import dev.tilewright.onnx.model.ModelException;
@@ -12,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipException;
@@ -72,6 +75,20 @@ public final class ProfileFiles {
         | SettingsException e) {
       throw damaged(file, e);
     }
+  }
+
+  /** As {@link #read}, with every summary of a text that has several. */
+  public static List<NamedProfile> readAll(Path file) {
+    if (isOurs(file) || !MeasuredProfiles.recognises(file)) {
+      return List.of(read(file));
+    }
+    List<Profile> all = MeasuredProfiles.readAll(file, Bridge.system());
+    return IntStream.range(0, all.size())
+        .mapToObj(
+            i ->
+                new NamedProfile(
+                    file.getFileName() + (all.size() > 1 ? " #" + (i + 1) : ""), all.get(i)))
+        .toList();
   }
 
   /** Replaces the file in one step. */

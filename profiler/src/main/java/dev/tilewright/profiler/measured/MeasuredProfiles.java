@@ -9,8 +9,10 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * Opens Poplar's text summaries, the output of the libpva script, and through that script {@code
@@ -43,18 +45,23 @@ public final class MeasuredProfiles {
 
   /** As {@link #read(Path)}, reaching the SDK through a given bridge. */
   public static Profile read(Path file, Bridge bridge) {
+    return readAll(file, bridge).getFirst();
+  }
+
+  /** Every profile in a file, as a log can hold several summaries. */
+  public static List<Profile> readAll(Path file, Bridge bridge) {
     try {
       if (isNamed(file, ".pop")) {
         Path existing = file.toRealPath();
         try (var scratch = new Scratch()) {
           Path converted = scratch.path().resolve("profile" + SCRIPT_OUTPUT);
           bridge.convertProfile(existing, converted);
-          return ScriptOutput.read(converted);
+          return List.of(ScriptOutput.read(converted));
         }
       }
       return isScriptOutput(file)
-          ? ScriptOutput.read(file)
-          : fromSummary(new String(Files.readAllBytes(file), StandardCharsets.UTF_8));
+          ? List.of(ScriptOutput.read(file))
+          : fromSummaries(new String(Files.readAllBytes(file), StandardCharsets.UTF_8));
     } catch (IOException e) {
       throw ModelException.cannot("read", file, e);
     } catch (Malformed | ArithmeticException e) {
@@ -66,14 +73,17 @@ public final class MeasuredProfiles {
   /** Reads the text of a summary that is in no file. It is empty when the text has no figures. */
   public static Optional<Profile> ofSummary(String text) {
     try {
-      return Optional.of(fromSummary(text));
+      return Optional.of(fromSummaries(text).getFirst());
     } catch (Malformed | ArithmeticException noFigures) {
       return Optional.empty();
     }
   }
 
-  private static Profile fromSummary(String text) {
-    return new TextSummary(text).profile();
+  private static List<Profile> fromSummaries(String text) {
+    List<String> all = TextSummary.split(text);
+    return IntStream.range(0, all.size())
+        .mapToObj(i -> new TextSummary(all.get(i)).numbered(i + 1, all.size()).profile())
+        .toList();
   }
 
   /**

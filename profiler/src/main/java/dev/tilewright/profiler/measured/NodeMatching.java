@@ -4,8 +4,8 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.program.Pass;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -23,20 +24,23 @@ final class NodeMatching {
   static Profile apply(Profile measured, Profile estimate) {
     Map<String, OpProfile> byName = new HashMap<>();
     estimate.ops().stream()
-        .filter(op -> op.id().isPresent() && op.pass() != Pass.IO)
+        .filter(op -> op.pass() != Pass.IO && op.pass() != Pass.UPDATE)
         .forEach(op -> byName.putIfAbsent(op.node(), op));
-    // Matching again must not divide again.
-    boolean wholeRun = measured.warnings().contains(Steps.WHOLE_RUN);
-    long microBatches = wholeRun ? Math.max(1, estimate.run().microBatches()) : 1;
+    // Only a measurement that has not been matched lacks its throughput, and has the whole run's
+    // cycles.
+    long microBatches =
+        measured.has(ProfilePart.THROUGHPUT) ? 1 : Math.max(1, estimate.run().microBatches());
+    long updates = measured.has(ProfilePart.THROUGHPUT) ? 1 : timesRun(measured, Pass.UPDATE);
     List<OpProfile> ops =
         measured.ops().stream()
             .map(
                 op ->
                     matched(
-                        op, find(op.node(), byName), op.pass() == Pass.UPDATE ? 1 : microBatches))
+                        op,
+                        find(op.node(), byName),
+                        op.pass() == Pass.UPDATE ? updates : microBatches))
             .toList();
-    List<String> notes = new ArrayList<>(measured.warnings());
-    notes.remove(Steps.WHOLE_RUN);
+
     Set<ProfilePart> absent = new HashSet<>(measured.absent());
     if (measured.has(ProfilePart.CYCLES, ProfilePart.TARGET)) {
       absent.remove(ProfilePart.THROUGHPUT);
@@ -61,7 +65,7 @@ final class NodeMatching {
         measured.unmodelled(),
         measured.hostOps(),
         measured.uncounted(),
-        notes,
+        measured.warnings(),
         absent);
   }
 
@@ -104,5 +108,18 @@ final class NodeMatching {
         op.tileBalance(),
         op.plan(),
         op.steps());
+  }
+
+  /** How often the least frequent step of a pass ran. */
+  private static long timesRun(Profile measured, Pass pass) {
+    return measured.timeline().stream()
+        .filter(Span.Event.class::isInstance)
+        .map(span -> ((Span.Event) span).step())
+        .filter(step -> measured.ops().get(measured.steps().get(step).op()).pass() == pass)
+        .collect(Collectors.groupingBy(step -> step, Collectors.counting()))
+        .values()
+        .stream()
+        .min(Long::compare)
+        .orElse(1L);
   }
 }

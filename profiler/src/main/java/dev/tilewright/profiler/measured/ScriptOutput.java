@@ -106,7 +106,6 @@ final class ScriptOutput {
     } else {
       measurement.cycles(steps.split());
       measurement.has(ProfilePart.OPS, ProfilePart.TIMELINE);
-      measurement.notes.add(Steps.WHOLE_RUN);
     }
   }
 

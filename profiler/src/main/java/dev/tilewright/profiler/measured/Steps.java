@@ -12,30 +12,21 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
  * Poplar's steps and their executions, gathered into ops by the node names that they start with.
  */
 final class Steps {
-  static final String WHOLE_RUN =
-      "Poplar does not mark micro-batches, so each op's cycles are those of the whole run.";
-
-  /**
-   * PopART follows a node's name with its op's number, counted from 100. The export adds /partN to
-   * the nodes that one became.
-   */
-  private static final Pattern NODE =
-      Pattern.compile("(.+?)(?:/part\\d+)?/\\d{3,}(?:/.*)?", Pattern.DOTALL);
 
   private record Key(String type, String name, int ipu) {
     boolean is(String kind) {
@@ -65,6 +56,8 @@ final class Steps {
   private final Map<Key, Integer> firstOf = new HashMap<>();
   private final Map<Owner, List<Integer>> owned = new LinkedHashMap<>();
   private final List<Span.Event> events = new ArrayList<>();
+  private final Map<String, Pass> passOfOp = new HashMap<>();
+  private final Set<Integer> pastTheLoss = new HashSet<>();
 
   Steps(int tilesPerIpu) {
     this.tilesPerIpu = tilesPerIpu;
@@ -89,18 +82,26 @@ final class Steps {
     events.add(new Span.Event(step, keys.get(step).ipu(), Span.Lane.COMPUTE_TILES, start, end, 0));
   }
 
-  private static Owner ownerOf(Key key) {
-    Matcher named = NODE.matcher(key.name());
-    boolean found = named.matches();
-    String detail = found ? key.name().substring(named.end(1)) : key.name();
+  /**
+   * Steps come in the order of their first run, so an op that first runs after a gradient op is one
+   * too.
+   */
+  private Owner ownerOf(Key key) {
+    StepName name = StepName.of(key.name().isEmpty() ? key.type() : key.name());
+    if (key.isTransfer()) {
+      return new Owner(name.node(), Pass.IO, key.ipu());
+    }
     Pass pass =
-        key.isTransfer()
-            ? Pass.IO
-            : detail.contains("VarUpdate")
-                ? Pass.UPDATE
-                : detail.contains("Grad") ? Pass.BACKWARD : Pass.FORWARD;
-    return new Owner(
-        found ? named.group(1) : key.name().isEmpty() ? key.type() : key.name(), pass, key.ipu());
+        name.pass()
+            .orElseGet(
+                () ->
+                    passOfOp.getOrDefault(
+                        name.op(), pastTheLoss.contains(key.ipu()) ? Pass.BACKWARD : Pass.FORWARD));
+    passOfOp.put(name.op(), pass);
+    if (pass == Pass.BACKWARD) {
+      pastTheLoss.add(key.ipu());
+    }
+    return new Owner(name.node(), pass, key.ipu());
   }
 
   /**

@@ -5,12 +5,16 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.tile.MemoryCategory;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,6 +35,9 @@ final class TextSummary {
   private static final Pattern FIGURE =
       Pattern.compile("(\\d[\\d,]{0,30}(?:\\.\\d{1,20})?)(?![\\d,])\\s*([kKMGT](?=i?B|Hz))?");
 
+  private static final Set<String> SECTIONS =
+      Set.of("Target:", "Graph:", "Memory Usage:", "Execution:");
+
   /** The first value of each label. Later ones repeat it for single IPUs or programs. */
   private final Map<String, String> values = new LinkedHashMap<>();
 
@@ -47,6 +54,35 @@ final class TextSummary {
                     line.substring(colon + 1).strip());
               }
             });
+  }
+
+  /** The summaries in a text. A new one starts where a section's heading comes again. */
+  static List<String> split(String text) {
+    List<StringBuilder> summaries = new ArrayList<>(List.of(new StringBuilder()));
+    Set<String> headings = new HashSet<>();
+    text.lines()
+        .forEach(
+            line -> {
+              if (SECTIONS.contains(line.strip()) && !headings.add(line.strip())) {
+                summaries.add(new StringBuilder());
+                headings.retainAll(Set.of(line.strip()));
+              }
+              summaries.getLast().append(line).append('\n');
+            });
+    return summaries.stream().map(StringBuilder::toString).toList();
+  }
+
+  /** Says that this summary is one of several. */
+  TextSummary numbered(int number, int count) {
+    if (count > 1) {
+      measurement.notes.add(
+          "This is summary "
+              + number
+              + " of the "
+              + count
+              + " in its file; 'tilewright profile' lists them all.");
+    }
+    return this;
   }
 
   Profile profile() {
@@ -132,19 +168,27 @@ final class TextSummary {
         averages.entrySet().stream()
             .map(entry -> String.format(Locale.ROOT, "%s %,d", entry.getKey(), entry.getValue()))
             .collect(Collectors.joining(", "));
-    if (!averages.isEmpty() && rest >= 0 && rest <= total * SPLIT_TOLERANCE) {
+    // Each average is rounded, so together they can exceed the total by a cycle or two.
+    long excess = Math.max(0, -rest);
+    if (!averages.isEmpty()
+        && excess <= Math.min(averages.size(), total)
+        && rest <= total * SPLIT_TOLERANCE) {
+      averages.merge(
+          Collections.max(averages.entrySet(), Map.Entry.comparingByValue()).getKey(),
+          -excess,
+          Long::sum);
       measurement.cycles(
           new CycleSplit(
               of.applyAsLong("compute"),
               of.applyAsLong("IPU exchange"),
-              of.applyAsLong("sync") + rest,
+              of.applyAsLong("sync") + rest + excess,
               of.applyAsLong("global exchange") + of.applyAsLong("host exchange"),
               0));
       measurement.notes.add(
           String.format(
               Locale.ROOT,
               "The split is Poplar's average over tiles; the %,d cycles that it leaves over are counted as sync.",
-              rest));
+              rest + excess));
     } else {
       measurement.cycles(total);
       if (!averages.isEmpty()) {

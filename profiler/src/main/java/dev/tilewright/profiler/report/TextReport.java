@@ -176,7 +176,9 @@ public final class TextReport {
 
   private void ops(int top) {
     long all = firstReplica().mapToLong(op -> op.cycles().total()).sum();
-    heading("Costliest ops, for one micro-batch");
+    heading(
+        "Costliest ops, for "
+            + (profile.has(ProfilePart.THROUGHPUT) ? "one micro-batch" : "the whole run"));
     TextTable table = new TextTable("rrlll").add("Cycles", "Share", "Type", "Node", "Plan or size");
     firstReplica()
         .filter(op -> op.cycles().total() > 0)

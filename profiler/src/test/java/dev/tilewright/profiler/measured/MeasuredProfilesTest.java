@@ -10,9 +10,11 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.target.Targets;
 import dev.tilewright.device.tile.MemoryCategory;
+import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.profiler.analysis.Comparison;
@@ -236,16 +238,16 @@ class MeasuredProfilesTest {
             Targets.MK2,
             new Profile.Run(1, 1, 0, 2, 8),
             CycleSplit.ZERO,
-            measured.memory(),
+            new MemoryProfile(List.of(), List.of(), List.of(), 0),
             List.of(relu),
             List.of(),
-            measured.program(),
+            new ProgramNode.Group("Program", 1, List.of()),
             List.of(),
             List.of(),
             List.of(),
             List.of(),
             List.of(),
-            Set.of());
+            Set.of(ProfilePart.TILE_MEMORY));
     Profile matched =
         MeasuredProfiles.matchedTo(MeasuredProfiles.matchedTo(measured, estimate), estimate);
     assertThat(matched.ops())
@@ -254,5 +256,66 @@ class MeasuredProfilesTest {
     assertThat(matched.ops().getLast().cycles().total()).isEqualTo(30);
     assertThat(matched.has(ProfilePart.THROUGHPUT)).isTrue();
     assertThat(new Comparison("Poplar", measured, estimate).counterpart(0)).contains(2);
+
+    // A saved estimate has lost its node ids, and is matched by name all the same.
+    Path saved = folder.resolve("estimate.twprofile");
+    ProfileFiles.write(new NamedProfile("estimate", estimate), saved);
+    assertThat(new Comparison("Poplar", measured, ProfileFiles.read(saved).profile()).changes())
+        .extracting(Comparison.OpChange::label)
+        .contains("block/relu")
+        .noneMatch(label -> label.contains("relu ("));
+  }
+
+  /** patterns/pattern.cpp, getReplacementOpName, and patterns/adamdecompose.cpp. */
+  @ParameterizedTest
+  @CsvSource({
+    "/layer.0/MatMul:MatMulOp/187/matmul/Conv_1, /layer.0/MatMul,",
+    "/layer.0/MatMul:MatMulLhsGradOp_TransposeIn/190/copy, /layer.0/MatMul, BACKWARD",
+    "norm/part3:MulArgGradOp:OpToIdentity/204, norm, BACKWARD",
+    "dense/BiasAdd:0/101/add, dense/BiasAdd:0,",
+    "conv/140/weightDeltas/Conv_3x3, conv, BACKWARD",
+    "_var_update/311/scaledAdd, _var_update, UPDATE",
+    "_accumulate/302, _var_update, UPDATE"
+  })
+  void readsTheNamesThatPopartGives(String step, String node, Pass pass) {
+    assertThat(StepName.of(step).node()).isEqualTo(node);
+    assertThat(StepName.of(step).pass()).isEqualTo(Optional.ofNullable(pass));
+  }
+
+  @Test
+  void aGradientOpUnderItsForwardNameIsToldByWhenItRuns() {
+    var steps = new Steps(2);
+    for (String name :
+        List.of(
+            "relu/101",
+            "dense:MatMulOp/102",
+            "dense:MatMulLhsGradOp/120",
+            "relu/110",
+            "relu/101/again")) {
+      steps.add("OnTileExecute", name, 0, TileRuns.ZERO);
+    }
+    assertThat(steps.ops())
+        .extracting(op -> op.node() + " " + op.pass() + " " + op.steps())
+        .containsExactly(
+            "relu forward [0, 4]", "dense forward [1]", "dense backward [2]", "relu backward [3]");
+  }
+
+  @Test
+  void roundedAveragesJustOverTheTotalKeepTheirSplit() {
+    Profile profile = summary(EXECUTION.replace("490.0", "500.6"));
+    assertThat(profile.cycles()).isEqualTo(new CycleSplit(5999, 1000, 501, 2500, 0));
+  }
+
+  @Test
+  void eachOfSeveralSummariesIsReadAndSaysSo() throws IOException {
+    Path log =
+        Files.writeString(
+            folder.resolve("log.txt"),
+            MEMORY + EXECUTION + MEMORY + EXECUTION.replace("10,000", "20,000"));
+    assertThat(ProfileFiles.readAll(log))
+        .extracting(named -> named.profile().cycles().total())
+        .containsExactly(10_000L, 20_000L);
+    assertThat(ProfileFiles.read(log).profile().warnings())
+        .anyMatch(note -> note.contains("summary 1 of the 2"));
   }
 }

@@ -34,6 +34,8 @@ final class ElementwiseRules {
     rules.one("Pow", ElementwiseRules::power);
     rules.one("Where", ElementwiseRules::where);
     rules.one("Gelu", ElementwiseRules::gelu);
+    rules.one(
+        "PRelu", r -> r.trains() ? rectified(r, r.input(0), r.input(1)) : r.keep().getFirst());
     rules.onnx("Dropout", ElementwiseRules::dropout);
     rules.one("RandomNormal RandomNormalLike", r -> random(r, "RandomNormal", r.result(0)));
     rules.one("RandomUniform RandomUniformLike", r -> random(r, "RandomUniform", r.result(0)));
@@ -103,9 +105,7 @@ final class ElementwiseRules {
 
   private static Operand power(Rewrite r) {
     ElementType type = r.input(0).type();
-    if (r.attributes().has("axis")) {
-      return r.keep().getFirst();
-    }
+
     if (type.isFloat()) {
       return r.op("Pow", r.input(0), r.cast(r.input(1), type));
     }
@@ -135,10 +135,17 @@ final class ElementwiseRules {
         .getFirst();
   }
 
+  /** PopART's PRelu has no gradient (op/prelu.hpp). */
+  private static Operand rectified(Rewrite r, Operand x, Operand slope) {
+    return r.op("Where", r.op("Greater", x, r.number(x, 0)), x, r.op("Mul", x, slope));
+  }
+
   private static List<Operand> dropout(Rewrite r) {
     Operand x = r.input(0);
     if (r.opset() < 12) {
-      return r.keep();
+      // Before opset 10 the mask has the type of the data.
+      List<Operand> both = r.keep();
+      return r.writes(1) ? List.of(both.getFirst(), r.cast(both.get(1), r.result(1).type())) : both;
     }
     double ratio = r.optional(1).map(given -> given.constant("ratio").getDouble(0)).orElse(0.5);
     if (ratio == 0

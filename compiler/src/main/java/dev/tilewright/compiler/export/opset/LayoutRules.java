@@ -98,15 +98,18 @@ final class LayoutRules {
       pads[axes[i]] = Math.max(0, before);
       pads[axes[i] + rank] = Math.max(0, after);
     }
-    if (mode.equals("wrap")) {
+    // PopART has the gradient of constant padding only (op/pad.cpp).
+    if (mode.equals("wrap") || (r.trains() && !mode.equals("constant"))) {
       for (int axis : axes) {
         long length = x.dim(axis);
-        x =
-            r.pick(
-                x,
-                axis,
-                LongStream.range(-pads[axis], length + pads[axis + rank])
-                    .map(i -> Math.floorMod(i, length)));
+        if (pads[axis] + pads[axis + rank] > 0) {
+          x =
+              r.pick(
+                  x,
+                  axis,
+                  LongStream.range(-pads[axis], length + pads[axis + rank])
+                      .map(i -> source(mode, i, length)));
+        }
       }
       return x;
     }
@@ -121,6 +124,18 @@ final class LayoutRules {
     return r.isSingle(x)
         ? r.op("Pad", how, x, r.longs(pads), r.number(x, fill))
         : surround(r, x, pads, r.number(x, fill));
+  }
+
+  /** The element that padding repeats at a position, which may lie outside the axis. */
+  private static long source(String mode, long position, long length) {
+    if (mode.equals("wrap")) {
+      return Math.floorMod(position, length);
+    }
+    if (mode.equals("edge") || length == 1) {
+      return Math.clamp(position, 0, length - 1);
+    }
+    long folded = Math.floorMod(position, 2 * length - 2);
+    return folded < length ? folded : 2 * length - 2 - folded;
   }
 
   private static Operand surround(Rewrite r, Operand x, long[] pads, Operand fill) {

@@ -4,6 +4,7 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -73,9 +74,41 @@ final class NormRules {
   private static List<Operand> batch(Rewrite r) {
     List<Operand> operands =
         IntStream.range(0, 5).mapToObj(i -> r.cast(r.input(i), r.input(0).type())).toList();
+    if (r.trains() && !r.attributes().getBoolean("training_mode", false) && !r.writes(1)) {
+      return List.of(frozen(r, operands));
+    }
     Attributes attributes = r.attributes().without("training_mode");
     return r.attributes().getBoolean("training_mode", false)
         ? r.emit("", r.type(), attributes, 5, operands)
         : r.keep(attributes, operands);
+  }
+
+  /** PopART has no gradient for a node that uses its stored statistics (op/batchnorm.cpp). */
+  private static Operand frozen(Rewrite r, List<Operand> operands) {
+    Operand x = operands.getFirst();
+    long[] perChannel =
+        IntStream.range(1, x.rank()).mapToLong(axis -> axis == 1 ? x.dim(1) : 1).toArray();
+    UnaryOperator<Operand> fixed =
+        statistic ->
+            statistic.literal().isPresent()
+                ? statistic
+                : r.emit(Domains.GRAPHCORE, "Detach", Attributes.EMPTY, 1, List.of(statistic))
+                    .getFirst();
+    Operand variance = fixed.apply(operands.get(4));
+    Operand gain =
+        r.op(
+            "Div",
+            operands.get(1),
+            r.op(
+                "Sqrt",
+                r.op(
+                    "Add",
+                    variance,
+                    r.number(variance, r.attributes().getFloat("epsilon", 1e-5f)))));
+    Operand centred = r.op("Sub", x, r.reshape(fixed.apply(operands.get(3)), perChannel));
+    return r.op(
+        "Add",
+        r.op("Mul", centred, r.reshape(gain, perChannel)),
+        r.reshape(operands.get(2), perChannel));
   }
 }

@@ -69,6 +69,7 @@ public final class Opset11 {
    * @param pinned the inputs that have become constants
    * @param weights the initialisers that may change, so that nothing is folded through them
    * @param half whether float32 will be narrowed afterwards
+   * @param training whether PopART will differentiate the result
    * @param origin the node of the user's model that a node comes from
    * @param annotations what the nodes that replace a node are annotated with
    */
@@ -78,6 +79,7 @@ public final class Opset11 {
       Map<String, NdArray> pinned,
       Set<String> weights,
       boolean half,
+      boolean training,
       UnaryOperator<NodeId> origin,
       Function<Node, Attributes> annotations) {}
 
@@ -271,7 +273,7 @@ public final class Opset11 {
         inputs,
         results,
         scope.draft(),
-        source.half());
+        source);
   }
 
   private void convertNode(Node node, NamedOperands scope, Attributes annotations) {

@@ -23,21 +23,18 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One source node, and the means to write the opset 11 nodes that replace it. */
 final class Rewrite implements Algebra<Operand> {
-  /** Attributes of old opsets that never changed a result. */
-  private static final Set<String> OBSOLETE = Set.of("consumed_inputs", "is_test", "broadcast");
 
   private final Node node;
   private final int opset;
   private final List<@Nullable Operand> inputs;
   private final List<Value> results;
   private final Draft draft;
-  private final boolean half;
+  private final Opset11.Source source;
 
   Rewrite(
       Node node,
@@ -45,13 +42,13 @@ final class Rewrite implements Algebra<Operand> {
       List<@Nullable Operand> inputs,
       List<Value> results,
       Draft draft,
-      boolean half) {
+      Opset11.Source source) {
     this.node = node;
     this.opset = opset;
     this.inputs = inputs;
     this.results = results;
     this.draft = draft;
-    this.half = half;
+    this.source = source;
   }
 
   String domain() {
@@ -104,12 +101,17 @@ final class Rewrite implements Algebra<Operand> {
 
   /** Whether an operand will be float16 on the device. */
   boolean isHalf(Operand x) {
-    return x.type() == ElementType.FLOAT16 || (half && x.type() == ElementType.FLOAT32);
+    return x.type() == ElementType.FLOAT16 || (source.half() && x.type() == ElementType.FLOAT32);
   }
 
   /** Whether it will be float32, the only type in which PopART reads a bound or a fill value. */
   boolean isSingle(Operand x) {
-    return x.type() == ElementType.FLOAT32 && !half;
+    return x.type() == ElementType.FLOAT32 && !source.half();
+  }
+
+  /** Whether PopART will need the gradients of what is written. */
+  boolean trains() {
+    return source.training();
   }
 
   /** The source node by its decomposition, whose steps are converted in turn. */
@@ -153,7 +155,7 @@ final class Rewrite implements Algebra<Operand> {
             .orThrow();
     List<@Nullable Operand> given = new ArrayList<>();
     operands.forEach(operand -> given.add(operand.orElse(null)));
-    return Rules.apply(new Rewrite(part, step.opset(), given, values, draft, half));
+    return Rules.apply(new Rewrite(part, step.opset(), given, values, draft, source));
   }
 
   private static List<Optional<Value>> valuesOf(List<Optional<Operand>> operands) {
@@ -180,9 +182,8 @@ final class Rewrite implements Algebra<Operand> {
     OpSchema target = Vocabulary.require(type(), operands);
     Attributes kept = attributes.filter(name -> target.attribute(name).isPresent());
     for (NamedAttribute attribute : attributes) {
-      if (!kept.has(attribute.name())
-          && !OBSOLETE.contains(attribute.name())
-          && !isDefault(attribute)) {
+      if (!kept.has(attribute.name()) && !isDefault(attribute)) {
+
         throw new Unsupported(
             "opset 11 has no " + attribute.name() + " = " + attribute.value().display());
       }

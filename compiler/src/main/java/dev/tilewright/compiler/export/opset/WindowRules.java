@@ -4,9 +4,11 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -67,6 +69,12 @@ final class WindowRules {
     for (int i = 0; i < chosen.length; i++) {
       scales[axes[i]] = (float) chosen[i];
     }
+    if (r.trains() && attributes.getString("mode", "nearest").equals("linear")) {
+      for (int axis = 0; axis < scales.length; axis++) {
+        x = interpolated(r, x, axis, result.dim(axis), scales[axis], coordinates);
+      }
+      return x;
+    }
     return r.op(
         "Resize",
         attributes
@@ -76,6 +84,42 @@ final class WindowRules {
         x,
         r.constant(NdArray.ofFloats(Shape.of(0))),
         r.constant(NdArray.ofFloats(Shape.of(scales.length), scales)));
+  }
+
+  /**
+   * Blends two neighbours along one axis, as PopART cannot train a linear Resize
+   * (popx/op/resizex.cpp).
+   */
+  private static Operand interpolated(
+      Rewrite r, Operand x, int axis, long count, double scale, String coordinates) {
+    long length = x.dim(axis);
+    if (count == length && scale == 1) {
+      return x;
+    }
+    LongToDoubleFunction at =
+        i ->
+            Math.clamp(
+                switch (coordinates) {
+                  case "asymmetric" -> i / scale;
+                  case "align_corners" -> count == 1 ? 0 : i * (length - 1.0) / (count - 1);
+                  default ->
+                      count == 1 && coordinates.equals("pytorch_half_pixel")
+                          ? 0
+                          : (i + 0.5) / scale - 0.5;
+                },
+                0,
+                length - 1.0);
+    Operand low = r.pick(x, axis, LongStream.range(0, count).map(i -> (long) at.applyAsDouble(i)));
+    Operand high =
+        r.pick(x, axis, LongStream.range(0, count).map(i -> (long) Math.ceil(at.applyAsDouble(i))));
+    long[] along = IntStream.range(axis, x.rank()).mapToLong(d -> d == axis ? count : 1).toArray();
+    return r.op(
+        "Add",
+        low,
+        r.op(
+            "Mul",
+            r.op("Sub", high, low),
+            r.table(TensorInfo.of(x.type(), along), i -> at.applyAsDouble(i) % 1)));
   }
 
   private static double[] doubles(float[] values) {
