@@ -22,11 +22,15 @@ import dev.tilewright.compiler.streaming.HostStreams;
 import dev.tilewright.compiler.streaming.InsertCopies;
 import dev.tilewright.compiler.streaming.Locations;
 import dev.tilewright.compiler.streaming.OrderOps;
+import dev.tilewright.compiler.streaming.OrderUpdate;
 import dev.tilewright.compiler.streaming.Shards;
 import dev.tilewright.compiler.streaming.StreamTensors;
+import dev.tilewright.compiler.streaming.TieWeights;
 import dev.tilewright.compiler.training.AddOptimizer;
+import dev.tilewright.compiler.training.GradientSums;
 import dev.tilewright.compiler.training.Recompute;
 import dev.tilewright.device.program.DataFlow;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -76,13 +80,18 @@ public final class Passes {
     Locations locations = new Locations(ir, strategy.machine());
     Shards shards = new Shards(locations, strategy.replicas());
     pass("serialise the batch", () -> SerialiseBatch.run(ir));
-    pass("serialise matmuls", () -> SerialiseMatMuls.run(ir));
+    if (ir.settings().get(PlanningOptions.SERIALIZED_MATMULS)) {
+      pass("serialise matmuls", () -> SerialiseMatMuls.run(ir));
+    }
     if (ir.settings().isTraining()) {
       Map<Tensor, Tensor> gradients = yielding("differentiate", () -> Autodiff.run(ir, strategy));
+      pass("sum gradients", () -> GradientSums.run(ir));
+
       pass("recompute", () -> Recompute.run(ir, strategy));
       pass("add the optimiser", () -> AddOptimizer.run(ir, strategy, locations, shards, gradients));
       pass("prune gradients", () -> Prune.run(ir));
     }
+    pass("tie weights", () -> TieWeights.run(ir, strategy, locations));
     pass("order compute", () -> OrderOps.run(ir, strategy));
     DataFlow dataFlow =
         yielding("host streams", () -> HostStreams.run(ir, strategy, locations, shards));
@@ -91,9 +100,11 @@ public final class Passes {
     homed = true;
     pass("insert copies", () -> InsertCopies.run(ir, strategy));
     pass("order transfers", () -> OrderOps.run(ir, strategy));
-    pass("outline", () -> Outline.run(ir, strategy.machine()));
+    pass("order the update", () -> OrderUpdate.run(ir, strategy));
+    pass("outline", () -> Outline.run(ir));
     List<Op> run = yielding("main loops", () -> MainLoops.build(ir, strategy));
-    return new Scheduled(strategy.machine(), dataFlow, ir.setup(), run, ir.homes(), ir.warnings());
+    return new Scheduled(
+        ir.settings(), strategy.machine(), dataFlow, ir.setup(), run, ir.homes(), ir.warnings());
   }
 
   private void pass(String name, Runnable pass) {

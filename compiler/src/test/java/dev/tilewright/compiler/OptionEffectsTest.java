@@ -318,7 +318,11 @@ class OptionEffectsTest {
     raises(CYCLES, DEEP, unpruned + "enableOutlining=false", "enableOutlining=true");
     raises(CODE, DEEP, unpruned, "outlineThreshold=1e6");
     lowers(CYCLES, DEEP, unpruned, "aliasZeroCopy=true");
-    lowers(CYCLES, WIDE_BATCH, unpruned, "enableOutliningCopyCostPruning=true");
+    lowers(
+        CYCLES,
+        DEEP,
+        unpruned + "outlineThreshold=-1 " + TRAIN,
+        "enableOutliningCopyCostPruning=true");
   }
 
   @Test

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -34,7 +35,7 @@ class TransformsPropertyTest {
   private static final String LAMB =
       "Adam optimizer.mode=Lamb optimizer.defaultEps=0.1 optimizer.defaultWeightDecay=0.1";
 
-  @Property(tries = 100, seed = "20", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 150, seed = "20", shrinking = ShrinkingMode.OFF)
   void transformsKeepOutputsAndTrainedWeights(@ForAll @LongRange(max = 1_000_000) long seed) {
     Draw draw = new Draw(new SplittableRandom(seed));
     Model model = draw.model();
@@ -102,6 +103,7 @@ class TransformsPropertyTest {
           new ArrayList<>(List.of(b.input("x", ElementType.FLOAT32, ROWS, WIDTH)));
       String mask = b.input("mask", ElementType.FLOAT32, ROWS, 1);
       String shared = b.randomWeight("shared", WIDTH);
+      String tied = b.randomWeight("tied", WIDTH, WIDTH);
       for (int i = 0; i < layers; i++) {
         int ipu =
             placing == Placing.PHASED
@@ -113,7 +115,12 @@ class TransformsPropertyTest {
                     : b.virtualGraph(ipu);
             var _ = placing == Placing.PHASED ? b.executionPhase(i * stride) : b.pipelineStage(i)) {
           NodeBuilder product =
-              b.node("MatMul", tensors.getLast(), b.randomWeight("w" + i, WIDTH, WIDTH));
+              b.node(
+                  "MatMul",
+                  tensors.getLast(),
+                  i > 0 && random.nextInt(3) == 0
+                      ? b.op("Transpose", tied)
+                      : b.randomWeight("w" + i, WIDTH, WIDTH));
           if (random.nextInt(4) == 0) {
             product =
                 product
@@ -125,13 +132,17 @@ class TransformsPropertyTest {
           }
           String h = product.output("m" + i);
           for (int extra = random.nextInt(3); extra > 0; extra--) {
+            h = decorate(b, h, tensors, mask, shared);
+          }
+          if (random.nextInt(3) == 0) {
             h =
-                decorate(
-                    b,
+                b.op(
+                    "Add",
                     h,
-                    tensors,
-                    mask,
-                    placing == Placing.PIPELINED ? b.randomWeight("b" + i + extra, WIDTH) : shared);
+                    b.op(
+                        "Gather",
+                        tied,
+                        b.ints(LongStream.range(0, ROWS).map(row -> row * row % WIDTH).toArray())));
           }
           tensors.add(b.node("Tanh", h).output("h" + i));
           if (i == layers - 1) {
@@ -147,7 +158,15 @@ class TransformsPropertyTest {
 
     private String decorate(
         ModelBuilder b, String h, List<String> earlier, String mask, String bias) {
-      return switch (random.nextInt(7)) {
+      return switch (random.nextInt(9)) {
+        case 7 -> b.node("Identity", h).set(Annotations.RECOMPUTE, 1).output();
+        case 8 ->
+            b.node(
+                    "Concat",
+                    b.op("Sigmoid", b.op("Slice", h, b.ints(0), b.ints(2), b.ints(1))),
+                    b.op("Slice", h, b.ints(2), b.ints(WIDTH), b.ints(1)))
+                .set("axis", 1)
+                .output();
         case 0 -> b.op("Add", h, earlier.get(random.nextInt(earlier.size())));
         case 1 -> b.op("Mul", h, mask);
         case 2 -> b.op("Add", h, bias);
@@ -186,6 +205,7 @@ class TransformsPropertyTest {
                       LAMB,
                       "Adaptive optimizer.defaultEps=0.1")
                   + maybe(" accumulationAndReplicationReductionType=Mean")
+                  + maybe(" optimizer.clipNormSettings.maxNorm=0.05")
                   + (accumulating
                       ? " enableGradientAccumulation=true accumulationFactor="
                           + (placing == Placing.PIPELINED ? 10 : 3)
@@ -207,13 +227,29 @@ class TransformsPropertyTest {
                         + " executionPhaseSettings.schedule="
                         + pick("Interleaving", "Batch", "BatchClusteredIO");
               });
-      text.append(" explicitRecomputation=true useHostCopyOps=true enableExplicitMainLoops=true")
-          .append(maybe(" aliasZeroCopy=true"))
+      boolean explicit = random.nextBoolean();
+      text.append(
+              explicit
+                  ? " explicitRecomputation=true useHostCopyOps=true enableExplicitMainLoops=true"
+                      + maybe(" aliasZeroCopy=true")
+                  : maybe(" groupHostSync=true"))
+          .append(maybe(" subgraphCopyingStrategy=JustInTime"))
+          .append(maybe(" decomposeGradSum=true"))
+          .append(maybe(" delayVarUpdates=false"))
+          .append(maybe(" scheduleNonWeightUpdateGradientConsumersEarly=true"))
+          .append(maybe(" patterns.TiedGather=true patterns.TiedGatherAccumulate=true"))
+          .append(maybe(" replicatedCollectivesSettings.prepareScheduleForMergingCollectives=true"))
+          .append(
+              maybe(
+                  " accumulateOuterFragmentSettings.schedule="
+                      + pick("OverlapCycleOptimized", "OverlapMemoryOptimized")))
+          .append(maybe(" accumulateOuterFragmentSettings.excludedVirtualGraphs=0"))
           .append(maybe(" enableMergeExchange=false"))
           .append(maybe(" outlineThreshold=-1 enableOutliningCopyCostPruning=false"))
           .append(maybe(" meanAccumulationAndReplicationReductionStrategy=Running"));
       if (placing != Placing.NONE && random.nextBoolean()) {
-        text.append(" numIOTiles=32").append(maybe(" exchangeStrategy=OverlapInnerLoop"));
+        text.append(" numIOTiles=32")
+            .append(explicit ? maybe(" exchangeStrategy=OverlapInnerLoop") : "");
       }
       if (training) {
         text.append(" autoRecomputation=")

@@ -10,6 +10,12 @@ import dev.tilewright.onnx.tensor.Shape;
 
 /** A planned convolution or matmul within a cost rule, with the rearranging that it demands. */
 final class Contraction {
+  /**
+   * An operand that more tiles than this need is first copied into the plan's layout, to keep the
+   * broadcast's code small (inViewMaxBroadcastDests in PopLibs' Convolution.cpp).
+   */
+  private static final int MOST_DIRECT_READERS = 7;
+
   private final Costing op;
   private final Planned planned;
 
@@ -49,6 +55,11 @@ final class Contraction {
     if (actual.innerStride() != stride && input.dim(summedAxis) != input.elements()) {
       op.transpose(name, actual);
       op.work().hold(op.linear(input).bytes());
+    } else if (whole
+        && mapping instanceof TileMapping.Blocked blocked
+        && blocked.sharers() > MOST_DIRECT_READERS
+        && !actual.isAlignedWith(wanted)) {
+      op.work().exchange("lay out " + name, wanted.bytes()).hold(wanted.bytes());
     }
     if (input.integer() && input.elementBytes() == 1) {
       // The matrix unit has no integer arithmetic, so bytes become halves less their zero point.

@@ -130,12 +130,16 @@ final class Costing {
 
   /** An element-wise loop that first receives other operands. */
   void loop(String name, Layout layout, Rate rate, TileRuns received) {
-    work.step(name, received, name, loopCycles(layout, rate, target().vertices().launch().loop()));
+    work.step(name, received, name, loopCycles(layout, rate));
   }
 
   /** More work for the loop of the op before, whose start and whose loads it shares. */
   void continueLoop(String name, Layout layout, Rate rate, TileRuns received) {
     work.step(name + " (fused)", received, name, loopCycles(layout, rate.fused(), 0));
+  }
+
+  TileRuns loopCycles(Layout layout, Rate rate) {
+    return loopCycles(layout, rate, target().vertices().launch().loop());
   }
 
   private TileRuns loopCycles(Layout layout, Rate rate, int overhead) {

@@ -127,14 +127,13 @@ final class ElementwiseRules {
     };
   }
 
-  /** Small whole and half powers are rewritten; only the others call the slow library routine. */
+  /** The powers ±0.5, ±1 and 2 are rewritten; only the others call the slow library routine. */
   private static Rate power(List<Double> exponents) {
     double exponent = exponents.size() == 1 ? exponents.getFirst() : Double.NaN;
     if (Math.abs(exponent) == 0.5) {
       return exponent > 0 ? SQRT : Rate.INVERSE_SQRT;
     }
-    boolean product = exponent >= 1 && exponent <= 4 && exponent == Math.rint(exponent);
-    return product ? NEGATE.times(Math.max(1, (long) exponent - 1)) : Rate.POWER;
+    return exponent == -1 ? Rate.RECIPROCAL : exponent == 1 || exponent == 2 ? NEGATE : Rate.POWER;
   }
 
   private static void cast(Costing op) {

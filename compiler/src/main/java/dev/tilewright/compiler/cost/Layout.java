@@ -94,6 +94,15 @@ public final class Layout {
     return run;
   }
 
+  /** How many of those elements are next to each other in memory. */
+  long piece(Shape shape) {
+    int grain =
+        mapping instanceof TileMapping.Blocked blocked ? blocked.axes().getLast().grain() : 1;
+    return grain * elementBytes() >= Long.BYTES
+        ? Math.min(grain, innerRun(shape))
+        : innerRun(shape);
+  }
+
   /** The axis of {@code shape}, which has at least one, that is contiguous. */
   int innerAxis(Shape shape) {
     return axisOf(shape, innerStride);

@@ -40,6 +40,12 @@ final class MatMulRules {
             .left(0, summedA)
             .right(rightIndex, summedB)
             .run(Math.multiplyExact(a.elements(), n), 1);
+    if (!op.call().choices().fullyConnectedPass()
+        && op.call().operator().is(InternalOp.MATMUL_GRAD)
+        && op.attributes().getInt("operand", 0) == 1) {
+      // Planned by itself, a weight's gradient does not come out where the weight is.
+      op.work().exchange("lay out gradient", result.bytes());
+    }
     op.result(0, result);
     return result;
   }

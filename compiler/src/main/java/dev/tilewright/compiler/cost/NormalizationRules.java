@@ -50,8 +50,11 @@ final class NormalizationRules {
   }
 
   static void softmax(Costing op, Reduction rows) {
-    rows.run(op, "maximum", Kind.EXTREME);
-    rows.applyBack(op, "Exp", 1, Rate.ADD.then(Rate.EXP));
+    if (op.call().choices().stableSoftmax()) {
+      rows.run(op, "maximum", Kind.EXTREME);
+      rows.applyBack(op, "Sub", 1, Rate.ADD);
+    }
+    op.loop("Exp", rows.layout(), Rate.EXP);
     op.loop("Reciprocal", rows.run(op, "sum", Kind.SUM), Rate.RECIPROCAL);
     rows.applyBack(op, "Mul", 1, Rate.ADD);
     finish(op, rows);
@@ -68,14 +71,26 @@ final class NormalizationRules {
     if (centred) {
       statistics.run(op, "mean", Kind.SUM);
     }
+    if (centred && op.call().choices().stableNorm()) {
+      statistics.applyBack(op, "Sub", 1, Rate.ADD);
+      op.work().hold(statistics.layout().bytes());
+    }
     Layout squares = statistics.run(op, "mean square", Kind.SUM);
     op.loop("InverseStdDev", squares, Rate.SCALED_ADD.then(Rate.INVERSE_SQRT));
-    statistics.applyBack(op, "whiten", centred ? 2 : 1, Rate.ADD.times(centred ? 2 : 1));
+    whiten(op, statistics, centred);
     if (op.optionalInput(1).isPresent()) {
       boolean perChannel = !op.type().startsWith("Layer") && !op.type().startsWith("RMS");
       scaleAndShift(op, statistics.layout(), perChannel);
     }
     finish(op, statistics);
+  }
+
+  /** The library subtracts the mean and multiplies by the inverse deviation in separate loops. */
+  private static void whiten(Costing op, Reduction statistics, boolean centred) {
+    if (centred) {
+      statistics.applyBack(op, "Sub", 1, Rate.ADD);
+    }
+    statistics.applyBack(op, "Mul", 1, Rate.ADD);
   }
 
   private static void scaleAndShift(Costing op, Layout layout, boolean perChannel) {
@@ -121,10 +136,8 @@ final class NormalizationRules {
     Layout layout = statistics.layout();
     boolean centred = op.attributes().getBoolean("centred", true);
     int sums = centred ? 2 : 1;
-    for (int i = 0; i < sums; i++) {
-      statistics.run(op, "statistics", Kind.SUM);
-    }
-    statistics.applyBack(op, "whiten", sums, Rate.ADD.times(sums));
+    // The statistics are kept from the forward pass.
+    whiten(op, statistics, centred);
     productWithGradient(op, layout, 2);
     for (int index = 1; index <= 2; index++) {
       op.optionalOutput(index)

@@ -19,4 +19,5 @@ public record OpCall(
     List<Optional<Operand>> outputs,
     PlanHints hints,
     Target target,
+    LibraryChoices choices,
     boolean fused) {}

@@ -40,7 +40,10 @@ record Reduction(Shape shape, Shape kept, Layout layout) {
       op.loop(name, result, Rate.CAST);
       return result;
     }
-    TileRuns cycles = layout.perTile(count -> cycles(op, kind, count, layout.elementBytes()));
+    TileRuns cycles =
+        layout
+            .perTile(count -> cycles(op, kind, count, layout.elementBytes()))
+            .plus(perPiece(op, op.target().vertices().reduce().piece()));
     op.work().compute(name, "Reduce", cycles);
     // Sums of halves are carried as floats between the stages.
     int partialBytes = kind == Kind.SUM ? Float.BYTES : layout.elementBytes();
@@ -85,6 +88,26 @@ record Reduction(Shape shape, Shape kept, Layout layout) {
    * Sends {@code count} results back to the tiles that they came from, and loops over the input.
    */
   void applyBack(Costing op, String name, int count, Rate rate) {
-    op.loop(name, layout, rate, op.broadcastBytes(kept, count * Float.BYTES, shape, layout));
+    TileRuns cycles =
+        op.loopCycles(layout, rate)
+            .plus(perPiece(op, op.target().vertices().reduce().broadcastPiece()));
+    op.work().step(name, op.broadcastBytes(kept, count * Float.BYTES, shape, layout), name, cycles);
+  }
+
+  /**
+   * A reduction along the contiguous axis meets each row in pieces, which after a matmul are only
+   * one channel group long. Along another axis it strides through whole regions.
+   */
+  private TileRuns perPiece(Costing op, int workerCycles) {
+    if (shape.rank() == 0
+        || kept.rank() != shape.rank()
+        || shape.elements() == 0
+        || kept.dim(layout.innerAxis(shape)) > 1
+        || kept.elements() == 1) {
+      return TileRuns.ZERO;
+    }
+    long piece = layout.piece(shape);
+    return layout.perTile(
+        count -> op.vertices().perWorker(Math.ceilDiv(count, piece), 1, workerCycles));
   }
 }

@@ -1,9 +1,7 @@
 package dev.tilewright.compiler.cost;
 
-import dev.tilewright.compiler.vertex.Precision;
 import dev.tilewright.compiler.vertex.VertexCycles;
 import dev.tilewright.compiler.vertex.WorkBuilder;
-import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.Superstep;
@@ -14,9 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * What it costs to move tensors between tile sets, IPUs, replicas, the host and streaming memory.
- */
+/** What it costs to move tensors between tile sets, IPUs, the host and streaming memory. */
 public final class Transfers {
   /** The payload of one packet to or from outside the chip; each needs its own instructions. */
   private static final int PACKET_BYTES = 1024;
@@ -47,12 +43,17 @@ public final class Transfers {
     return new Work.Transfer(target.latencyCycles(host), target.transferCycles(host, bytes), bytes);
   }
 
-  /** Streams run back to back after one latency. None goes faster than its fullest tile can. */
-  public static Work streams(List<Stream> streams, Target target) {
+  /**
+   * Streams run back to back after one latency. None goes faster than its fullest tile can.
+   *
+   * @param users the IPUs of a machine that transfer at the same time
+   */
+  public static Work streams(List<Stream> streams, int users, Target target) {
     WorkBuilder work = new WorkBuilder(target);
     long latency = 0;
     for (Stream stream : streams) {
-      Target.Link link = stream.remote ? target.links().remote() : target.links().host();
+      Target.Link link =
+          (stream.remote ? target.links().remote() : target.links().host()).sharedBy(users);
       long bytes = stream.bytes.sum();
       long further = stream.remote ? Math.max(0, bytes - 1) / MAX_REMOTE_BYTES : 0;
       long cycles =
@@ -124,7 +125,7 @@ public final class Transfers {
       return Work.Transfer.NONE;
     }
     Target.Links links = target.links();
-    long further = Math.round((hops - 1) * links.hopNanos() * 1e-9 * target.clockHz());
+    long further = target.cycles((hops - 1) * links.hopNanos());
     long busiest = target.transferCycles(links.ipu(), Collections.max(bytesByLink.values()));
     return new Work.Transfer(
         links.syncCycles() + target.latencyCycles(links.ipu()) + further,
@@ -132,44 +133,11 @@ public final class Transfers {
         bytes);
   }
 
-  /**
-   * A ring collective: each half takes one step less than there are replicas, and each step moves
-   * one shard. With more than two replicas, two rings run in opposite directions.
-   *
-   * @param elements of the whole tensor
-   */
-  public static Work collective(
-      CollectiveKind kind, long elements, int elementBytes, int replicas, Target target) {
-    Layout shard = Layout.linear(Math.ceilDiv(elements, replicas), elementBytes, target);
-    VertexCycles vertices = new VertexCycles(target);
-    Target.Links links = target.links();
-    long bytes = shard.bytes().sum();
-    long cycles = target.transferCycles(links.ipu(), replicas > 2 ? Math.ceilDiv(bytes, 2) : bytes);
-    Work.Transfer step =
-        new Work.Transfer(
-            links.syncCycles() + target.latencyCycles(links.ipu()),
-            Math.max(cycles, tileCycles(shard.bytes(), target)),
-            bytes);
-    WorkBuilder work = new WorkBuilder(target).exchange("lay out shards", shard.bytes());
-    if (kind != CollectiveKind.ALL_GATHER) {
-      Precision precision = Precision.ofBytes(elementBytes);
-      TileRuns adding = shard.perTile(count -> vertices.accumulate(count, precision));
-      Work reduce =
-          new WorkBuilder(target).compute("add shard", "Add", adding).transfer(step).build();
-      work.repeat(reduce, replicas - 1L);
-    }
-    if (kind != CollectiveKind.REDUCE_SCATTER) {
-      work.repeat(new WorkBuilder(target).transfer(step).build(), replicas - 1L);
-    }
-    packetCode(work, shard.bytes(), target);
-    return work.build();
-  }
-
-  private static long tileCycles(TileRuns bytes, Target target) {
+  static long tileCycles(TileRuns bytes, Target target) {
     return Math.ceilDiv(bytes.max(), target.exchange().bytesPerCycle());
   }
 
-  private static void packetCode(WorkBuilder work, TileRuns bytes, Target target) {
+  static void packetCode(WorkBuilder work, TileRuns bytes, Target target) {
     long packets = 1 + Math.ceilDiv(bytes.max(), PACKET_BYTES);
     work.code(
         MemoryCategory.EXCHANGE_CODE,

@@ -115,7 +115,8 @@ final class NodeImporter {
     Optional<Initializer> constant = Constants.of(node);
     if (constant.isPresent()) {
       scope.define(node.output(0), Initializers.constant(node.output(0), constant.get()));
-    } else if (node.is("Identity")) {
+    } else if (node.is("Identity") && node.annotations().recompute().isEmpty()) {
+      // With a recompute annotation it is a checkpoint, and must stay.
 
       scope.define(node.output(0), scope.get(node.input(0)));
     } else if (node.attributes().subgraphs().isEmpty()) {

@@ -18,7 +18,7 @@ final class ShapeGradients {
   private ShapeGradients() {}
 
   static void addTo(GradientRules rules) {
-    rules.onnx("Reshape Flatten Squeeze Unsqueeze Expand", b -> b.give(0, _ -> b.dy()));
+    rules.onnx("Identity Reshape Flatten Squeeze Unsqueeze Expand", b -> b.give(0, _ -> b.dy()));
     rules.onnx("Transpose", ShapeGradients::transpose);
     rules.onnx("Tile", ShapeGradients::tile);
     rules.onnx("Concat", ShapeGradients::concat);

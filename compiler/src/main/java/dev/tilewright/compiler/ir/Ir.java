@@ -174,4 +174,11 @@ public final class Ir {
     }
     return last;
   }
+
+  /** How many ops read each tensor. */
+  public Map<Tensor, Integer> readerCounts() {
+    Map<Tensor, Integer> counts = HashMap.newHashMap(ops.size());
+    ops.forEach(op -> op.reads().forEach(tensor -> counts.merge(tensor, 1, Integer::sum)));
+    return counts;
+  }
 }

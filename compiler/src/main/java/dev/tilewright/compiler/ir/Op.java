@@ -35,7 +35,7 @@ public final class Op extends Numbered {
    *
    * @param annotations those of the source node
    * @param slice its index within a serialised batch
-   * @param code ops with the same non-null token share one copy of their code
+   * @param code null when its code is its own
    */
   public record Context(
       Origin origin,
@@ -45,7 +45,7 @@ public final class Op extends Numbered {
       Annotations annotations,
       int slice,
       ScheduleSlot slot,
-      @Nullable Object code) {
+      @Nullable Code code) {
 
     public static Context of(Origin origin) {
       return new Context(
@@ -83,7 +83,7 @@ public final class Op extends Numbered {
       return new Context(origin, placement, section, hints, annotations, slice, other, code);
     }
 
-    public Context sharing(@Nullable Object token) {
+    public Context sharing(@Nullable Code token) {
       return new Context(origin, placement, section, hints, annotations, slice, slot, token);
     }
 

@@ -3,6 +3,7 @@ package dev.tilewright.compiler.ir;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Machine;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Problem;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.Map;
  * @param homes the home of every value that an op reads or writes
  */
 public record Scheduled(
+    Settings settings,
     Machine machine,
     DataFlow dataFlow,
     List<Op> setup,

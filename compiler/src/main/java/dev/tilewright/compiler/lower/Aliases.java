@@ -4,8 +4,10 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Role;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Decides which tensors share their bytes: views, and results that are written in place. */
 final class Aliases {
@@ -13,6 +15,8 @@ final class Aliases {
   private final Map<Tensor, Tensor> viewed = new HashMap<>();
   private final Map<Tensor, Tensor> overwritten = new HashMap<>();
   private final Map<Tensor, Integer> lastViewRead = new HashMap<>();
+
+  private final Set<Tensor> withoutBytes = new HashSet<>();
 
   Aliases(Uses uses) {
     this.uses = uses;
@@ -38,6 +42,7 @@ final class Aliases {
     if (dead
         && readOnce
         && uses.isLocal(owner)
+        && !hasNoBytes(owner)
         && output.role() == Role.ACTIVATION
         && !op.reads().contains(output)) {
       overwritten.put(output, owner);
@@ -57,5 +62,14 @@ final class Aliases {
 
   Optional<Tensor> overwrittenBy(Tensor tensor) {
     return Optional.ofNullable(overwritten.get(tensor));
+  }
+
+  /** Notes that a tensor's elements are those of persistent tensors, or never exist. */
+  void dropBytes(Tensor tensor) {
+    withoutBytes.add(tensor);
+  }
+
+  boolean hasNoBytes(Tensor tensor) {
+    return withoutBytes.contains(ownerOf(tensor));
   }
 }

@@ -45,6 +45,7 @@ final class Buffers {
       boolean hasBytes =
           home instanceof Home.OnChip
               && !aliases.isView(tensor)
+              && !aliases.hasNoBytes(tensor)
               && !ComputeCosts.isImmediate(tensor);
       buffer =
           new Buffer(
@@ -54,7 +55,7 @@ final class Buffers {
               tensor.isDynamic(),
               tensor.role(),
               home,
-              hasBytes ? layouts.settle(tensor).mapping() : TileMapping.NONE,
+              hasBytes ? layouts.resting(tensor) : TileMapping.NONE,
               alias,
               tensor.initial());
       byTensor.put(tensor, buffer);

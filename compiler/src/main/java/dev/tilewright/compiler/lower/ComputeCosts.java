@@ -12,10 +12,14 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
+import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.UpdateOptions;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.Work;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
@@ -38,13 +42,19 @@ final class ComputeCosts {
   private final Uses uses;
   private final Layouts layouts;
   private final Aliases aliases;
+  private final Shortcuts shortcuts;
+  private final Libraries libraries;
+  private final boolean tiedInPlace;
   private final Map<OpCall, Cost> byCall = new HashMap<>();
   private final Map<Op, Work> works = new HashMap<>();
 
   /** The op just before, if it ends in an element-wise loop that the next could join. */
   private @Nullable Op openLoop;
 
-  ComputeCosts(Uses uses, Layouts layouts, Aliases aliases) {
+  ComputeCosts(Uses uses, Layouts layouts, Aliases aliases, Settings settings) {
+    shortcuts = new Shortcuts(uses.leaves());
+    libraries = new Libraries(settings);
+    tiedInPlace = settings.get(UpdateOptions.TIED_GATHER);
     this.uses = uses;
     this.layouts = layouts;
     this.aliases = aliases;
@@ -110,6 +120,16 @@ final class ComputeCosts {
       if (layouts.home(op.input(0)).equals(layouts.home(op.output(0)))) {
         aliases.tryView(op.input(0), op.output(0), position);
       }
+    } else if (shortcuts.regroupsWeights(op)) {
+      works.put(op, Work.NONE);
+      if (op.reads().stream()
+          .allMatch(
+              tensor ->
+                  aliases.ownerOf(tensor).role().isPersistent() || aliases.hasNoBytes(tensor))) {
+        op.writes().stream().filter(uses::isLocal).forEach(aliases::dropBytes);
+      }
+    } else if (shortcuts.isIntoAccumulator(op)) {
+      accumulateSparsely(op, operator);
     } else {
       compute(op, operator, position);
     }
@@ -123,11 +143,37 @@ final class ComputeCosts {
         : View.of(operator, input.info(), output.info());
   }
 
+  /** Padding costs the adding of its piece, and a lookup's gradient its scatter. */
+  private void accumulateSparsely(Op op, Operator operator) {
+    openLoop = null;
+    if (Shortcuts.isSparseAccumulation(op)) {
+      works.put(op, Work.NONE);
+      return;
+    }
+    aliases.dropBytes(op.output(0));
+    Op added =
+        operator.is("Pad")
+            ? new Op(
+                new Action.Compute(InternalOp.ACCUMULATE.with(Attributes.EMPTY)),
+                List.of(op.input(0)),
+                List.of(op.input(0)),
+                op.context())
+            : op;
+    works.put(
+        op,
+        byCall
+            .computeIfAbsent(
+                call(added, requireNonNull(added.operator()), false), call -> cost(call, op))
+            .work());
+  }
+
   private void compute(Op op, Operator operator, int position) {
     Cost cost =
         byCall.computeIfAbsent(call(op, operator, continuesLoop(op)), call -> cost(call, op));
     works.put(op, cost.work());
-    cost.inputs().forEach((index, layout) -> layouts.decide(op.input(index), layout));
+    if (!shortcuts.isTiedLookup(op)) {
+      cost.inputs().forEach((index, layout) -> layouts.decide(op.input(index), layout));
+    }
     Target tiles = layouts.tiles(op.placement().tiles());
     for (int index = 0; index < op.outputs().size(); index++) {
       Tensor output = op.optionalOutput(index);
@@ -145,13 +191,14 @@ final class ComputeCosts {
     openLoop = cost.endsElementwise() ? op : null;
   }
 
-  /** Fusion stops wherever the intermediate is also needed elsewhere, as an anchor is. */
+  /** PopART fuses nothing across nodes, and within one only what no other op reads. */
   private boolean continuesLoop(Op op) {
     Tensor carried = openLoop == null ? null : openLoop.optionalOutput(0);
     Tensor output = op.optionalOutput(0);
     return openLoop != null
         && carried != null
         && output != null
+        && op.origin().equals(openLoop.origin())
         && op.reads().contains(carried)
         && uses.isLocal(carried)
         && uses.readers(carried) == 1
@@ -175,12 +222,26 @@ final class ComputeCosts {
   }
 
   private OpCall call(Op op, Operator operator, boolean fused) {
+    Target tiles = layouts.tiles(op.placement().tiles());
+    List<Optional<Operand>> inputs = operands(op.inputs(), true);
+    if (shortcuts.isTiedLookup(op)) {
+      // The table is wherever the matmul wants it. Only the TiedGather pattern reads it there.
+      Operand table = inputs.getFirst().orElseThrow();
+      Layout layout =
+          tiedInPlace ? null : Layout.linear(table.shape().elements(), table.elementBytes(), tiles);
+      inputs.set(
+          0,
+          Optional.of(
+              new Operand(
+                  table.shape(), table.elementBytes(), table.integer(), layout, table.values())));
+    }
     return new OpCall(
         operator,
-        operands(op.inputs(), true),
+        inputs,
         operands(op.outputs(), false),
         op.hints(),
-        layouts.tiles(op.placement().tiles()),
+        libraries.tilesFor(operator, tiles),
+        libraries.choices(),
         fused);
   }
 

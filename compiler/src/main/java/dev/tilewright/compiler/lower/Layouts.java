@@ -126,20 +126,42 @@ final class Layouts {
     return layout;
   }
 
+  /**
+   * The tiles that hold a tensor. A small weight is brought to its reader through the exchange
+   * wherever it lies, so each takes the next free tiles.
+   */
+  TileMapping resting(Tensor tensor) {
+    TileMapping mapping = settle(tensor).mapping();
+    return tensor.role().isPersistent()
+            && mapping instanceof TileMapping.Linear linear
+            && linear.firstTile() == 0
+        ? onNextTiles(linear, home(tensor))
+        : mapping;
+  }
+
   private Layout rotated(Tensor tensor) {
     Home home = home(tensor);
-    Target target = home instanceof Home.OnChip chip ? tiles(chip.tiles()) : computeTiles;
+    Target target = tilesOf(home);
     TileMapping.Linear linear =
         TileMapping.linear(
             tensor.info().elements(),
             Operand.deviceBytes(tensor.type()),
             target.tilesPerIpu(),
             target.memory().minBytesPerTile());
+    return Layout.of(tensor.role().isPersistent() ? linear : onNextTiles(linear, home), 1);
+  }
+
+  private TileMapping onNextTiles(TileMapping.Linear linear, Home home) {
+    int tiles = tilesOf(home).tilesPerIpu();
     int next = nextFreeTile.getOrDefault(home, 0);
-    int first = next + linear.tiles() <= target.tilesPerIpu() ? next : 0;
-    if (linear.tiles() < target.tilesPerIpu()) {
+    int first = next + linear.tiles() <= tiles ? next : 0;
+    if (linear.tiles() < tiles) {
       nextFreeTile.put(home, first + linear.tiles());
     }
-    return Layout.of(linear.startingAt(first), 1);
+    return linear.startingAt(first);
+  }
+
+  private Target tilesOf(Home home) {
+    return home instanceof Home.OnChip chip ? tiles(chip.tiles()) : computeTiles;
   }
 }

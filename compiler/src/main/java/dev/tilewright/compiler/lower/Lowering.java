@@ -8,7 +8,6 @@ import dev.tilewright.compiler.ir.Scheduled;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.CollectiveKind;
-import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Operator;
@@ -19,11 +18,9 @@ import dev.tilewright.device.program.Step;
 import dev.tilewright.device.tile.Work;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Turns each op into one step with its cost, and each tensor into a buffer with its mapping. */
 public final class Lowering {
@@ -32,18 +29,16 @@ public final class Lowering {
   private final MovementCosts movements;
   private final Buffers buffers;
   private final Map<Op, Step> steps = new HashMap<>();
-  private final Set<SharedCode> emitted = new HashSet<>();
-  private final IdentityHashMap<Work, Work> withoutCode = new IdentityHashMap<>();
-
-  /** Each IPU needs its own copy of a function. */
-  private record SharedCode(Object token, Home.OnChip home) {}
+  private final CodeSharing code;
+  private @Nullable Op previous;
 
   private Lowering(Scheduled ir) {
     Uses uses = new Uses(ir.ops());
     Layouts layouts = new Layouts(ir);
     aliases = new Aliases(uses);
-    computes = new ComputeCosts(uses, layouts, aliases);
-    movements = new MovementCosts(layouts, ir.machine());
+    computes = new ComputeCosts(uses, layouts, aliases, ir.settings());
+    movements = new MovementCosts(layouts, ir.machine(), ir.settings());
+    code = new CodeSharing(layouts, ir.settings());
     buffers = new Buffers(layouts, aliases);
   }
 
@@ -63,6 +58,7 @@ public final class Lowering {
         Cancellation.check();
         step = step(op, timed);
         steps.put(op, step);
+        previous = op;
       }
       lowered.add(step);
     }
@@ -72,7 +68,7 @@ public final class Lowering {
   private Step step(Op op, boolean timed) {
     Origin origin = op.origin();
     Placement place = op.placement();
-    Work work = timed ? sharingCode(op, work(op)) : Work.NONE;
+    Work work = timed ? code.charge(op, work(op)) : Work.NONE;
     return switch (op.action()) {
       case Action.Compute(Operator operator) ->
           new Step.Compute(
@@ -112,8 +108,8 @@ public final class Lowering {
           computes.workOf(op).orElseGet(() -> uncosted(op, operator));
       case Action.OnHost _ -> movements.onHost(op);
       case Action.Copy _ -> movements.copy(op.reads(), op.writes(), op.placement());
-      case Action.Transfer(List<Move<Tensor>> moves) -> movements.transfer(moves, op.placement());
-      case Action.Collective(CollectiveKind kind) -> movements.collective(kind, op);
+      case Action.Transfer(List<Move<Tensor>> moves) -> movements.transfer(moves, op);
+      case Action.Collective(CollectiveKind kind) -> movements.collective(kind, op, previous);
       case Action.Stash _ -> movements.slot(op.input(0), op.placement());
       case Action.Restore _ -> movements.slot(op.output(0), op.placement());
       case Action.Block _, Action.Repeat _, Action.Branch _ -> Work.NONE;
@@ -130,24 +126,6 @@ public final class Lowering {
     return aliases.isView(op.output(0))
         ? Work.NONE
         : movements.copy(List.of(op.input(0)), List.of(op.output(0)), op.placement());
-  }
-
-  /** Of the ops that share their code, only the first is charged for it. */
-  private Work sharingCode(Op op, Work work) {
-    Object token = op.context().code();
-    if (token == null || emitted.add(new SharedCode(token, op.placement().home()))) {
-      return work;
-    }
-    return withoutCode.computeIfAbsent(
-        work,
-        _ ->
-            new Work(
-                work.supersteps(),
-                work.transfer(),
-                work.memory().stream().filter(bytes -> !bytes.category().isCode()).toList(),
-                work.vertices(),
-                work.macs(),
-                work.plan()));
   }
 
   private Buffer in(Op op, int index) {

@@ -1,33 +1,49 @@
 package dev.tilewright.compiler.lower;
 
+import dev.tilewright.compiler.cost.Collectives;
 import dev.tilewright.compiler.cost.Layout;
 import dev.tilewright.compiler.cost.Operand;
 import dev.tilewright.compiler.cost.Transfers;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.compiler.streaming.OrderUpdate;
 import dev.tilewright.device.program.CollectiveKind;
+import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.settings.Choices;
+import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.settings.UpdateOptions;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The work of the ops that only move data, once every layout is settled. */
 final class MovementCosts {
   private final Layouts layouts;
   private final Machine machine;
-  private final Map<Copies, Work> known = new HashMap<>();
+  private final Settings settings;
+  private final Map<Record, Work> known = new HashMap<>();
+
+  private record Streams(List<Transfers.Stream> each, int users, Choices.TileSet tiles) {}
+
+  private record Reduced(
+      CollectiveKind kind, TensorInfo whole, boolean merged, Choices.TileSet tiles) {}
 
   /** Repeated layers make the same copies, and share their work. */
   private record Copies(List<Transfers.Copied> each, Choices.TileSet tiles) {}
 
-  MovementCosts(Layouts layouts, Machine machine) {
+  MovementCosts(Layouts layouts, Machine machine, Settings settings) {
+    this.settings = settings;
     this.layouts = layouts;
     this.machine = machine;
   }
@@ -60,9 +76,13 @@ final class MovementCosts {
         List.of(new Transfers.Copied(0, 0, bytes, bytes, true)), layouts.tiles(placement.tiles()));
   }
 
-  Work transfer(List<Move<Tensor>> moves, Placement placement) {
+  Work transfer(List<Move<Tensor>> moves, Op op) {
+    Placement placement = op.placement();
     List<Transfers.Stream> streams = new ArrayList<>();
     for (Move<Tensor> move : moves) {
+      if (isFree(move)) {
+        continue;
+      }
       Tensor tensor = move.onChip();
       streams.add(
           new Transfers.Stream(
@@ -72,17 +92,50 @@ final class MovementCosts {
               move instanceof Move.Load || move instanceof Move.Store,
               move instanceof Move.ToHost<Tensor> anchor ? anchor.period() : 1));
     }
-    return Transfers.streams(streams, layouts.tiles(placement.tiles()));
+    // All replicas transfer at the same moment, and so do the IPUs of an overlapped update.
+    int inMachine = Math.min(machine.ipus(), machine.target().links().ipusPerMachine());
+    boolean sideBySide = op.section() == Section.UPDATE && !OrderUpdate.takesTurn(op, settings);
+    int users = sideBySide ? inMachine : Math.ceilDiv(inMachine, machine.ipusPerReplica());
+    return known.computeIfAbsent(
+        new Streams(streams, users, placement.tiles()),
+        _ -> Transfers.streams(streams, users, layouts.tiles(placement.tiles())));
   }
 
-  Work collective(CollectiveKind kind, Op op) {
+  /** The real chip derives its seeds from one that is set beforehand. */
+  private boolean isFree(Move<Tensor> move) {
+    return switch (move) {
+      case Move.FromHost<Tensor> input -> input.stream().equals(DataFlow.SEED_STREAM);
+      case Move.ToHost<Tensor> _ ->
+          settings.get(FlowOptions.SYNTHETIC_DATA) != Choices.SyntheticData.OFF;
+      case Move.Load<Tensor> _, Move.Store<Tensor> _ -> false;
+    };
+  }
+
+  /** A collective between the replicas, which may merge with the op before it. */
+  Work collective(CollectiveKind kind, Op op, @Nullable Op before) {
     Tensor whole = kind == CollectiveKind.ALL_GATHER ? op.output(0) : op.input(0);
-    return Transfers.collective(
-        kind,
-        whole.info().elements(),
-        Operand.deviceBytes(whole.type()),
-        machine.replicas(),
-        layouts.tiles(op.placement().tiles()));
+    boolean merged =
+        before != null
+            && before.action().equals(op.action())
+            && before.placement().home().equals(op.placement().home())
+            && !before.output(0).equals(op.input(0))
+            && settings.get(
+                switch (kind) {
+                  case ALL_REDUCE -> UpdateOptions.MERGE_ALL_REDUCE;
+                  case REDUCE_SCATTER -> UpdateOptions.MERGE_REDUCE_SCATTER;
+                  case ALL_GATHER -> UpdateOptions.MERGE_ALL_GATHER;
+                });
+    Choices.TileSet tiles = op.placement().tiles();
+    return known.computeIfAbsent(
+        new Reduced(kind, whole.info(), merged, tiles),
+        _ ->
+            Collectives.of(
+                kind,
+                whole.info().elements(),
+                Operand.deviceBytes(whole.type()),
+                new Collectives.Ring(machine.replicas(), machine.ipusPerReplica()),
+                merged,
+                layouts.tiles(tiles)));
   }
 
   /** Only operands that are on the chip travel. The host's own time is not known. */

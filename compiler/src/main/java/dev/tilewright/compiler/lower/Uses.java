@@ -42,7 +42,7 @@ final class Uses {
       }
       if (op.action() instanceof Action.Block block) {
         switch (block.kind()) {
-          case FILL, FLUSH -> {}
+          case FILL, FLUSH, BARRIER -> {}
           case SCOPE, CALL -> visit(block.ops(), scope);
           case STAGE, MAIN -> visit(block.ops(), block);
         }

@@ -41,25 +41,25 @@ final class Repeats {
     }
   }
 
-  /**
-   * The length of the run from a position whose repeats cover the most: one layer rather than half
-   * the model. 0 if there is none.
-   */
-  int bestLength(int start) {
+  /** A run of symbols, and how many of the symbols after it are repeats of it. */
+  record Run(int start, int length, int covered) {}
+
+  /** The run from a position whose repeats cover the most: one layer rather than half the model. */
+  Run best(int start) {
     int best = 0;
-    long mostCovered = 0;
+    int mostCovered = 0;
     for (int other = nextSame[start], tried = 0;
         other >= 0 && tried < LOOKAHEAD;
         other = nextSame[other], tried++) {
       int common = commonLength(start, other);
       int length = Math.min(common, other - start);
-      long covered = (long) common / length * length;
+      int covered = common / length * length;
       if (covered > mostCovered) {
         mostCovered = covered;
         best = length;
       }
     }
-    return best;
+    return new Run(start, best, mostCovered);
   }
 
   /** The starts of the run's occurrences from its own onwards, none overlapping the one before. */

@@ -1,5 +1,7 @@
 package dev.tilewright.compiler.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
@@ -9,9 +11,11 @@ import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.IoKind;
+import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.TileSet;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
@@ -34,7 +38,10 @@ public final class CarryBetweenStages {
   private final Map<Tensor, Op> producers;
   private final Map<Tensor, NavigableMap<Integer, Tensor>> versions = new HashMap<>();
   private final Map<Tensor, Stash> stashes = new LinkedHashMap<>();
+  private final Map<InStage, Tensor> views = new HashMap<>();
   private final List<Op> ops = new ArrayList<>();
+
+  private record InStage(Tensor tensor, int stage) {}
 
   /** A stash, whose ring gets its size once the last restore is known. */
   private static final class Stash {
@@ -96,10 +103,58 @@ public final class CarryBetweenStages {
                   List.of(producer, op),
                   "Put both in one stage."));
         }
-        carried.put(tensor, inStage(tensor, producer, op.placement().stage()));
+        carried.put(
+            tensor,
+            viewsWeights(producer, op)
+                ? viewedAgain(tensor, op)
+                : inStage(tensor, producer, op.placement().stage()));
       }
     }
     ops.add(op.substitute(carried));
+  }
+
+  /** A view of weights is the same for every micro-batch, so it needs no stash. */
+  private boolean viewsWeights(Op producer, Op reader) {
+    Operator operator = producer.operator();
+    return operator != null
+        && (operator.is(Trait.VIEW)
+            || operator.is("Split")
+            || operator.is("Slice")
+            || operator.is("Concat"))
+        && producer.placement().ipu() == reader.placement().ipu()
+        && producer.reads().stream()
+            .allMatch(
+                tensor -> {
+                  Op earlier = producers.get(tensor);
+                  return tensor.role().isPersistent()
+                      || (earlier != null
+                          && producer.reads().getFirst().equals(tensor)
+                          && viewsWeights(earlier, reader));
+                });
+  }
+
+  private Tensor viewedAgain(Tensor tensor, Op reader) {
+    if (tensor.role().isPersistent()) {
+      return tensor;
+    }
+    int stage = reader.placement().stage();
+    Tensor view = views.get(new InStage(tensor, stage));
+    if (view == null) {
+      Op producer = requireNonNull(producers.get(tensor));
+      Map<Tensor, Tensor> again = new HashMap<>();
+      producer.reads().forEach(source -> again.put(source, viewedAgain(source, reader)));
+      for (Tensor result : producer.writes()) {
+        again.put(
+            result,
+            views.computeIfAbsent(new InStage(result, stage), _ -> result.like(result.name())));
+      }
+      ops.add(
+          producer
+              .substitute(again)
+              .with(producer.context().with(producer.placement().inStage(stage))));
+      view = requireNonNull(again.get(tensor));
+    }
+    return view;
   }
 
   /** The version of a tensor that belongs to the micro-batch on which a stage works. */

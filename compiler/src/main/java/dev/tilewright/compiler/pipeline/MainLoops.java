@@ -10,12 +10,15 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.HostStreams;
 import dev.tilewright.compiler.streaming.MergeExchanges;
+import dev.tilewright.compiler.streaming.OrderUpdate;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.TrainingOptions;
+import dev.tilewright.device.settings.UpdateOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -61,12 +64,36 @@ public final class MainLoops {
   public static List<Op> build(Ir ir, Strategy strategy) {
     MainLoops loops = new MainLoops(ir, strategy);
     List<Op> batch = new ArrayList<>(loops.innerLoop());
-    batch.addAll(loops.merged(loops.section(Section.UPDATE)));
+    batch.addAll(loops.update());
     List<Op> run = new ArrayList<>(loops.merged(loops.section(Section.PROLOGUE)));
     run.addAll(
         strategy.accumulates() ? loops.repeat("batches", strategy.batchesPerStep(), batch) : batch);
     run.addAll(loops.merged(loops.section(Section.EPILOGUE)));
     return run;
+  }
+
+  /**
+   * Each transfer syncs the whole replica, so an IPU that streams its state in a turn of its own
+   * keeps the others waiting. The schedule that spares memory does not gather its loads.
+   */
+  private List<Op> update() {
+    List<Op> own = section(Section.UPDATE);
+    boolean sparing =
+        ir.settings().get(UpdateOptions.SCHEDULE)
+            == Choices.UpdateSchedule.OVERLAP_MEMORY_OPTIMIZED;
+    List<Op> ops = new ArrayList<>();
+    Op streaming = null;
+    for (Op op : sparing ? own : merged(own)) {
+      if (streaming != null && streaming.placement().ipu() != op.placement().ipu()) {
+        ops.add(block(BlockKind.BARRIER, 0, List.of()));
+        streaming = null;
+      }
+      if (op.action() instanceof Action.Transfer && OrderUpdate.takesTurn(op, ir.settings())) {
+        streaming = op;
+      }
+      ops.add(op);
+    }
+    return ops;
   }
 
   private List<Op> innerLoop() {

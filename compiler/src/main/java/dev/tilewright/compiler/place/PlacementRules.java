@@ -5,21 +5,26 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.TrainingOptions;
+import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The rules that placed ops must keep. Every broken one is reported, with its nodes. */
-final class PlacementRules {
+public final class PlacementRules {
+  private static final String SAME_IPU = "Give them a later stage on that node's IPU.";
+
   private final Ir ir;
   private final Strategy strategy;
   private final List<Problem> problems = new ArrayList<>();
@@ -88,17 +93,13 @@ final class PlacementRules {
                 != op.placement().ipu(),
         "Give them that IPU, or a stage of their own.");
     if (ir.settings().isTraining()) {
-      Map<Tensor, Integer> ipuOfWeight = new HashMap<>();
-      forbid(
-          "In a pipeline a weight must stay on one IPU, but these nodes read one that an earlier node has on another",
-          op ->
-              op.reads().stream()
-                  .anyMatch(
-                      t ->
-                          isTrained(t)
-                              && ipuOfWeight.computeIfAbsent(t, _ -> op.placement().ipu())
-                                  != op.placement().ipu()),
-          "Give them a later stage on that node's IPU.");
+      tiedAcrossIpus(ir)
+          .ifPresent(
+              problem ->
+                  ir.warn(
+                      problem.message(),
+                      "The export refuses this. " + SAME_IPU,
+                      problem.nodes().toArray(NodeId[]::new)));
       if (!ir.settings().get(FlowOptions.EXPLICIT_MAIN_LOOPS)) {
         forbid(
             "Implicit pipelining does not take recompute annotations",
@@ -127,8 +128,30 @@ final class PlacementRules {
     }
   }
 
-  private static boolean isTrained(Tensor tensor) {
-    return tensor.role() == Role.WEIGHT;
+  /**
+   * The error that PopART would give for placed ops that share a weight between a pipeline's IPUs.
+   */
+  public static Optional<Problem> tiedAcrossIpus(Ir ir) {
+    Map<Tensor, Integer> ipuOfWeight = new HashMap<>();
+    List<Op> culprits =
+        ir.ops().stream()
+            .filter(
+                op ->
+                    op.placement().stage() != Placement.NONE
+                        && op.reads().stream()
+                            .anyMatch(
+                                t ->
+                                    t.role() == Role.WEIGHT
+                                        && ipuOfWeight.computeIfAbsent(t, _ -> op.placement().ipu())
+                                            != op.placement().ipu()))
+            .toList();
+    return culprits.isEmpty() || !ir.settings().isTraining()
+        ? Optional.empty()
+        : Optional.of(
+            Culprits.error(
+                "In a pipeline PopART keeps a weight on one IPU, but these nodes read one that an earlier node has on another",
+                culprits,
+                SAME_IPU));
   }
 
   private static boolean hasRecomputeMark(Op op) {

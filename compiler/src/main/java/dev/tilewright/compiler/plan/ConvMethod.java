@@ -106,7 +106,7 @@ sealed interface ConvMethod {
                     : new Loop(counts.halfPass(), 0);
           };
       int inGrain = unit.weightBytesPerUnit() / shape.operands().bytes();
-      int weightLoad = units * unit.weightBytesPerUnit() / unit.loadBytesPerCycle();
+      int weightLoad = units * unit.weightBytesPerUnit() / counts.weightLoadBytes();
       return new Amp(inGrain, units, 1, weightLoad, loop);
     }
 

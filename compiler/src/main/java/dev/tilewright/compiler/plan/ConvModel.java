@@ -247,6 +247,11 @@ final class ConvModel {
       long slice = spread(sliced / loops, shape.operands());
       stages.add("slice operands", 0, "DynamicSlice", vertices.copy(slice), loops);
     }
+    if (method instanceof ConvMethod.Slic) {
+      // Its window skips nothing, so the zeros of padding and dilation are written out first.
+      long padded = Math.max(load.inputs(), load.outputs()) * bytes;
+      stages.add("pad inputs", 0, "Rearrange", vertices.rearrange(padded, Long.BYTES), loops);
+    }
     stages.add(
         ConvStage.PARTIAL_SUMS.label(),
         vertices.exchange(traffic),

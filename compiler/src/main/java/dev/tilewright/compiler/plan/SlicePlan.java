@@ -131,7 +131,10 @@ record SlicePlan(
   @Override
   public long tempBytes() {
     long rows = lookups() * rowBytes();
-    long second = problem.scatter() ? tableCopyBytes() : rowSplit > 1 ? rows : 0;
+    long second =
+        problem.scatter()
+            ? (widening() - 1) * rows + (2 * widening() - 1) * tableCopyBytes()
+            : rowSplit > 1 ? rows : 0;
     return messageBytes() + rows + second;
   }
 
@@ -171,24 +174,38 @@ record SlicePlan(
     return 30L * target.workers() + vertices.perWorker(lookups, 1, perLookup);
   }
 
+  /** Tiles that split the lookups sum halves in float. */
+  private int widening() {
+    return lookupSplit > 1 ? Math.max(1, WORD_BYTES / problem.elementBytes()) : 1;
+  }
+
   private void describeScatter(VertexCycles vertices, Stages stages) {
     long lookups = lookups();
-    long copy = tableCopyBytes();
+    long copy = widening() * tableCopyBytes();
+    int sumBytes = widening() * problem.elementBytes();
     if (lookupSplit > 1) {
       stages.add("zero sums", 0, "Copy", vertices.copy(copy), 1);
     }
     // Two indices may name the same row, so one worker takes them all, in order.
-    long perIndex = 11 + 3 * ceilDiv(rowBytes(), WORD_BYTES);
+    long perIndex = 11 + 3 * ceilDiv(widening() * rowBytes(), WORD_BYTES);
+    if (widening() > 1) {
+      stages.add(
+          "widen rows",
+          0,
+          "Cast",
+          vertices.cast(lookups * rowBytes() / problem.elementBytes()),
+          loops);
+    }
     long update = target.workers() * (30 + lookups * perIndex);
     long received = vertices.exchange(lookups * (INDEX_BYTES + rowBytes()));
     stages.add("update", received, "MultiUpdate", update, loops);
-    long outputs = copy / problem.elementBytes();
-    Precision precision = Precision.ofBytes(problem.elementBytes());
+    long outputs = copy / sumBytes;
+    Precision precision = Precision.ofBytes(sumBytes);
     for (int depth : Splits.reductionStages(lookupSplit)) {
       outputs = ceilDiv(outputs, depth);
       stages.add(
           "reduce tables",
-          vertices.exchange(outputs * depth * problem.elementBytes()),
+          vertices.exchange(outputs * depth * sumBytes),
           "ReduceAdd",
           vertices.reducePartials(outputs, depth, precision),
           1);

@@ -5,6 +5,7 @@ import dev.tilewright.compiler.front.InputModes;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
@@ -62,12 +63,14 @@ public final class HostStreams {
             .findFirst()
             .orElse(1);
     List<DataFlow.Anchor> anchors = pass.writeAnchors();
+    List<DataFlow.Input> inputs = pass.readInputs();
+    pass.group();
     return new DataFlow(
         strategy.batchesPerStep(),
         strategy.accumulationFactor(),
         strategy.replicas(),
         samples,
-        pass.readInputs(),
+        inputs,
         anchors);
   }
 
@@ -172,7 +175,27 @@ public final class HostStreams {
         List.of(new Move.ToHost<>(name, tensor, period, microBatches, context.origin())), context);
   }
 
+  /** Under groupHostSync the inputs open their stage and the anchors close theirs. */
+  private void group() {
+    if (ir.settings().get(FlowOptions.GROUP_HOST_SYNC)
+        && !ir.settings().get(FlowOptions.HOST_COPY_OPS)) {
+      ir.setOps(
+          Ordering.sorted(
+              ir.ops(),
+              Comparator.comparing(Op::section)
+                  .thenComparingInt(op -> op.placement().phase())
+                  .thenComparingInt(op -> op.placement().stage())
+                  .thenComparingInt(
+                      op ->
+                          op.origin().io() == IoKind.HOST_LOAD
+                              ? 0
+                              : op.origin().io() == IoKind.HOST_STORE ? 2 : 1)));
+    }
+  }
+
   private List<DataFlow.Input> readInputs() {
+    Map<Tensor, Tensor> synthetic = SyntheticInputs.of(ir);
+    ir.setOps(ir.ops().stream().map(op -> op.substitute(synthetic)).toList());
     Map<Tensor, DataFlow.Input> unread = new HashMap<>();
     ir.inputs().forEach((input, tensor) -> unread.put(tensor, input));
     List<Op> ops = new ArrayList<>();

@@ -57,11 +57,23 @@ record Optimizer(Settings settings, OptimizerMode mode) {
   }
 
   TensorInfo stateInfo(String prefix, Tensor weight) {
-    return prefix.equals(STEP)
-        ? TensorInfo.of(ElementType.FLOAT32)
-        : mode.type() == OptimizerType.SGD
-            ? weight.info()
-            : weight.info().withType(ElementType.FLOAT32);
+    return switch (prefix) {
+      case STEP -> TensorInfo.of(ElementType.FLOAT32);
+      case COMBINED_VELOCITY -> weight.info();
+      default -> typed(weight, List.of("Accl1___", "Accl2___", "Accl3___").indexOf(prefix) + 1);
+    };
+  }
+
+  TensorInfo accumulatorInfo(Tensor weight) {
+    return typed(weight, 0);
+  }
+
+  private TensorInfo typed(Tensor weight, int index) {
+    return switch (TrainingOptions.stateTypes(settings).get(index)) {
+      case UNDEFINED -> weight.info();
+      case FLOAT -> weight.info().withType(ElementType.FLOAT32);
+      case FLOAT16 -> weight.info().withType(ElementType.FLOAT16);
+    };
   }
 
   /** The multiple of its weight at which a state tensor starts. */
@@ -78,33 +90,37 @@ record Optimizer(Settings settings, OptimizerMode mode) {
   }
 
   /**
-   * Whether the velocity can double as the gradient accumulator. Nesterov's step needs the gradient
-   * by itself.
+   * Whether the velocity can double as the gradient accumulator. Nesterov's step and clipping need
+   * the gradient by itself.
    */
   boolean accumulatesInVelocity() {
-    return statePrefixes().contains(COMBINED_VELOCITY) && !settings.get(TrainingOptions.NESTEROV);
+    return statePrefixes().contains(COMBINED_VELOCITY)
+        && !settings.get(TrainingOptions.NESTEROV)
+        && TrainingOptions.clipNorm(settings).isEmpty();
   }
 
+  /**
+   * With scaled state the loss scaling stays in the gradient, and what is added to it grows too.
+   */
   Operator update(double gradientScale) {
+    boolean scaledState =
+        mode.type() == OptimizerType.ADAM && settings.get(TrainingOptions.SCALED_STATE);
+    float kept = scaledState ? number(TrainingOptions.LOSS_SCALING) : 1;
+    boolean l2 =
+        settings.get(TrainingOptions.WEIGHT_DECAY_MODE) == WeightDecayMode.L2_REGULARIZATION;
     Attributes attributes =
         Attributes.EMPTY
             .with("mode", mode.name())
-            .with("gradientScale", (float) gradientScale)
+            .with("gradientScale", (float) gradientScale * kept)
             .with(
                 "learningRate",
                 settings
                     .find(TrainingOptions.LEARNING_RATE)
                     .orElse(mode.type() == OptimizerType.ADAPTIVE ? ADAPTIVE_RATE : USUAL_RATE)
                     .floatValue())
-            .with("weightDecay", number(TrainingOptions.WEIGHT_DECAY));
+            .with("weightDecay", number(TrainingOptions.WEIGHT_DECAY) * (l2 ? kept : 1));
     Attributes scaled =
-        attributes
-            .with("eps", number(TrainingOptions.EPS))
-            .with(
-                "l2",
-                settings.get(TrainingOptions.WEIGHT_DECAY_MODE) == WeightDecayMode.L2_REGULARIZATION
-                    ? 1
-                    : 0);
+        attributes.with("eps", number(TrainingOptions.EPS) * kept).with("l2", l2 ? 1 : 0);
     return switch (mode.type()) {
       case SGD ->
           InternalOp.SGD_UPDATE.with(

@@ -2,6 +2,7 @@ package dev.tilewright.compiler.training;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
@@ -17,7 +18,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes backward ops read fresh clones of forward ops, so that the originals' results need not be
@@ -55,12 +55,7 @@ public final class Recompute {
     for (Op op : ir.ops()) {
       pass.ops.add(op.pass() == Pass.BACKWARD ? pass.readingClones(op) : op);
     }
-    ir.setOps(
-        pass.ops.stream()
-            .map(
-                op ->
-                    pass.cloned.contains(op) ? op.with(op.context().sharing(pass.codeOf(op))) : op)
-            .toList());
+    ir.setOps(pass.ops);
   }
 
   private Op readingClones(Op reader) {
@@ -104,12 +99,10 @@ public final class Recompute {
                     .context()
                     .with(forward.origin().in(Pass.RECOMPUTE))
                     .with(placement)
-                    .sharing(codeOf(forward))));
-  }
-
-  /** Implicit recomputation runs the forward op's code again. */
-  private @Nullable Object codeOf(Op forward) {
-    return ir.settings().get(CodeOptions.EXPLICIT_RECOMPUTATION) ? null : forward;
+                    .sharing(
+                        ir.settings().get(CodeOptions.EXPLICIT_RECOMPUTATION)
+                            ? null
+                            : Code.RERUN)));
   }
 
   private Tensor version(Tensor tensor, Op reader) {

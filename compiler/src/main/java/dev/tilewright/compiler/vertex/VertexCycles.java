@@ -50,7 +50,9 @@ public record VertexCycles(Target target) {
   /** Summing {@code depth} partial results, received side by side, for each of {@code outputs}. */
   public long reducePartials(long outputs, long depth, Precision partials) {
     int accumulators = 2 * partials.vectorWidth();
-    return 33 + 20L * target.workers() + perWorker(outputs, accumulators, 2 * depth + 8);
+    return 33
+        + 20L * target.workers()
+        + perWorker(outputs, accumulators, target.vertices().reduce().partial() * depth + 8);
   }
 
   /** A loop over vectors of {@code width} elements, shared between the workers. */

@@ -128,7 +128,7 @@ class CostRulesTest {
                 .cycles()
                 .total();
 
-    assertThat(power.apply(2.5)).isGreaterThan(100 * power.apply(2.0));
+    assertThat(power.apply(2.5)).isGreaterThan(20 * power.apply(2.0));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.cost;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.target.Target;
@@ -10,6 +11,7 @@ import dev.tilewright.device.tile.Work;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
 class TransfersTest {
@@ -27,9 +29,9 @@ class TransfersTest {
   @Test
   void aMergedTransferPaysItsLatencyOnce() {
     Transfers.Stream load = new Transfers.Stream(BYTES, true, 1);
-    long one = Transfers.streams(List.of(load), TARGET).cycles();
+    long one = Transfers.streams(List.of(load), 1, TARGET).cycles();
 
-    assertThat(Transfers.streams(List.of(load, load), TARGET).cycles())
+    assertThat(Transfers.streams(List.of(load, load), 1, TARGET).cycles())
         .isEqualTo(2 * one - TARGET.latencyCycles(TARGET.links().remote()));
   }
 
@@ -42,12 +44,37 @@ class TransfersTest {
 
   @Test
   void anAllReduceIsAReduceScatterAndAnAllGather() {
-    Function<CollectiveKind, Work> ring = kind -> Transfers.collective(kind, 1 << 20, 4, 4, TARGET);
+    Function<CollectiveKind, Work> ring =
+        kind -> Collectives.of(kind, 1 << 20, 4, new Collectives.Ring(4, 1), true, TARGET);
 
     assertThat(ring.apply(CollectiveKind.ALL_REDUCE).transfer().total())
         .isEqualTo(
             ring.apply(CollectiveKind.REDUCE_SCATTER).transfer().total()
                 + ring.apply(CollectiveKind.ALL_GATHER).transfer().total());
     assertThat(ring.apply(CollectiveKind.ALL_GATHER).transfer().bytes()).isEqualTo(3L << 20);
+  }
+
+  @Test
+  void ipusOfOneMachineShareItsLink() {
+    List<Transfers.Stream> input = List.of(new Transfers.Stream(BYTES, false, 1));
+
+    assertThat(Transfers.streams(input, 4, TARGET).transfer().cycles())
+        .isCloseTo(4 * Transfers.streams(input, 1, TARGET).transfer().cycles(), within(4L));
+  }
+
+  @Test
+  void aRingThatLeavesItsRackCrossesTheGatewaysWithOneShard() {
+    IntFunction<Long> cycles =
+        members ->
+            Collectives.of(
+                    CollectiveKind.ALL_REDUCE,
+                    1 << 26,
+                    2,
+                    new Collectives.Ring(members, 1),
+                    false,
+                    TARGET)
+                .cycles();
+
+    assertThat(cycles.apply(256)).isBetween(cycles.apply(64) * 105 / 100, cycles.apply(64) * 3 / 2);
   }
 }

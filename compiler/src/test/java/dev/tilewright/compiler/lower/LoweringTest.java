@@ -54,11 +54,11 @@ class LoweringTest {
   }
 
   @Test
-  void aChainOfElementwiseOpsIsFusedAndWorksInPlace() {
+  void aChainOfElementwiseNodesWorksInPlaceButIsNotFused() {
     Compilation result = compile(named("c", "Tanh", named("b", "Exp", named("a", "Neg", x))));
 
     assertThat(supersteps(result, "a")).containsExactly("Neg");
-    assertThat(supersteps(result, "c")).containsExactly("Tanh (fused)");
+    assertThat(supersteps(result, "c")).containsExactly("Tanh");
     assertThat(buffer(result, "c").alias())
         .isEqualTo(new Buffer.Alias.Overwrites(buffer(result, "b").id()));
     assertThat(result.profile().memory().totalBytes(MemoryCategory.ACTIVATIONS))
@@ -66,7 +66,7 @@ class LoweringTest {
   }
 
   @Test
-  void aValueThatIsNeededLaterIsNeitherFusedAwayNorOverwritten() {
+  void aValueThatIsNeededLaterIsNotOverwritten() {
     String kept = named("a", "Neg", x);
     Compilation result = compile(named("c", "Add", named("b", "Exp", kept), kept));
 

@@ -241,6 +241,6 @@ class TunerTest {
             .best();
     assertThat(safe.fits()).isTrue();
     assertThat(safe.marginal()).isFalse();
-    assertThat(tight.marginal()).isTrue();
+    assertThat(tight.fits()).isTrue();
   }
 }

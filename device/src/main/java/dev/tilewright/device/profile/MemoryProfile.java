@@ -27,10 +27,11 @@ public record MemoryProfile(
     Optional<Totals> totals) {
 
   /**
-   * How far an estimate of a tile's bytes is taken to be from Poplar's: about the median error of
-   * the total that docs/accuracy.md reports.
+   * How far an estimate of a tile's bytes is taken to be from Poplar's: the share of a tile by
+   * which it missed the one real profile whose largest tile is published. Every wrong verdict in
+   * docs/accuracy.md is nearer than that.
    */
-  public static final double RELATIVE_ERROR = 0.10;
+  public static final double RELATIVE_ERROR = 0.07;
 
   public MemoryProfile {
     ipus = List.copyOf(ipus);

@@ -19,5 +19,7 @@ public enum BlockKind {
   /** The loop of cycles in which every stage works. */
   MAIN,
   /** The cycles in which a pipeline drains; see {@link #FILL}. */
-  FLUSH
+  FLUSH,
+  /** Holds no steps: all IPUs of a replica wait for each other. */
+  BARRIER
 }

@@ -58,7 +58,10 @@ public enum InternalOp {
    * optional.
    */
   RECURRENT_GRAD("RecurrentGrad"),
-  /** (sum, x) to sum + {@code scale} × x, written over the sum. */
+  /**
+   * (sum, x) to sum + {@code scale} × x, written over the sum. With {@code sparse}, x is padding or
+   * a lookup's gradient whose zeros need never exist.
+   */
   ACCUMULATE("Accumulate"),
   /** (sum) to zeros, written over it. */
   ZERO("Zero"),

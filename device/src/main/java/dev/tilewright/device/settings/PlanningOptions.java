@@ -41,9 +41,10 @@ public final class PlanningOptions {
           PARTIALS,
           null,
           "Replaces partialsType for matmuls.");
-  public static final Planner CONVOLUTION = planner("convolutionOptions", "convolutions");
-  public static final Planner MATMUL = planner("matmulOptions", "matmuls");
-  public static final Planner LSTM = planner("lstmOptions", "recurrent layers");
+  public static final Planner CONVOLUTION =
+      planner("convolutionOptions", "convolutions", Condition.ALWAYS);
+  public static final Planner MATMUL = planner("matmulOptions", "matmuls", Condition.ALWAYS);
+  public static final Planner LSTM = planner("lstmOptions", "recurrent layers", Condition.POPLAR);
   public static final Option<Boolean> CONSTANT_WEIGHTS =
       TABLE.add(
           "constantWeights",
@@ -86,9 +87,13 @@ public final class PlanningOptions {
   private PlanningOptions() {}
 
   /** The defaults of one planner, which replace the general ones. */
-  public record Planner(Option<Double> proportion, Option<String> partials) {}
+  public record Planner(
+      Option<Double> proportion,
+      Option<String> partials,
+      Option<Boolean> wideLoads,
+      Option<Boolean> fastReduce) {}
 
-  private static Planner planner(String map, String subject) {
+  private static Planner planner(String map, String subject, Condition modelled) {
     return new Planner(
         TABLE.add(
             map + ".availableMemoryProportion",
@@ -101,6 +106,20 @@ public final class PlanningOptions {
             "Partial sums of " + subject,
             PARTIALS,
             null,
-            "Replaces partialsType for " + subject + "."));
+            "Replaces partialsType for " + subject + "."),
+        TABLE.add(
+            map + ".use128BitConvUnitLoad",
+            "Wide weight loads in " + subject,
+            FLAG,
+            false,
+            "The matrix unit loads the weights of " + subject + " twice as fast.",
+            modelled),
+        TABLE.add(
+            map + ".enableFastReduce",
+            "Fast reductions in " + subject,
+            FLAG,
+            false,
+            "Partial sums of " + subject + " are read twice as fast.",
+            modelled));
   }
 }

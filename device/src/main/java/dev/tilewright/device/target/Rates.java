@@ -7,6 +7,8 @@ package dev.tilewright.device.target;
  *
  * @param add also subtracting, multiplying, Relu and a multiply-add
  * @param negate also squaring
+ * @param power measured: what Pow adds to BERT in PopRT's published runs on a C600 with and without
+ *     its fused GELU. It is assumed to be the same in float, in which the routine works
  * @param gelu the tanh form; with {@code geluByErf} and {@code swish}, from popnn's estimators
  * @param cast between float and half; with {@code castInteger}, from popops' PerformanceEstimation
  * @param random assumed to equal {@code add}: the generator gives a vector per instruction
@@ -46,7 +48,7 @@ public record Rates(
           /* max= */ new Rate(3 / 2.0, 4 / 4.0),
           /* divide= */ new Rate(10 / 2.0, 21 / 4.0),
           /* compare= */ new Rate(14 / 4.0, 9 / 4.0),
-          /* power= */ new Rate(312, 325),
+          /* power= */ new Rate(40, 40),
           /* remainder= */ new Rate(133 / 2.0, 300 / 4.0),
           /* round= */ new Rate(6 / 2.0, 6 / 4.0),
           /* exp= */ new Rate(6 / 2.0, 4 / 4.0),

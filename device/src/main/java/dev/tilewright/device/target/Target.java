@@ -70,13 +70,31 @@ public record Target(
    * @param syncCycles the barrier across IPUs
    * @param hopNanos the latency that each IPU adds to a message that only passes through it
    * @param ipu a pair of IPU-Links to a neighbour, one way
-   * @param host streams to and from the host
-   * @param remote streaming memory
+   * @param host streams to and from the host, for all the IPUs of a machine together
+   * @param remote streaming memory, shared likewise
+   * @param gateway from one machine to its peer in the next rack, one way, shared likewise
+   * @param ipusPerMachine the IPUs behind one gateway
+   * @param ipusPerRack the most IPUs that IPU-Links join
+   * @param collectiveNanos the fixed time of a collective, besides the steps of its ring
    */
-  public record Links(int syncCycles, long hopNanos, Link ipu, Link host, Link remote) {}
+  public record Links(
+      int syncCycles,
+      long hopNanos,
+      Link ipu,
+      Link host,
+      Link remote,
+      Link gateway,
+      int ipusPerMachine,
+      int ipusPerRack,
+      long collectiveNanos) {}
 
   /** One route off the chip. */
-  public record Link(long latencyNanos, long bytesPerSecond) {}
+  public record Link(long latencyNanos, long bytesPerSecond) {
+    /** What each gets when {@code users} transfer at once. */
+    public Link sharedBy(int users) {
+      return new Link(latencyNanos, Math.max(1, bytesPerSecond / users));
+    }
+  }
 
   /**
    * The layout of a tile's memory.
@@ -127,6 +145,26 @@ public record Target(
             vertices);
   }
 
+  /** The same chip with other instruction counts. */
+  public Target with(Vertices counts) {
+    return counts.equals(vertices)
+        ? this
+        : new Target(
+            name,
+            architecture,
+            tilesPerIpu,
+            bytesPerTile,
+            clockHz,
+            workers,
+            matrixUnit,
+            exchange,
+            links,
+            memory,
+            code,
+            rates,
+            counts);
+  }
+
   /** Targets are part of many cache keys, and these few fields nearly always tell them apart. */
   @Override
   public int hashCode() {
@@ -140,7 +178,12 @@ public record Target(
 
   /** The cycles before the first byte arrives over {@code link}. */
   public long latencyCycles(Link link) {
-    return Math.round(link.latencyNanos() * 1e-9 * clockHz);
+    return cycles(link.latencyNanos());
+  }
+
+  /** A time in cycles. */
+  public long cycles(long nanos) {
+    return Math.round(nanos * 1e-9 * clockHz);
   }
 
   /** The cycles for which {@code bytes} occupy {@code link}, without its latency. */

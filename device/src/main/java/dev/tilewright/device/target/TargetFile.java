@@ -32,7 +32,8 @@ public final class TargetFile {
 
   /** The constants that may be 0; all others divide something or must exist at all. */
   private static final Pattern MAY_BE_ZERO =
-      Pattern.compile("(code|vertices)\\.(?!.*perPosition).*|.*(Cycles|Nanos|quarterUnits)");
+      Pattern.compile(
+          "(code|vertices)\\.(?!.*(perPosition|weightLoadBytes)).*|.*(Cycles|Nanos|quarterUnits)");
 
   private TargetFile() {}
 

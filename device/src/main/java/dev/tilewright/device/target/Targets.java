@@ -18,9 +18,8 @@ public final class Targets {
   private static final Exchange EXCHANGE = new Exchange(4, 2, 107, 157);
   private static final Link HOST = new Link(8_800, 12_500 * MEGA);
   private static final Link REMOTE = new Link(10_000, 20 * GIGA);
-  private static final Links POD_LINKS =
-      new Links(600, 160, new Link(520, 32 * GIGA), HOST, REMOTE);
-  private static final Code CODE = new Code(3_168, 1_200, 24, 32, 8, 400, 1_500);
+  private static final Links POD_LINKS = links(HOST, 4);
+  private static final Code CODE = new Code(3_168, 1_200, 20, 18, 4, 440, 1_500);
 
   /** The first generation, GC2. */
   public static final Target MK1 =
@@ -47,13 +46,7 @@ public final class Targets {
 
   /** The PCIe card, with FP8 and a host port of its own. */
   public static final Target C600 =
-      secondGeneration(
-          "c600",
-          "ipu21",
-          1472,
-          1_500,
-          16,
-          new Links(600, 160, new Link(520, 32 * GIGA), new Link(8_800, 16 * GIGA), REMOTE));
+      secondGeneration("c600", "ipu21", 1472, 1_500, 16, links(new Link(8_800, 16 * GIGA), 1));
 
   /** Sixteen Mk2 tiles: few enough to look at one by one. */
   public static final Target TOY = secondGeneration("toy", "ipu2", 16, 1_325, 0, POD_LINKS);
@@ -68,6 +61,12 @@ public final class Targets {
   /** The built-in target of that name, in any letter case. */
   public static Optional<Target> named(String name) {
     return all().stream().filter(target -> target.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  private static Links links(Link host, int ipusPerMachine) {
+    Link ipu = new Link(520, 26_500 * MEGA);
+    Link gateway = new Link(5_000, 12_500 * MEGA);
+    return new Links(600, 160, ipu, host, REMOTE, gateway, ipusPerMachine, 64, 20_000);
   }
 
   private static Target secondGeneration(

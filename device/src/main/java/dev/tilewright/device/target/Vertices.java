@@ -24,19 +24,32 @@ public record Vertices(
   /**
    * Worker cycles of the general reduction, from popops/reduction/CycleEstimationFunctions.cpp.
    *
-   * @param start for each piece of input
+   * @param start for the vertex
+   * @param piece for each contiguous run of a row that is reduced
+   * @param broadcastPiece for each such run when the row's result is applied to it, from the
+   *     estimator of BroadcastVectorOuter
+   * @param partial for each pair of vectors of a convolution's partial sums
    * @param sum for each pair of vectors
    * @param extreme for each vector of a maximum or minimum
    * @param argExtreme the same with the index, which is not vectorised
    */
-  public record Reduce(int start, int sum, int extreme, int argExtreme) {}
+  public record Reduce(
+      int start,
+      int piece,
+      int broadcastPiece,
+      int sum,
+      int extreme,
+      int argExtreme,
+      int partial) {}
 
   /**
    * The matrix unit's vertices.
    *
+   * @param weightLoadBytes the bytes of weights that it loads in a cycle
    * @param narrowHalfPass with half partials on fewer than 16 units
    */
   public record Amp(
+      int weightLoadBytes,
       Pass floatPass,
       Pass halfPass,
       Pass narrowHalfPass,
@@ -84,8 +97,9 @@ public record Vertices(
   static final Vertices POPLIBS =
       new Vertices(
           new Launch(170, 234, 150, 185, 587),
-          new Reduce(70, 9, 6, 24),
+          new Reduce(70, 10, 15, 9, 6, 24, 2),
           new Amp(
+              8,
               new Pass(22, 8, 47),
               new Pass(19, 4, 31),
               new Pass(29, 4, 40),
@@ -96,4 +110,32 @@ public record Vertices(
           new VerticalMac(200, 30, 12, 2, 20),
           new Slic(150, 110, 20),
           new OuterProduct(25, 11, 3));
+
+  /** With PopLibs' options use128BitConvUnitLoad and enableFastReduce. */
+  public Vertices faster(boolean wideLoads, boolean fastReduce) {
+    return !wideLoads && !fastReduce
+        ? this
+        : new Vertices(
+            launch,
+            new Reduce(
+                reduce.start,
+                reduce.piece,
+                reduce.broadcastPiece,
+                reduce.sum,
+                reduce.extreme,
+                reduce.argExtreme,
+                fastReduce ? Math.ceilDiv(reduce.partial, 2) : reduce.partial),
+            new Amp(
+                (wideLoads ? 2 : 1) * amp.weightLoadBytes,
+                amp.floatPass,
+                amp.halfPass,
+                amp.narrowHalfPass,
+                amp.quarterPass,
+                amp.pointwise,
+                amp.windowed),
+            hmac,
+            vmac,
+            slic,
+            outerProduct);
+  }
 }

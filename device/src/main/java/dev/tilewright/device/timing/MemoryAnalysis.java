@@ -15,14 +15,19 @@ import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Sweeps the live ranges and the steps' scratch space over the tiles. */
 final class MemoryAnalysis {
+  /** Multiples of the golden ratio spread evenly however many there are. */
+  private static final double GOLDEN_SHARE = 0.6180339887;
+
   private final Machine machine;
   private final StepTable steps;
   private final LiveRanges ranges;
@@ -62,28 +67,40 @@ final class MemoryAnalysis {
         : 0;
   }
 
-  /** Repeated layers share one {@link Work}, so each is counted and then added once. */
+  /**
+   * A step that is too small for all tiles is costed as if it began on the first. The library
+   * starts each on another tile, so here each step's code is turned by a further share of the
+   * tiles.
+   */
   private void addCode() {
-    Map<Home.OnChip, Map<Work, Long>> counts = new HashMap<>();
+    Map<Home.OnChip, Set<Work>> seen = new HashMap<>();
+    int[] placed = new int[ledgers.size()];
     for (Step.Leaf leaf : steps.leaves()) {
-      counts
-          .computeIfAbsent(leaf.placement().home(), _ -> new IdentityHashMap<>())
-          .merge(leaf.work(), 1L, Long::sum);
+      Home.OnChip home = leaf.placement().home();
+      TileLedger ledger = ledgers.get(home.ipu());
+      int first = firstTile(home.tiles());
+      int tiles =
+          first > 0 ? machine.ioTiles() : machine.target().tilesPerIpu() - machine.ioTiles();
+      Work work = leaf.work();
+      if (seen.computeIfAbsent(home, _ -> Collections.newSetFromMap(new IdentityHashMap<>()))
+          .add(work)) {
+        work.vertices().forEach(vertex -> ledger.addVertex(vertex, first));
+      }
+      int turn = (int) (placed[home.ipu()] * GOLDEN_SHARE % 1 * tiles);
+      boolean any = false;
+      for (Work.Allocation bytes : work.memory()) {
+        if (bytes.category().isCode()) {
+          ledger.addCode(
+              bytes.category(),
+              bytes.bytes(),
+              first,
+              Math.max(tiles, bytes.bytes().extent()),
+              turn);
+          any = true;
+        }
+      }
+      placed[home.ipu()] += any ? 1 : 0;
     }
-    counts.forEach(
-        (home, works) -> {
-          TileLedger ledger = ledgers.get(home.ipu());
-          int first = firstTile(home.tiles());
-          works.forEach(
-              (work, count) -> {
-                work.vertices().forEach(vertex -> ledger.addVertex(vertex, first));
-                for (Work.Allocation bytes : work.memory()) {
-                  if (bytes.category().isCode()) {
-                    ledger.addAlwaysLive(bytes.category(), bytes.bytes(), first, count);
-                  }
-                }
-              });
-        });
   }
 
   private List<MemoryProfile.Variable> variables(OpTable ops) {

@@ -52,6 +52,7 @@ final class ProgramTree {
       case FILL -> "Fill the pipeline";
       case MAIN -> "Full pipeline";
       case FLUSH -> "Flush the pipeline";
+      case BARRIER -> "Wait for all IPUs";
     };
   }
 }

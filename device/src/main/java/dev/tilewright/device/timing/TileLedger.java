@@ -22,6 +22,10 @@ final class TileLedger {
   private final int tiles;
   private final long[][] alwaysLive;
   private final long[][] live;
+
+  /** By how much each tile's code differs from that of the tile before. */
+  private final long[][] codeChanges;
+
   private final long[][] atPeak;
   private final long[] liveTotal;
   private final long[] peak;
@@ -36,6 +40,7 @@ final class TileLedger {
     tiles = target.tilesPerIpu();
     alwaysLive = new long[CATEGORIES.length][tiles];
     live = new long[CATEGORIES.length][tiles];
+    codeChanges = new long[CATEGORIES.length][tiles + 1];
     atPeak = new long[CATEGORIES.length][tiles];
     liveTotal = new long[tiles];
     peak = new long[tiles];
@@ -46,6 +51,21 @@ final class TileLedger {
 
   void addAlwaysLive(MemoryCategory category, TileRuns bytes, int firstTile, long times) {
     bytes.addTo(alwaysLive[category.ordinal()], firstTile, times);
+  }
+
+  /** Adds code that is turned cyclically within the {@code count} tiles from {@code firstTile}. */
+  void addCode(MemoryCategory category, TileRuns bytes, int firstTile, int count, int turn) {
+    long[] changes = codeChanges[category.ordinal()];
+    for (TileRuns.Run run : bytes.runs()) {
+      int from = (run.from() + turn) % count;
+      int to = from + run.to() - run.from();
+      changes[firstTile + from] += run.value();
+      changes[firstTile + Math.min(to, count)] -= run.value();
+      if (to > count) {
+        changes[firstTile] += run.value();
+        changes[firstTile + to - count] -= run.value();
+      }
+    }
   }
 
   /** A tile holds one copy of a vertex type, however many steps use it. */
@@ -101,6 +121,11 @@ final class TileLedger {
     Map<MemoryCategory, TileRuns> byCategory = new EnumMap<>(MemoryCategory.class);
     long[] always = new long[tiles];
     for (MemoryCategory category : CATEGORIES) {
+      long code = 0;
+      for (int tile = 0; tile < tiles; tile++) {
+        code += codeChanges[category.ordinal()][tile];
+        alwaysLive[category.ordinal()][tile] += code;
+      }
       add(alwaysLive[category.ordinal()], always);
       add(alwaysLive[category.ordinal()], atPeak[category.ordinal()]);
       byCategory.put(category, TileRuns.of(atPeak[category.ordinal()]));

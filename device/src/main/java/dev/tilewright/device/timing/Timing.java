@@ -4,7 +4,9 @@ import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.Span.Lane;
 import dev.tilewright.device.profile.StepProfile.Kind;
+import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.Choices;
@@ -22,6 +24,7 @@ final class Timing {
 
   private final long microBatches;
   private final Clocks clocks;
+  private final BitSet everyClock = new BitSet();
   private final List<Needs> ofLeaves;
   private final IdentityHashMap<Step, Needs> ofGroups = new IdentityHashMap<>();
 
@@ -41,7 +44,8 @@ final class Timing {
 
     this.clocks = new Clocks(program.machine().ipusPerReplica());
     this.executed = new long[table.leaves().size()];
-    this.ofLeaves = table.leaves().stream().map(Timing::needsOfLeaf).toList();
+    everyClock.set(0, Clocks.of(program.machine().ipusPerReplica(), Choices.TileSet.COMPUTE));
+    this.ofLeaves = table.leaves().stream().map(this::needsOfLeaf).toList();
     run(program.steps(), spans);
   }
 
@@ -57,6 +61,7 @@ final class Timing {
     for (Step step : steps) {
       switch (step) {
         case Step.Leaf leaf -> run(leaf, into);
+        case Step.Block block when block.kind() == BlockKind.BARRIER -> clocks.join(everyClock);
         case Step.Block block -> run(block.steps(), into);
         case Step.Repeat loop -> run(loop, into);
         case Step.Branch branch -> {
@@ -98,7 +103,12 @@ final class Timing {
         clock >= 0;
         clock = step.clocks.nextSetBit(clock + 1)) {
       boolean io = Clocks.isIo(clock);
-      if (onLinks ? !io : step.kind == Kind.TILE_COPY || clock == own) {
+      if (onLinks
+          ? !io
+              && (step.kind == Kind.IPU_COPY
+                  || leaf.origin().pass() != Pass.UPDATE
+                  || Clocks.ipuOf(clock) == Clocks.ipuOf(own))
+          : step.kind == Kind.TILE_COPY || clock == own) {
         Lane lane = onLinks ? Lane.LINKS : io ? Lane.IO_TILES : Lane.COMPUTE_TILES;
         into.add(new Span.Event(index, Clocks.ipuOf(clock), lane, start, end, microBatch));
       }
@@ -166,12 +176,17 @@ final class Timing {
     return known;
   }
 
-  /** Whatever crosses between tile sets or leaves over the links stops its whole IPU. */
-  private static Needs needsOfLeaf(Step.Leaf leaf) {
+  /**
+   * Whatever crosses between tile sets or leaves over the links stops its whole IPU. The replicas
+   * exchange gradients and weights in a sync of all their IPUs.
+   */
+  private Needs needsOfLeaf(Step.Leaf leaf) {
     Kind kind = StepTable.kindOf(leaf);
     BitSet occupied = new BitSet();
     if (kind == Kind.COMPUTE || kind == Kind.TRANSFER) {
       occupied.set(Clocks.of(leaf.placement().ipu(), leaf.placement().tiles()));
+    } else if (kind == Kind.COLLECTIVE && leaf.origin().pass() == Pass.UPDATE) {
+      occupied.or(everyClock);
     } else {
       for (Home.OnChip home : StepTable.homesOf(leaf)) {
         occupied.set(Clocks.of(home.ipu(), Choices.TileSet.COMPUTE));
