@@ -1,15 +1,22 @@
 package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.tilewright.device.poplar.Bridge;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.profiler.file.NamedProfile;
+import dev.tilewright.profiler.file.ProfileFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import javafx.scene.input.KeyCode;
 import org.junit.jupiter.api.Test;
@@ -72,5 +79,30 @@ class PoplarJourneyTest extends Journey {
     assertThat(profile().source()).isEqualTo(Profile.Source.ESTIMATED);
     command("Measure with Poplar");
     assertThat(formText()).contains("Cannot measure", "--build-bridge");
+  }
+
+  @Test
+  void aCalibratedTargetIsFittedAdoptedAndLabelled() throws IOException {
+    Files.writeString(folder.resolve("stack.toml"), "target = \"toy\"\n");
+    open(Models.stack(2), "stack.onnx");
+    long estimated = profile().cycles().total();
+    Path chip =
+        Files.writeString(
+            folder.resolve("chip.toml"), "base = \"toy\"\nlinks.host.latencyNanos = 13000\n");
+    Profile real =
+        dev.tilewright.compiler.Compiler.compile(
+                model(), Settings.DEFAULTS.with("target", chip.toString()))
+            .profile();
+    ProfileFiles.write(new NamedProfile("real", real), folder.resolve("real.twprofile"));
+
+    chosenFiles.add(folder.resolve("real.twprofile"));
+    command("Calibrate to a measured profile");
+    assertThat(text("#calibration-summary")).contains("links.host.latencyNanos");
+    chosenFiles.add(folder.resolve("fitted.toml"));
+    click("#use-calibration");
+    assertThat(text("#profile-source")).isEqualTo("calibrated");
+    assertThat(profile().cycles().total())
+        .isGreaterThan(estimated)
+        .isCloseTo(real.cycles().total(), withinPercentage(3));
   }
 }

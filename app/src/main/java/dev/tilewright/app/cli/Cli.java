@@ -43,6 +43,7 @@ import picocli.CommandLine.ScopeType;
       VerifyCommand.class,
       ExportCommand.class,
       MeasureCommand.class,
+      CalibrateCommand.class,
       FixesCommand.class,
       TuneCommand.class,
       DevicesCommand.class,

@@ -52,7 +52,7 @@ final class SettingsRules {
           "Runs go to Poplar (device = "
               + settings.get(DeviceOptions.DEVICE)
               + "), but this profile is an estimate from the IPU model",
-          "To compare, use 'tilewright measure' or Run › Measure with Poplar.");
+          "To compare, use 'tilewright measure' or IPU › Measure with Poplar.");
     }
     forbid(
         machine.ipus() % machine.replicas() != 0,

@@ -9,6 +9,7 @@ package dev.tilewright.device.target;
  *     ipu21}
  * @param workers hardware threads per tile; they issue in rotation, so one worker cycle takes this
  *     many tile cycles
+ * @param calibrated whether the constants were fitted to measured profiles
  */
 public record Target(
     String name,
@@ -23,7 +24,8 @@ public record Target(
     Memory memory,
     Code code,
     Rates rates,
-    Vertices vertices) {
+    Vertices vertices,
+    boolean calibrated) {
 
   /** The most tiles that an IPU may be given. */
   public static final int MAX_TILES = 16_384;
@@ -142,7 +144,8 @@ public record Target(
             memory,
             code,
             rates,
-            vertices);
+            vertices,
+            calibrated);
   }
 
   /** The same chip with other instruction counts. */
@@ -162,7 +165,27 @@ public record Target(
             memory,
             code,
             rates,
-            counts);
+            counts,
+            calibrated);
+  }
+
+  /** The same constants, marked as fitted to measurements. */
+  public Target asCalibrated() {
+    return new Target(
+        name,
+        architecture,
+        tilesPerIpu,
+        bytesPerTile,
+        clockHz,
+        workers,
+        matrixUnit,
+        exchange,
+        links,
+        memory,
+        code,
+        rates,
+        vertices,
+        true);
   }
 
   /** Targets are part of many cache keys, and these few fields nearly always tell them apart. */

@@ -180,7 +180,8 @@ public final class TargetFile {
           String name = key.substring(dot + 1);
           if (!(table instanceof ObjectNode entries && entries.has(name))) {
             Map<String, Number> known =
-                new LinkedHashMap<>(Map.of("name", 0, "base", 0, "architecture", 0));
+                new LinkedHashMap<>(
+                    Map.of("name", 0, "base", 0, "architecture", 0, "calibrated", 0));
             collect(into, "", known);
             throw new SettingsException(
                 "unknown key '"
@@ -197,6 +198,12 @@ public final class TargetFile {
   private static JsonNode checked(String key, JsonNode old, Object raw) {
     if (old.isObject()) {
       throw new SettingsException(key + " is a table; set its entries");
+    }
+    if (old.isBoolean()) {
+      if (!(raw instanceof Boolean)) {
+        throw new SettingsException(key + " must be true or false, but is " + raw);
+      }
+      return Lazy.TOML.valueToTree(raw);
     }
     long least = MAY_BE_ZERO.matcher(key).matches() ? 0 : 1;
     Optional<?> value =

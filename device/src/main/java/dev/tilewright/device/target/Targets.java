@@ -36,7 +36,8 @@ public final class Targets {
           new Memory(131_072, 16_384, 128),
           CODE,
           Rates.POPLIBS,
-          Vertices.POPLIBS);
+          Vertices.POPLIBS,
+          false);
 
   /** The second generation, GC200, and the default. */
   public static final Target MK2 = secondGeneration("mk2", "ipu2", 1472, 1_325, 0, POD_LINKS);
@@ -84,6 +85,7 @@ public final class Targets {
         new Memory(212_992, 16_384, 128),
         CODE,
         Rates.POPLIBS,
-        Vertices.POPLIBS);
+        Vertices.POPLIBS,
+        false);
   }
 }

@@ -21,7 +21,7 @@ public final class TimelineStory {
     Profile profile = subject.profile();
     CycleSplit cycles = profile.cycles();
     var story =
-        Details.titled(length(profile, cycles.total()) + " (" + profile.source().label() + ")");
+        Details.titled(length(profile, cycles.total()) + " (" + Verdicts.basis(profile) + ")");
     story.say(overlap(profile));
     subject
         .comparing(ProfilePart.CYCLES)

@@ -155,7 +155,7 @@ public final class CycleColumns implements Columns {
     Profile profile = subject.profile();
     var story =
         Details.titled(
-            Units.count(profile.cycles().total()) + " cycles (" + profile.source().label() + ")");
+            Units.count(profile.cycles().total()) + " cycles (" + Verdicts.basis(profile) + ")");
     subject
         .comparing(ProfilePart.CYCLES)
         .ifPresent(

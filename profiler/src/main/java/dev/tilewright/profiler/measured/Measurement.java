@@ -86,7 +86,8 @@ final class Measurement {
             like.memory(),
             like.code(),
             like.rates(),
-            like.vertices());
+            like.vertices(),
+            false);
     run =
         new Profile.Run(
             (int) ipus, replicas >= 1 && ipus % replicas == 0 ? (int) replicas : 1, 0, 1, 1);

@@ -6,6 +6,7 @@ import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Track;
+import dev.tilewright.profiler.text.Verdicts;
 import java.io.Writer;
 import java.util.List;
 import tools.jackson.core.JsonGenerator;
@@ -52,7 +53,7 @@ final class ChromeTrace {
         .writeStringProperty("displayTimeUnit", "ns")
         .writeArrayPropertyStart("traceEvents");
     for (Track track : Track.of(profile)) {
-      name("process_name", track, "IPU " + track.ipu() + " (" + profile.source().label() + ")");
+      name("process_name", track, "IPU " + track.ipu() + " (" + Verdicts.basis(profile) + ")");
       name("thread_name", track, Track.laneLabel(track.lane()));
     }
     write(profile.timeline(), 0, 0);

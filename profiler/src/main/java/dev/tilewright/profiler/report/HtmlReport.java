@@ -83,7 +83,7 @@ final class HtmlReport {
             .orElseGet(
                 () ->
                     Stream.concat(
-                            Stream.of(List.of("Figure", profile.source().label())),
+                            Stream.of(List.of("Figure", Verdicts.basis(profile))),
                             Stream.of(Metric.values())
                                 .map(figure -> List.of(figure.label(), figure.text(profile))))
                         .toList()));

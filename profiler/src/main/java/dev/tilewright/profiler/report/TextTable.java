@@ -8,21 +8,21 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Rows of text in aligned columns. */
-final class TextTable {
+public final class TextTable {
   private final String alignments;
   private final List<List<String>> rows = new ArrayList<>();
 
   /** One letter for each column: {@code l} or {@code r}. */
-  TextTable(String alignments) {
+  public TextTable(String alignments) {
     this.alignments = alignments;
   }
 
-  TextTable add(String... cells) {
+  public TextTable add(String... cells) {
     rows.add(Stream.of(cells).map(PlainText::of).toList());
     return this;
   }
 
-  void print(PrintWriter out) {
+  public void print(PrintWriter out) {
     int[] widths = new int[alignments.length()];
     Arrays.setAll(widths, i -> rows.stream().mapToInt(row -> row.get(i).length()).max().orElse(0));
     for (List<String> row : rows) {

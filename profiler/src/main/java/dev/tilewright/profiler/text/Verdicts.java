@@ -60,7 +60,14 @@ public final class Verdicts {
     if (profile.knowsThroughput()) {
       line.add(Units.count(profile.samplesPerSecond()) + " samples/s");
     }
-    return line.add(profile.source().label()).toString();
+    return line.add(basis(profile)).toString();
+  }
+
+  /** The word that labels the figures: estimated, calibrated or measured. */
+  public static String basis(Profile profile) {
+    return profile.source() == Profile.Source.ESTIMATED && profile.target().calibrated()
+        ? "calibrated"
+        : profile.source().label();
   }
 
   /** The machine, such as "4 × mk2, 1,472 tiles each". */

@@ -124,7 +124,7 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
         new FlowPane(
             card(
                 Verdicts.fit(profile),
-                profile.source().label(),
+                Verdicts.basis(profile),
                 profile.fits() ? "better" : profile.overflows() ? "worse" : "unknown"));
     figures.getStyleClass().add("figures");
     HEADLINE.forEach(metric -> figures.getChildren().add(card(metric, content)));

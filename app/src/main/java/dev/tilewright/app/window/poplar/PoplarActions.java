@@ -51,11 +51,15 @@ public final class PoplarActions {
   public static void install(Workbench workbench) {
     var actions = new PoplarActions(workbench);
     workbench.commands().add("IPU/Device", actions.choices.toArray(Command[]::new));
-    workbench.commands().add("Run", workbench.command("Measure with Poplar", actions::measure));
+
     workbench
         .commands()
         .add(
             "IPU",
+            workbench.command("Measure with Poplar", actions::measure),
+            workbench.command(
+                "Calibrate to a measured profile…",
+                editor -> CalibrationTab.calibrate(workbench, editor)),
             workbench.command(
                 "Export for PopART…",
                 editor ->

@@ -8,6 +8,7 @@ import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
+import dev.tilewright.profiler.text.Verdicts;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +53,7 @@ public enum Colouring {
     String source =
         profile == null
             ? " (no profile)"
-            : " (" + profile.source().label() + (stale ? ", stale)" : ")");
+            : " (" + Verdicts.basis(profile) + (stale ? ", stale)" : ")");
     ChartTheme theme = dark ? ChartTheme.DARK : ChartTheme.LIGHT;
     IntUnaryOperator colours = number -> theme.numbered(number).getRGB() & 0xFFFFFF;
     return switch (this) {

@@ -10,6 +10,7 @@ import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.editor.view.inspector.Costs;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
 record ProfileCosts(Profile profile, Settings settings, boolean stale) implements Costs {
   @Override
   public String heading() {
-    return "Cost (" + profile.source().label() + (stale ? ", stale)" : ")");
+    return "Cost (" + Verdicts.basis(profile) + (stale ? ", stale)" : ")");
   }
 
   @Override

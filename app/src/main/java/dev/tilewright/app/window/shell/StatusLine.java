@@ -129,7 +129,7 @@ final class StatusLine extends HBox {
               profile.uncounted().stream().map(Verdicts::explain))
           .reduce((first, next) -> first + "\n" + next)
           .ifPresent(why -> verdict.setTooltip(new Tooltip(why)));
-      source.setText(profile.source().label());
+      source.setText(Verdicts.basis(profile));
     }
   }
 
