@@ -338,6 +338,17 @@ class OptionEffectsTest {
         .isPositive();
   }
 
+  /** PopART: transforms/overlapio.cpp decomposes the step loop too. */
+  @Test
+  void overlapLoopsReadsTheNextBatchDuringTheUpdate() {
+    lowers(
+        CYCLES,
+        DEEP,
+        TRAIN
+            + " virtualGraphMode=Auto numIOTiles=64 useHostCopyOps=true enableExplicitMainLoops=true batchesPerStep=4 enableGradientAccumulation=true accumulationFactor=4 exchangeStrategy=OverlapInnerLoop",
+        "exchangeStrategy=OverlapLoops");
+  }
+
   @Test
   void halfPrecisionHalvesTheWeights() {
     assertThat(profile(DEEP, "precision=half").memory().totalBytes(MemoryCategory.WEIGHTS))

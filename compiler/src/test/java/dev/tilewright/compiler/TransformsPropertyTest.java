@@ -249,7 +249,7 @@ class TransformsPropertyTest {
           .append(maybe(" meanAccumulationAndReplicationReductionStrategy=Running"));
       if (placing != Placing.NONE && random.nextBoolean()) {
         text.append(" numIOTiles=32")
-            .append(explicit ? maybe(" exchangeStrategy=OverlapInnerLoop") : "");
+            .append(explicit ? maybe(" exchangeStrategy=OverlapLoops") : "");
       }
       if (training) {
         text.append(" autoRecomputation=")

@@ -93,7 +93,7 @@ public final class Calibrator {
     double[] deviations =
         bearing.isEmpty()
             ? new double[0]
-            : regression(bearing, slopes, errors).solve().deviations();
+            : regression(bearing, slopes, errors).solve().deviations().toArray();
     List<Constant> free =
         bearing.stream()
             .filter(constant -> deviations[bearing.indexOf(constant)] < DETERMINED)
@@ -141,7 +141,7 @@ public final class Calibrator {
                 explained.add(MatrixUtils.createRealVector(errors(scaled(free, costs)))));
       }
       costs =
-          DoubleStream.of(regression.solve().values())
+          DoubleStream.of(regression.solve().values().toArray())
               .map(change -> Math.clamp(1 + change, LEAST_FACTOR, MOST_FACTOR))
               .toArray();
     }

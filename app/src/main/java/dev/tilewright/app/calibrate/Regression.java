@@ -26,7 +26,7 @@ record Regression(RealMatrix slopes, RealVector errors) {
   private static final int ROUNDS = 6;
 
   /** The unknowns, each with its standard deviation. */
-  record Solution(double[] values, double[] deviations) {}
+  record Solution(RealVector values, RealVector deviations) {}
 
   Solution solve() {
     int unknowns = slopes.getColumnDimension();
@@ -52,7 +52,10 @@ record Regression(RealMatrix slopes, RealVector errors) {
     }
     RealMatrix last = covariance;
     return new Solution(
-        values.toArray(),
-        IntStream.range(0, unknowns).mapToDouble(i -> Math.sqrt(last.getEntry(i, i))).toArray());
+        values,
+        new ArrayRealVector(
+            IntStream.range(0, unknowns)
+                .mapToDouble(i -> Math.sqrt(last.getEntry(i, i)))
+                .toArray()));
   }
 }

@@ -1,8 +1,12 @@
 package dev.tilewright.compiler.front;
 
+import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.device.settings.Choices.ExchangeStrategy;
+import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** PopART's per-input settings, which a model carries as metadata. */
 public final class InputModes {
@@ -31,5 +35,18 @@ public final class InputModes {
                 new ModelException(
                     "The metadata entry " + key + " is '" + value + "'",
                     "Use the index, from 0, of one of: " + String.join(", ", names) + "."));
+  }
+
+  /** When an input is read: as the model says for it, or else as the settings say for all. */
+  public static ExchangeStrategy exchangeOf(Ir ir, String input) {
+    String own =
+        of(
+            ir.model(),
+            EXCHANGE_STRATEGY,
+            input,
+            Stream.of(ExchangeStrategy.values()).map(Enum::name).toArray(String[]::new));
+    return own.isEmpty()
+        ? ir.settings().get(FlowOptions.EXCHANGE_STRATEGY)
+        : ExchangeStrategy.valueOf(own);
   }
 }

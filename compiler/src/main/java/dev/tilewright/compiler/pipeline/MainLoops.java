@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.pipeline;
 
+import dev.tilewright.compiler.front.InputModes;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
@@ -15,6 +16,7 @@ import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices;
+import dev.tilewright.device.settings.Choices.ExchangeStrategy;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.TrainingOptions;
@@ -63,13 +65,52 @@ public final class MainLoops {
   /** The ops of one run. */
   public static List<Op> build(Ir ir, Strategy strategy) {
     MainLoops loops = new MainLoops(ir, strategy);
-    List<Op> batch = new ArrayList<>(loops.innerLoop());
-    batch.addAll(loops.update());
+
     List<Op> run = new ArrayList<>(loops.merged(loops.section(Section.PROLOGUE)));
-    run.addAll(
-        strategy.accumulates() ? loops.repeat("batches", strategy.batchesPerStep(), batch) : batch);
+    run.addAll(loops.batches());
     run.addAll(loops.merged(loops.section(Section.EPILOGUE)));
     return run;
+  }
+
+  /**
+   * Under OverlapLoops the first load of each batch moves ahead of the last batch's weight update,
+   * as in PopART's transforms/overlapio.cpp.
+   */
+  private List<Op> batches() {
+    List<Op> early =
+        strategy.accumulates() && strategy.batchesPerStep() > 1
+            ? section(Section.MICRO_BATCH).stream().filter(this::loadsDuringUpdate).toList()
+            : List.of();
+    List<Op> inner = innerLoop(Set.copyOf(early));
+    List<Op> update = update();
+    if (early.isEmpty()) {
+      return repeat(
+          "batches", strategy.accumulates() ? strategy.batchesPerStep() : 1, joined(inner, update));
+    }
+    List<Op> load = merged(early);
+    return joined(
+        load,
+        repeat("batches", strategy.batchesPerStep() - 1, joined(inner, load, update)),
+        inner,
+        update);
+  }
+
+  private static boolean opensBatch(Op op) {
+    return HostStreams.isOverlapped(op) && !op.writes().isEmpty() && op.placement().stage() <= 0;
+  }
+
+  private boolean loadsDuringUpdate(Op op) {
+    return opensBatch(op)
+        && InputModes.exchangeOf(ir, op.origin().label()) == ExchangeStrategy.OVERLAP_LOOPS;
+  }
+
+  @SafeVarargs
+  private static List<Op> joined(List<Op>... parts) {
+    List<Op> ops = new ArrayList<>();
+    for (List<Op> part : parts) {
+      ops.addAll(part);
+    }
+    return ops;
   }
 
   /**
@@ -96,7 +137,10 @@ public final class MainLoops {
     return ops;
   }
 
-  private List<Op> innerLoop() {
+  /**
+   * The loop over micro-batches, without the first run of the loads that have been done already.
+   */
+  private List<Op> innerLoop(Set<Op> loaded) {
     List<Op> ops = section(Section.MICRO_BATCH);
     String label = strategy.accumulates() ? "micro-batches" : "batches";
     if (!strategy.pipelined() && ops.stream().noneMatch(HostStreams::isOverlapped)) {
@@ -120,8 +164,14 @@ public final class MainLoops {
                       : FlowOptions.BATCHES_PER_STEP)
                   .key());
     }
+    List<Op> fill =
+        loaded.isEmpty()
+            ? cycles(lanes, first, last)
+            : joined(
+                merged(ops.stream().filter(op -> opensBatch(op) && !loaded.contains(op)).toList()),
+                cycles(lanes, first + 1, last));
     return List.of(
-        block(BlockKind.FILL, 0, cycles(lanes, first, last)),
+        block(BlockKind.FILL, 0, fill),
         block(
             BlockKind.MAIN,
             0,

@@ -44,7 +44,7 @@ public final class PlanningOptions {
   public static final Planner CONVOLUTION =
       planner("convolutionOptions", "convolutions", Condition.ALWAYS);
   public static final Planner MATMUL = planner("matmulOptions", "matmuls", Condition.ALWAYS);
-  public static final Planner LSTM = planner("lstmOptions", "recurrent layers", Condition.POPLAR);
+  public static final Planner LSTM = planner("lstmOptions", "LSTMs and GRUs", Condition.POPLAR);
   public static final Option<Boolean> CONSTANT_WEIGHTS =
       TABLE.add(
           "constantWeights",
