@@ -15,15 +15,16 @@ import java.util.stream.Stream;
 final class AccuracyPage {
   private AccuracyPage() {}
 
-  static String of(Results results) throws IOException {
+  static String of(Results results, SystemsSection systems) throws IOException {
     String template;
     try (InputStream text = requireNonNull(AccuracyPage.class.getResourceAsStream("accuracy.md"))) {
       template = new String(text.readAllBytes(), StandardCharsets.UTF_8);
     }
     return template
-        .replace(
-            "{{cycles}}",
-            errors(Stream.concat(results.cycles().stream(), results.parts().stream())))
+        .replace("{{cycles}}", errors(results.cycles().stream()))
+        .replace("{{systems}}", systems.summary())
+        .replace("{{families}}", systems.families())
+        .replace("{{code}}", systems.codeSizes())
         .replace("{{memory}}", errors(results.memory().stream()))
         .replace("{{matmuls}}", matmuls(results.matmuls()))
         .replace("{{networks}}", networks(results.networks()));
@@ -31,7 +32,7 @@ final class AccuracyPage {
 
   private static String errors(Stream<ErrorGroup> groups) {
     return table(
-        "| Kind | Rows | Median error | 90th percentile | Goal | Mean signed error | Worst row |\n|---|--:|--:|--:|---|--:|---|",
+        "| Kind | Rows | Median error | 90th percentile | Mean signed error | Worst row |\n|---|--:|--:|--:|--:|---|",
         groups.map(
             group ->
                 List.of(
@@ -39,15 +40,6 @@ final class AccuracyPage {
                     String.valueOf(group.comparisons().size()),
                     percent(group.percentile(0.5)),
                     percent(group.percentile(0.9)),
-                    group
-                        .goal()
-                        .map(
-                            g ->
-                                percent(g.median())
-                                    + ", "
-                                    + percent(g.ninetieth())
-                                    + (group.meetsGoal() ? ": met" : ": **missed**"))
-                        .orElse(""),
                     signed(group.bias()),
                     signed(group.worst().error())
                         + " `"
@@ -87,7 +79,7 @@ final class AccuracyPage {
                 }));
   }
 
-  private static String table(String header, Stream<List<String>> rows) {
+  static String table(String header, Stream<List<String>> rows) {
     String body =
         rows.map(cells -> "\n| " + String.join(" | ", cells) + " |").collect(Collectors.joining());
     return body.isEmpty() ? "None was compared." : header + body;

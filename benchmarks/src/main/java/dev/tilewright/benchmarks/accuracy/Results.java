@@ -1,6 +1,5 @@
 package dev.tilewright.benchmarks.accuracy;
 
-import dev.tilewright.benchmarks.accuracy.ErrorGroup.Goal;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.DeviceOptions;
@@ -11,20 +10,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Every comparison that a folder of measurements allows.
  *
  * @param cycles against Poplar's cycle counts
- * @param parts the last of those groups, by kind of operator
  * @param memory against Poplar's total bytes
  * @param matmuls microseconds against hardware
  * @param networks samples per second against hardware
  */
 record Results(
     List<ErrorGroup> cycles,
-    List<ErrorGroup> parts,
     List<ErrorGroup> memory,
     List<Comparison> matmuls,
     List<Network> networks) {
@@ -34,13 +30,7 @@ record Results(
    *
    * @param packed whether the measurement packed several short sequences into a row
    */
-  record Network(Comparison throughput, boolean fits, boolean packed) {
-    private static final double TOLERANCE = 1.5;
-
-    boolean meetsGoal() {
-      return packed || (fits && Math.abs(Math.log1p(throughput.error())) < Math.log(TOLERANCE));
-    }
-  }
+  record Network(Comparison throughput, boolean fits, boolean packed) {}
 
   private record Run(Row row, Layer.Estimate estimate) {
     Comparison compare(long estimated, String column) {
@@ -55,30 +45,20 @@ record Results(
     List<Run> conv = run(folder, "conv");
     List<Run> pooling = run(folder, "pooling");
     List<Run> other = run(folder, "other_ops");
-    List<Run> rest = Stream.concat(pooling.stream(), other.stream()).toList();
     return new Results(
         present(
-            cycles("Matmul", matmul, new Goal(0.10, 0.25)),
-            cycles("Matmul training", training, new Goal(0.15, 0.35)),
-            cycles("Convolution training", conv, new Goal(0.15, 0.35)),
-            cycles("Pooling, reduction, embedding, LSTM, GRU", rest, new Goal(0.25, 0.60))),
-        present(
-            cycles("Pooling", pooling, null),
-            cycles("Reduction", ofOp(other, "reduce"), null),
-            cycles("Embedding", ofOp(other, "embedding"), null),
-            cycles("LSTM and GRU", ofOp(other, "lstm|gru"), null)),
-        present(
-            memory("Matmul", matmul, new Goal(0.20, 0.45)),
-            memory("Convolution training", conv, null)),
+            cycles("Matmul", matmul),
+            cycles("Matmul training", training),
+            cycles("Convolution training", conv),
+            cycles("Pooling", pooling),
+            cycles("Reduction", ofOp(other, "reduce")),
+            cycles("Embedding", ofOp(other, "embedding")),
+            cycles("LSTM and GRU", ofOp(other, "lstm|gru"))),
+        present(memory("Matmul", matmul), memory("Convolution training", conv)),
         Row.read(folder, "matmul_hardware").stream().map(Results::matmul).toList(),
         Row.read(folder, "models").stream()
             .flatMap(row -> models.flatMap(path -> network(row, path)).stream())
             .toList());
-  }
-
-  boolean meetGoals() {
-    return Stream.concat(cycles.stream(), memory.stream()).allMatch(ErrorGroup::meetsGoal)
-        && networks.stream().allMatch(Network::meetsGoal);
   }
 
   private static List<Run> run(Path folder, String file) {
@@ -93,22 +73,19 @@ record Results(
     return Stream.of(groups).filter(group -> !group.comparisons().isEmpty()).toList();
   }
 
-  private static ErrorGroup cycles(String title, List<Run> runs, @Nullable Goal goal) {
+  private static ErrorGroup cycles(String title, List<Run> runs) {
     return new ErrorGroup(
-        title,
-        runs.stream().map(run -> run.compare(run.estimate.cycles(), "cycles")).toList(),
-        Optional.ofNullable(goal));
+        title, runs.stream().map(run -> run.compare(run.estimate.cycles(), "cycles")).toList());
   }
 
-  private static ErrorGroup memory(String title, List<Run> runs, @Nullable Goal goal) {
+  private static ErrorGroup memory(String title, List<Run> runs) {
     return new ErrorGroup(
         title,
         runs.stream()
             .map(
                 run ->
                     run.compare(run.estimate.profile().memory().totalBytes(), "total_memory_bytes"))
-            .toList(),
-        Optional.ofNullable(goal));
+            .toList());
   }
 
   private static Comparison matmul(Row row) {

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.DoubleStream;
 
-/** Estimated against measured cycles on logarithmic axes, as SVG. */
+/** Estimated against measured figures on logarithmic axes, as SVG. */
 final class ScatterPlot {
   private static final int SIZE = 440;
   private static final int LEFT = 70;
@@ -28,13 +28,13 @@ final class ScatterPlot {
     highest = Math.max(lowest + 1, range.getCount() == 0 ? 0 : (int) Math.ceil(range.getMax()));
   }
 
-  static String of(List<ErrorGroup> groups) {
+  static String of(List<ErrorGroup> groups, String across, String up) {
     ScatterPlot plot = new ScatterPlot(groups);
     plot.add(
         "<svg xmlns='http://www.w3.org/2000/svg' width='%s' height='%s' font-family='sans-serif' font-size='12'>",
         LEFT + SIZE + 24, TOP + SIZE + 48);
     plot.add("<rect width='100%%' height='100%%' fill='white'/>");
-    plot.axes();
+    plot.axes(across, up);
     for (int index = 0; index < groups.size(); index++) {
       plot.series(groups.get(index), index);
     }
@@ -42,7 +42,7 @@ final class ScatterPlot {
     return plot.svg.toString();
   }
 
-  private void axes() {
+  private void axes(String across, String up) {
     double least = Math.pow(10, lowest);
     double most = Math.pow(10, highest);
     add(
@@ -70,11 +70,11 @@ final class ScatterPlot {
     }
     add("<path d='M%s %sl%s -%s' stroke='#57606a'/>", LEFT, TOP + SIZE, SIZE, SIZE);
     add(
-        "<text x='%s' y='%s' text-anchor='middle'>Poplar's cycles</text>",
-        LEFT + SIZE / 2, TOP + SIZE + 38);
+        "<text x='%s' y='%s' text-anchor='middle'>%s</text>",
+        LEFT + SIZE / 2, TOP + SIZE + 38, across);
     add(
-        "<text transform='translate(18 %s) rotate(-90)' text-anchor='middle'>estimated cycles</text>",
-        TOP + SIZE / 2);
+        "<text transform='translate(18 %s) rotate(-90)' text-anchor='middle'>%s</text>",
+        TOP + SIZE / 2, up);
   }
 
   private void series(ErrorGroup group, int index) {

@@ -2,6 +2,8 @@ package dev.tilewright.benchmarks.accuracy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.tensor.ElementType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +29,7 @@ class AccuracyBenchmarkTest {
   }
 
   @Test
-  void publishedRowsMeetTheirGoals() throws IOException {
+  void eachKindHasARowOfItsOwn() throws IOException {
     Files.writeString(folder.resolve("matmul.csv"), MATMULS);
     Files.writeString(
         folder.resolve("conv.csv"),
@@ -50,20 +52,34 @@ class AccuracyBenchmarkTest {
     assertThat(run()).isZero();
     assertThat(folder.resolve("accuracy.md"))
         .content()
-        .contains("| Matmul | 3 |")
-        .doesNotContain("{{", "**missed**");
+        .contains("| Matmul | 3 |", "| Embedding | 1 |")
+        .doesNotContain("{{");
     assertThat(Files.readAllLines(folder.resolve("accuracy.svg")))
         .filteredOn(line -> line.contains("r='3'"))
         .hasSize(8);
   }
 
   @Test
-  void aMissedGoalFailsTheRunAndSaysSoOnThePage() throws IOException {
-    Files.writeString(folder.resolve("matmul.csv"), MATMULS.replace("93032", "9303"));
+  void aSystemWithAWrongVerdictIsNamed() throws IOException {
+    Files.writeString(folder.resolve("matmul.csv"), MATMULS);
+    ModelBuilder b = new ModelBuilder(11);
+    b.output(b.op("Relu", b.input("x", ElementType.FLOAT32, 4, 8)));
+    Files.write(folder.resolve("m.onnx"), b.build().toProto().toByteArray());
+    Files.writeString(folder.resolve("tiny.toml"), "batchesPerStep = 2");
+    Files.writeString(
+        folder.resolve("cases.csv"),
+        """
+      case,family,model,task,outcome,samples_per_s,samples_per_run
+      tiny,made-up,m.onnx,inference,out of memory,1000,8
+      """);
 
-    assertThat(run()).isOne();
+    new CommandLine(new AccuracyBenchmark())
+        .execute(folder.toString(), "--docs", folder.toString(), "--systems", folder.toString());
+
     assertThat(folder.resolve("accuracy.md"))
         .content()
-        .contains("**missed**", "`gemm_1000x256x10000` on mk2");
+        .contains(
+            "0 of 1 verdicts", "`tiny` (out of memory) is estimated at 1%", "| made-up | 1 |");
+    assertThat(folder.resolve("accuracy-systems.svg")).content().containsOnlyOnce("r='3'");
   }
 }

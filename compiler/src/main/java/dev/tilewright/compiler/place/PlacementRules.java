@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** The rules that placed ops must keep. Every broken one is reported, with its nodes. */
-public final class PlacementRules {
+final class PlacementRules {
   private static final String SAME_IPU = "Give them a later stage on that node's IPU.";
 
   private final Ir ir;
@@ -131,7 +131,7 @@ public final class PlacementRules {
   /**
    * The error that PopART would give for placed ops that share a weight between a pipeline's IPUs.
    */
-  public static Optional<Problem> tiedAcrossIpus(Ir ir) {
+  private static Optional<Problem> tiedAcrossIpus(Ir ir) {
     Map<Tensor, Integer> ipuOfWeight = new HashMap<>();
     List<Op> culprits =
         ir.ops().stream()
@@ -145,7 +145,7 @@ public final class PlacementRules {
                                         && ipuOfWeight.computeIfAbsent(t, _ -> op.placement().ipu())
                                             != op.placement().ipu()))
             .toList();
-    return culprits.isEmpty() || !ir.settings().isTraining()
+    return culprits.isEmpty()
         ? Optional.empty()
         : Optional.of(
             Culprits.error(

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The memory of every tile.
@@ -73,6 +74,22 @@ public record MemoryProfile(
       TileRuns peakPoint) {
     public Ipu {
       byCategory = Collections.unmodifiableMap(new TreeMap<>(byCategory));
+    }
+
+    /** By how much the most instructions on a tile, times {@code factor}, exceed {@code room}. */
+    public long instructionBytesOver(long room, double factor) {
+      List<TileRuns> parts =
+          Stream.of(
+                  MemoryCategory.CONTROL_CODE,
+                  MemoryCategory.VERTEX_CODE,
+                  MemoryCategory.EXCHANGE_CODE)
+              .map(category -> byCategory.getOrDefault(category, TileRuns.ZERO))
+              .toList();
+      return factor * parts.stream().mapToLong(TileRuns::max).sum() <= room
+          ? 0
+          : Math.max(
+              0,
+              (long) (factor * parts.stream().reduce(TileRuns.ZERO, TileRuns::plus).max()) - room);
     }
   }
 

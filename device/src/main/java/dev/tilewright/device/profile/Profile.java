@@ -3,6 +3,7 @@ package dev.tilewright.device.profile;
 import dev.tilewright.device.target.Target;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -38,7 +39,7 @@ public record Profile(
 
   public Profile {
     absent = Set.copyOf(absent);
-    ops = List.copyOf(ops);
+    ops = ops instanceof ReplicatedOps ? ops : List.copyOf(ops);
     steps = List.copyOf(steps);
     timeline = List.copyOf(timeline);
     unmodelled = List.copyOf(unmodelled);
@@ -114,10 +115,33 @@ public record Profile(
     if (!hasCapacity()) {
       return Verdict.UNKNOWN;
     }
-    if (memory.maxTileBytes() > target.bytesPerTile()) {
+    if (memory.maxTileBytes() > target.bytesPerTile() || excessCodeBytes() > 0) {
       return Verdict.DOES_NOT_FIT;
     }
     return uncounted.stream().anyMatch(Uncounted::affectsMemory) ? Verdict.UNKNOWN : Verdict.FITS;
+  }
+
+  /** By how much a tile's instructions pass the only region of memory that they can run from. */
+  public long excessCodeBytes() {
+    return excessCodeBytes(1);
+  }
+
+  private long excessCodeBytes(double factor) {
+    long room = target.memory().nonInterleavedBytes();
+    return source == Source.MEASURED
+        ? 0
+        : memory.ipus().stream()
+            .limit(run.ipusPerReplica())
+            .mapToLong(ipu -> ipu.instructionBytesOver(room, factor))
+            .max()
+            .orElse(0);
+  }
+
+  /** The ops of the first replica, which are the first of {@link #ops}. The others do the same. */
+  public List<OpProfile> firstReplicaOps() {
+    return ops instanceof ReplicatedOps all
+        ? all.first()
+        : ops.stream().filter(op -> op.replica() == 0).toList();
   }
 
   /** Whether everything was counted and no tile needs more than its capacity, gaps excluded. */
@@ -134,7 +158,9 @@ public record Profile(
   public boolean marginal() {
     return verdict() != Verdict.UNKNOWN
         && memory.maxTileBytes() * (1 - relativeError()) <= target.bytesPerTile()
-        && memory.maxTileBytesWithGaps() > safeTileBytes();
+        && excessCodeBytes(1 - relativeError()) == 0
+        && (memory.maxTileBytesWithGaps() > safeTileBytes()
+            || excessCodeBytes(1 + relativeError()) > 0);
   }
 
   /** The most that a tile may hold, gaps included, for a fit not to be marginal. */
@@ -169,5 +195,12 @@ public record Profile(
   public double samplesPerSecond() {
     double samples = (double) run.microBatches() * run.batchSize() * run.replicas();
     return cycles.total() == 0 ? 0 : samples / seconds();
+  }
+
+  /** The likely throughput of real IPUs, if {@link #samplesPerSecond()} is an estimate of it. */
+  public Optional<LikelyRange> likelyRange() {
+    return source == Source.ESTIMATED && knowsThroughput()
+        ? Optional.of(LikelyRange.OF_ESTIMATE.times(samplesPerSecond()))
+        : Optional.empty();
   }
 }

@@ -2,6 +2,7 @@ package dev.tilewright.device.timing;
 
 import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
+import dev.tilewright.device.profile.ReplicatedOps;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Move;
@@ -136,16 +137,13 @@ final class OpTable {
 
   /** All ops of the first replica, then those of the second, and so on. */
   List<OpProfile> ops(Machine machine) {
-    List<OpProfile> ops = new ArrayList<>();
-    for (int replica = 0; replica < machine.replicas(); replica++) {
-      for (Entry entry : entries.values()) {
-        ops.add(profile(entry, replica, machine));
-      }
-    }
-    return ops;
+    return new ReplicatedOps(
+        entries.values().stream().map(entry -> profile(entry, machine)).toList(),
+        machine.replicas(),
+        machine.ipusPerReplica());
   }
 
-  private static OpProfile profile(Entry entry, int replica, Machine machine) {
+  private static OpProfile profile(Entry entry, Machine machine) {
     Placement placement = entry.placement;
     int tiles =
         placement.tiles() == Choices.TileSet.IO
@@ -157,8 +155,8 @@ final class OpTable {
         entry.origin.label(),
         entry.origin.type(),
         entry.origin.pass(),
-        replica * machine.ipusPerReplica() + placement.ipu(),
-        replica,
+        placement.ipu(),
+        0,
         unlessNone(placement.phase()),
         unlessNone(placement.stage()),
         entry.cycles,

@@ -11,18 +11,14 @@ import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.tile.MemoryCategory;
-import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.report.AlikeWarnings;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Estimates what a program costs on the IPU model. It needs shapes only, never any data. */
 public final class ProfileBuilder {
@@ -74,7 +70,7 @@ public final class ProfileBuilder {
         hostOperators(steps, false),
         hostOperators(steps, true),
         List.of(),
-        warnings(program, memory),
+        warnings(program),
         Set.of());
   }
 
@@ -129,26 +125,7 @@ public final class ProfileBuilder {
         .toList();
   }
 
-  private static List<String> warnings(Program program, MemoryProfile memory) {
-    List<String> warnings = new ArrayList<>();
-    AlikeWarnings.merged(program.warnings()).forEach(problem -> warnings.add(problem.message()));
-    long room = program.machine().target().memory().nonInterleavedBytes();
-    for (int ipu = 0; ipu < program.machine().ipusPerReplica(); ipu++) {
-      Map<MemoryCategory, TileRuns> bytes = memory.ipus().get(ipu).byCategory();
-      long code =
-          Stream.of(
-                  MemoryCategory.CONTROL_CODE,
-                  MemoryCategory.VERTEX_CODE,
-                  MemoryCategory.EXCHANGE_CODE)
-              .map(category -> bytes.getOrDefault(category, TileRuns.ZERO))
-              .reduce(TileRuns.ZERO, TileRuns::plus)
-              .max();
-      if (code > room) {
-        warnings.add(
-            "A tile of IPU %s has %s bytes of code, but code runs only from the first %s bytes"
-                .formatted(ipu, code, room));
-      }
-    }
-    return warnings;
+  private static List<String> warnings(Program program) {
+    return AlikeWarnings.merged(program.warnings()).stream().map(Problem::message).toList();
   }
 }

@@ -53,6 +53,7 @@ public final class Findings {
     findings.idleIpus();
     findings.limits();
     findings.onHost();
+    findings.range();
     return List.copyOf(findings.found);
   }
 
@@ -82,6 +83,19 @@ public final class Findings {
               worst,
               false));
     }
+  }
+
+  private void range() {
+    Verdicts.likely(profile)
+        .ifPresent(
+            range ->
+                found.add(
+                    new Finding(
+                        "Real IPUs are "
+                            + range.replace("likely ", "likely to reach ")
+                            + " samples/s: nine in ten published systems lie that near their estimate.",
+                        Optional.empty(),
+                        false)));
   }
 
   private void wholeRun() {

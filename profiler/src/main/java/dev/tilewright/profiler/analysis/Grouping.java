@@ -90,7 +90,10 @@ public enum Grouping {
   /** Goes down until no block holds most ops: the layers, not the one "encoder" around them. */
   private static int blockDepth(Profile profile) {
     List<List<String>> paths =
-        profile.ops().stream().map(Grouping::path).filter(path -> !path.isEmpty()).toList();
+        profile.firstReplicaOps().stream()
+            .map(Grouping::path)
+            .filter(path -> !path.isEmpty())
+            .toList();
     int depth = 1;
     while (depth < DEEPEST_BLOCK && 3 * largestBlock(paths, depth) > 2L * paths.size()) {
       depth++;

@@ -68,10 +68,7 @@ public record OpGroup(
 
   /** The indices of the first replica's ops; the other replicas do the same. */
   public static List<Integer> firstReplica(Profile profile) {
-    return IntStream.range(0, profile.ops().size())
-        .filter(op -> profile.ops().get(op).replica() == 0)
-        .boxed()
-        .toList();
+    return IntStream.range(0, profile.firstReplicaOps().size()).boxed().toList();
   }
 
   /**

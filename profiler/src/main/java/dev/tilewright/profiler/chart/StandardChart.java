@@ -40,7 +40,7 @@ public enum StandardChart {
                 Optional.ofNullable(
                     switch (this) {
                       case CYCLES ->
-                          profile.ops().stream().anyMatch(op -> op.cycles().total() > 0)
+                          profile.firstReplicaOps().stream().anyMatch(op -> op.cycles().total() > 0)
                               ? null
                               : "No op of this model takes any cycles.";
                       case TIMELINE ->
@@ -52,7 +52,7 @@ public enum StandardChart {
                               ? "This program has no steps."
                               : null;
                       case PROPORTION ->
-                          profile.ops().stream().anyMatch(op -> op.plan().isPresent())
+                          profile.firstReplicaOps().stream().anyMatch(op -> op.plan().isPresent())
                               ? null
                               : "No op here is planned. The proportion applies to convolutions, matmuls, gathers, scatters and recurrent layers.";
                       case MEMORY, CHIP -> null;

@@ -26,7 +26,7 @@ record TimelineRow(Run run, Track track, double band, double top, double bottom)
               .toList();
       boolean banded =
           profile.run().microBatches() > 1
-              || profile.ops().stream()
+              || profile.firstReplicaOps().stream()
                   .anyMatch(op -> op.phase().isPresent() || op.stage().isPresent());
       return new Run(profile, tracks, pinned, banded);
     }

@@ -51,6 +51,14 @@ public final class JsonReport {
         "samplesPerSecond",
         profile.knowsThroughput(),
         () -> json.writeNumber(profile.samplesPerSecond()));
+    writeIf(
+        "likelySamplesPerSecond",
+        profile.likelyRange().isPresent(),
+        () ->
+            profile
+                .likelyRange()
+                .ifPresent(
+                    range -> json.writeArray(new double[] {range.low(), range.high()}, 0, 2)));
     writeIf("cycles", () -> writeCycles(profile.cycles()), ProfilePart.CYCLES);
     writeIf("memory", () -> writeMemory(profile.memory()), ProfilePart.MEMORY);
     writeIf("ops", this::writeOps, ProfilePart.OPS);

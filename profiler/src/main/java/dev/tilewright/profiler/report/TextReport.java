@@ -90,7 +90,7 @@ public final class TextReport {
                 microBatches > 1 ? " for " + Units.exact(microBatches) + " micro-batches" : "",
                 Metric.SAMPLES
                     .of(profile)
-                    .map(rate -> ", " + Units.count(rate) + " samples/s")
+                    .map(_ -> ", " + Verdicts.throughput(profile))
                     .orElse("")));
     if (!profile.has(ProfilePart.CYCLE_SPLIT)) {
       return;
@@ -155,9 +155,9 @@ public final class TextReport {
     if (profile.run().ipus() == 1) {
       return;
     }
-    long[] cycles = new long[profile.run().ipus()];
-    profile.ops().forEach(op -> cycles[op.ipu()] += op.cycles().total());
-    heading("IPUs");
+    long[] cycles = new long[profile.run().ipusPerReplica()];
+    firstReplica().forEach(op -> cycles[op.ipu()] += op.cycles().total());
+    heading(profile.run().replicas() > 1 ? "IPUs of each replica" : "IPUs");
     TextTable table = new TextTable("rrrr").add("IPU", "Cycles", "Largest tile", "All tiles");
     for (int ipu = 0; ipu < cycles.length; ipu++) {
       TileRuns bytes = profile.memory().ipus().get(ipu).bytes();
@@ -171,7 +171,7 @@ public final class TextReport {
   }
 
   private Stream<OpProfile> firstReplica() {
-    return profile.ops().stream().filter(op -> op.replica() == 0);
+    return profile.firstReplicaOps().stream();
   }
 
   private void ops(int top) {

@@ -9,6 +9,8 @@ import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.report.Units;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -58,7 +60,7 @@ public final class Verdicts {
       line.add(Units.count(profile.cycles().total()) + " cycles");
     }
     if (profile.knowsThroughput()) {
-      line.add(Units.count(profile.samplesPerSecond()) + " samples/s");
+      line.add(throughput(profile));
     }
     return line.add(basis(profile)).toString();
   }
@@ -68,6 +70,24 @@ public final class Verdicts {
     return profile.source() == Profile.Source.ESTIMATED && profile.target().calibrated()
         ? "calibrated"
         : profile.source().label();
+  }
+
+  /** Such as "723 samples/s (likely 530 to 830)". */
+  public static String throughput(Profile profile) {
+    return Units.count(profile.samplesPerSecond())
+        + " samples/s"
+        + likely(profile).map(range -> " (" + range + ")").orElse("");
+  }
+
+  /** The likely range of an estimated throughput, to two digits. */
+  public static Optional<String> likely(Profile profile) {
+    return profile
+        .likelyRange()
+        .map(range -> "likely " + roughly(range.low()) + " to " + roughly(range.high()));
+  }
+
+  private static String roughly(double value) {
+    return Units.count(BigDecimal.valueOf(value).round(new MathContext(2)).doubleValue());
   }
 
   /** The machine, such as "4 × mk2, 1,472 tiles each". */
@@ -119,6 +139,13 @@ public final class Verdicts {
   public static Optional<String> overflow(Profile profile) {
     if (!profile.overflows()) {
       return Optional.empty();
+    }
+    if (profile.memory().maxTileBytes() <= profile.target().bytesPerTile()) {
+      return Optional.of(
+          "Code runs only from the first %s of a tile, and one has %s more than that."
+              .formatted(
+                  Units.bytes(profile.target().memory().nonInterleavedBytes()),
+                  Units.bytes(profile.excessCodeBytes())));
     }
     if (!profile.has(ProfilePart.TILE_MEMORY)) {
       long excess = profile.memory().maxTileBytes() - profile.target().bytesPerTile();

@@ -40,7 +40,7 @@ final class CyclesTab extends ChartTab {
   Optional<String> obstacle(Profile profile) {
     boolean computes =
         transfers.isSelected()
-            || profile.ops().stream()
+            || profile.firstReplicaOps().stream()
                 .anyMatch(op -> op.cycles().total() > 0 && op.pass() != Pass.IO);
     return StandardChart.CYCLES
         .whyNot(profile)

@@ -36,7 +36,7 @@ final class AutomaticSplit {
   /** The edit that puts each node where a profile has it, in place of any older placement. */
   static Edit asAnnotations(Model model, Profile profile) {
     Map<NodeId, Integer> ipus = new HashMap<>();
-    profile.ops().stream()
+    profile.firstReplicaOps().stream()
         .filter(op -> op.replica() == 0 && op.pass() == Pass.FORWARD)
         .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu())));
     Addresses addresses = Addresses.in(model);

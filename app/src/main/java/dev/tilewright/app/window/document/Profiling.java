@@ -156,7 +156,7 @@ public final class Profiling implements AutoCloseable {
     return Problem.warning(
         Verdicts.consequence(gap),
         gap.remedy(),
-        profile.ops().stream()
+        profile.firstReplicaOps().stream()
             .filter(op -> gap.names().contains(op.type()))
             .flatMap(op -> op.id().stream())
             .distinct()

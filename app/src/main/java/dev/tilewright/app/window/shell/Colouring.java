@@ -46,7 +46,7 @@ public enum Colouring {
     List<OpProfile> ops =
         profile == null
             ? List.of()
-            : profile.ops().stream()
+            : profile.firstReplicaOps().stream()
                 .filter(
                     op -> op.replica() == 0 && op.id().isPresent() && !ProfileCosts.isTransfer(op))
                 .toList();

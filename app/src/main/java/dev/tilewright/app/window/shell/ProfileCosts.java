@@ -28,7 +28,7 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
   public List<Fact> facts(Set<NodeId> nodes) {
     var ops = new ArrayList<OpProfile>();
     long all = 0;
-    for (OpProfile op : profile.ops()) {
+    for (OpProfile op : profile.firstReplicaOps()) {
       if (op.replica() == 0 && op.id().isPresent()) {
         all += isTransfer(op) ? 0 : op.cycles().total();
         if (nodes.contains(op.id().get())) {
@@ -74,7 +74,7 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
 
   @Override
   public Optional<TradeOff> tradeOff(NodeId node) {
-    return plan(profile.ops().stream().filter(op -> op.id().equals(Optional.of(node))))
+    return plan(profile.firstReplicaOps().stream().filter(op -> op.id().equals(Optional.of(node))))
         .map(
             report ->
                 new TradeOff(

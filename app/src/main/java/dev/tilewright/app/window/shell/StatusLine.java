@@ -147,8 +147,7 @@ final class StatusLine extends HBox {
               + " cycles"
               + (sameRun ? change(outcome, p -> (double) p.cycles().total()) : ""));
       figures.add(
-          Units.count(profile.samplesPerSecond())
-              + " samples/s"
+          Verdicts.throughput(profile)
               + (sameRun ? "" : change(outcome, Profile::samplesPerSecond)));
     }
     return figures;
