@@ -38,6 +38,7 @@ import picocli.CommandLine.ScopeType;
       ProfileCommand.class,
       EditCommand.class,
       DiffCommand.class,
+      CompareCommand.class,
       RenderCommand.class,
       RunCommand.class,
       VerifyCommand.class,

@@ -20,8 +20,7 @@ import picocli.CommandLine.ParseResult;
  */
 final class OutputGuard {
   private static final Set<String> WRITING =
-      Set.of(
-          "-o", "--output", "--outputs", "--save-model", "--save-config", "--strip", "--history");
+      Set.of("-o", "--output", "--outputs", "--save-model", "--save-config", "--strip");
 
   /** What a file is to a command. A model or its settings may be saved over themselves. */
   private enum Role {

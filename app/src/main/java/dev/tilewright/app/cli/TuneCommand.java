@@ -13,9 +13,6 @@ import dev.tilewright.onnx.report.PlainText;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -95,18 +92,12 @@ final class TuneCommand implements Callable<Integer> {
                   true)
               .apply(model);
     }
-    AtomicBoolean stopping = new AtomicBoolean();
-    CountDownLatch written = new CountDownLatch(1);
-    Thread onInterrupt = new Thread(() -> awaitResult(stopping, written));
-    Runtime.getRuntime().addShutdownHook(onInterrupt);
-    try {
-      return tune(new Design(model, settings), goal, stopping);
-    } finally {
-      written.countDown();
+    try (GracefulStop stop = new GracefulStop()) {
+      return tune(new Design(model, settings), goal, stop);
     }
   }
 
-  private int tune(Design design, Goal goal, AtomicBoolean stopping) {
+  private int tune(Design design, Goal goal, GracefulStop stop) {
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     PrintWriter err = spec.commandLine().getErr();
     Tuner.Result result =
@@ -124,7 +115,7 @@ final class TuneCommand implements Callable<Integer> {
                             + ". "
                             + Explanation.outcome(trial)));
               }
-              return !stopping.get();
+              return !stop.isAsked();
             });
     result.explanation().forEach(line -> out.println(PlainText.of(line)));
     if (output.isWanted()) {
@@ -132,14 +123,5 @@ final class TuneCommand implements Callable<Integer> {
     }
     out.flush();
     return result.best().fits() ? 0 : 1;
-  }
-
-  private static void awaitResult(AtomicBoolean stopping, CountDownLatch written) {
-    stopping.set(true);
-    try {
-      written.await(1, TimeUnit.MINUTES);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
   }
 }

@@ -19,6 +19,7 @@ import dev.tilewright.onnx.tensor.SizeNames;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -93,7 +94,17 @@ public final class InputBindings {
           settings = settings.with(InputOptions.DIMS, symbol.get(), each.dim(axis));
         }
       }
-      if (dims.size() != each.rank() || dims.stream().anyMatch(Dim.Unknown.class::isInstance)) {
+      // Some exporters give every open axis one name, which then says nothing about their sizes.
+      boolean hasPlaceholder =
+          dims.stream()
+              .anyMatch(
+                  dim ->
+                      !dim.isFixed()
+                          && Collections.frequency(dims, dim) > 1
+                          && sizeOf(dim, given).isEmpty());
+      if (dims.size() != each.rank()
+          || hasPlaceholder
+          || dims.stream().anyMatch(Dim.Unknown.class::isInstance)) {
         settings = settings.with(InputOptions.SHAPES, input.name(), each.toList());
       }
     }

@@ -24,9 +24,7 @@ public enum LayerKind {
   MAX_POOL("Max pooling", "MaxPool", List.of(new Size("size", "Window size", 2))),
   AVERAGE_POOL("Average pooling", "AveragePool", List.of(new Size("size", "Window size", 2)));
 
-  /**
-   * @param key its name in scripts
-   */
+  /** One size, with its name in scripts as the key. */
   public record Size(String key, String label, int usual) {}
 
   private final String label;

@@ -190,7 +190,7 @@ public final class PatternMatcher {
         String tensor = i < tensors.size() ? tensors.get(i) : "";
         Optional<Initializer> constant = constantOf(wanted, name);
         boolean agrees =
-            name.isEmpty() || tensor.isEmpty()
+            (name.isEmpty() || tensor.isEmpty())
                 ? name.equals(tensor)
                 : constant.isPresent()
                     ? constants

@@ -18,6 +18,7 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,7 +39,11 @@ public final class Executor implements AutoCloseable {
 
   private static final Operator ADD = Operator.standard("Add", Attributes.EMPTY);
 
+  /** Past the operands of every optimiser, some of which may be left out. */
+  private static final int RATE_FACTOR_OPERAND = 8;
+
   private final Program program;
+  private double rateFactor = 1;
   private final Pool pool = new Pool();
   private final KernelLibrary kernels = new KernelLibrary();
   private final List<Replica> replicas;
@@ -118,6 +123,11 @@ public final class Executor implements AutoCloseable {
     NdArray whole = NdArray.zeros(requireNonNull(buffer.initial()).whole());
     Shards.join(contents(buffer), whole);
     return whole;
+  }
+
+  /** Multiplies the learning rate of the runs that follow. */
+  public void scaleLearningRate(double factor) {
+    rateFactor = factor;
   }
 
   /** Executes one run. */
@@ -226,6 +236,15 @@ public final class Executor implements AutoCloseable {
                   .read(step.reads().getFirst())
                   .shareAs(step.writes().getFirst().info().shape())));
     }
+    if (rateFactor != 1
+        && operator.attributes().has("learningRate")
+        && operator.domain().equals(Operator.INTERNAL)) {
+      return evaluate(
+          step.inputs(),
+          step.outputs(),
+          replica,
+          (in, out) -> updateAtScaledRate(operator, in, out));
+    }
     if (operator.type().equals("PrintTensor")) {
       Buffer printed = step.reads().getFirst();
       LOG.log(
@@ -244,6 +263,17 @@ public final class Executor implements AutoCloseable {
                 in,
                 i -> !quantises && replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
                 out));
+  }
+
+  private void updateAtScaledRate(
+      Operator update, List<@Nullable NdArray> inputs, List<@Nullable NdArray> outputs) {
+    List<@Nullable NdArray> operands = new ArrayList<>(inputs);
+    while (operands.size() < RATE_FACTOR_OPERAND) {
+      operands.add(null);
+    }
+    Attributes scheduled = update.attributes().with("rateFactorOperand", operands.size());
+    operands.add(NdArray.scalar(ElementType.FLOAT32, rateFactor).toNative());
+    kernels.run(update.with(scheduled), operands, _ -> false, outputs);
   }
 
   private List<@Nullable Cell> evaluate(

@@ -24,7 +24,7 @@ final class Updates {
     Term g = r.has(1) ? gradient(r) : r.number(0);
     Term h = g.plus(decay, w);
     if (!r.has(2)) {
-      return List.of(w.plus(-rate * kept, h));
+      return List.of(w.plus(-rate * kept, scheduled(r, h)));
     }
     double momentum = r.setting("momentum");
     double scaling = r.setting("velocityScaling");
@@ -32,7 +32,8 @@ final class Updates {
     Term stored = r.input(2).times(1 / scaling);
     // Between steps a combined tensor already holds the next step's momentum and decay terms.
     Term velocity = combined ? stored.plus(kept, g) : stored.times(momentum).plus(kept, h);
-    Term updated = w.plus(-rate, r.flag("nesterov") ? h.plus(momentum, velocity) : velocity);
+    Term updated =
+        w.plus(-rate, scheduled(r, r.flag("nesterov") ? h.plus(momentum, velocity) : velocity));
     return List.of(
         updated,
         (combined ? velocity.times(momentum).plus(kept * decay, updated) : velocity)
@@ -55,7 +56,7 @@ final class Updates {
     return List.of(
         mode.startsWith("LAMB")
             ? direction
-            : r.input(0).plus(-r.setting("learningRate"), direction),
+            : r.input(0).plus(-r.setting("learningRate"), scheduled(r, direction)),
         m,
         v,
         step);
@@ -69,7 +70,7 @@ final class Updates {
             .above(0)
             .apply("And", directionNorm.above(0))
             .choose(weightNorm.over(directionNorm), r.number(1));
-    return r.input(0).plus(-r.setting("learningRate"), r.input(1).times(trust));
+    return r.input(0).plus(-r.setting("learningRate"), scheduled(r, r.input(1).times(trust)));
   }
 
   static List<Term> adaptive(Formula r) {
@@ -95,10 +96,17 @@ final class Updates {
     }
     Term velocity = r.has(4) ? direction.plus(r.setting("momentum"), r.input(4)) : direction;
     return List.of(
-        r.input(0).plus(-r.setting("learningRate"), decayed(r, velocity)),
+        r.input(0).plus(-r.setting("learningRate"), scheduled(r, decayed(r, velocity))),
         squares,
         second,
         velocity);
+  }
+
+  /** A schedule's factor comes as an operand, so that one kernel serves every step. */
+  private static Term scheduled(Formula r, Term step) {
+    return r.attributes().has("rateFactorOperand")
+        ? step.times(r.input(r.attributes().getInt("rateFactorOperand")).cast(step.type()))
+        : step;
   }
 
   private static Term gradient(Formula r) {

@@ -51,8 +51,23 @@ public final class InputFiles {
    *     hold
    */
   public static Map<String, NdArray> read(List<String> files, Model model, Settings settings) {
+    return read(files, Map.of(), model, settings);
+  }
+
+  /**
+   * As {@link #read(List, Model, Settings)}, with further arrays that are taken as those of an
+   * archive.
+   */
+  public static Map<String, NdArray> read(
+      List<String> files, Map<String, NdArray> more, Model model, Settings settings) {
     var reader = new InputFiles(model, settings);
     files.forEach(reader::read);
+    more.forEach(
+        (name, array) -> {
+          if (reader.isWanted(name)) {
+            reader.put(name, array);
+          }
+        });
     return reader.matched();
   }
 

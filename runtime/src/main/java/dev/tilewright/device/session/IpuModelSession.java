@@ -65,6 +65,11 @@ public final class IpuModelSession implements Session {
   }
 
   @Override
+  public void scaleLearningRate(double factor) {
+    executor.scaleLearningRate(factor);
+  }
+
+  @Override
   public void setRandomSeed(long seed) {
     seeds = new SplittableRandom(seed);
   }

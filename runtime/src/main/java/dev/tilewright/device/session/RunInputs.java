@@ -45,6 +45,11 @@ public final class RunInputs {
     return inputs;
   }
 
+  /** One such input. */
+  public static NdArray random(String name, TensorInfo info, long seed) {
+    return fill(NdArray.zeros(info), name, seed);
+  }
+
   /** The given inputs, and {@link #random} ones for the rest in the session's own memory. */
   public static Map<String, NdArray> completed(
       Map<String, NdArray> given, Session session, long seed) {

@@ -20,4 +20,12 @@ public interface RunListener {
    * float16.
    */
   default void overflowed(Origin origin, String tensor) {}
+
+  /**
+   * Offers one micro-batch of an anchor as it leaves the IPU model. The array is valid only during
+   * the call. An anchor that is always taken is not kept, and is missing from the run's results.
+   */
+  default boolean take(String anchor, NdArray value) {
+    return false;
+  }
 }

@@ -12,8 +12,10 @@ import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongSupplier;
 
 /**
@@ -29,6 +31,7 @@ final class RunStreams implements Host {
   private final Map<String, DataFlow.Anchor> anchors = new LinkedHashMap<>();
   private final Map<String, NdArray> results = new HashMap<>();
   private final Map<Cursor, Long> positions = new HashMap<>();
+  private final Set<String> taken = new HashSet<>();
   private long furthest;
 
   private record Cursor(boolean input, String stream, int replica) {}
@@ -59,6 +62,10 @@ final class RunStreams implements Host {
 
   @Override
   public void receive(String stream, int replica, NdArray value, int microBatches) {
+    if (listener.take(stream, value)) {
+      taken.add(stream);
+      return;
+    }
     DataFlow.Anchor anchor = requireNonNull(anchors.get(stream));
     NdArray each = value.type() == ElementType.FLOAT16 ? value.cast(anchor.info().type()) : value;
     TensorInfo info = each.info().withShape(flow.shapeOf(anchor.type(), each.shape()));
@@ -97,7 +104,9 @@ final class RunStreams implements Host {
   Map<String, NdArray> results() {
     Map<String, NdArray> ordered = new LinkedHashMap<>();
     for (String name : anchors.keySet()) {
-      ordered.put(name, requireNonNull(results.get(name), name));
+      if (!taken.contains(name)) {
+        ordered.put(name, requireNonNull(results.get(name), name));
+      }
     }
     return ordered;
   }

@@ -4,6 +4,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.nio.file.Path;
 import java.util.List;
@@ -66,6 +67,19 @@ public interface Session extends AutoCloseable {
    * @throws IllegalStateException before the first run
    */
   long getCycleCount();
+
+  /**
+   * From the next run on, trains at this multiple of the learning rate that the settings give.
+   *
+   * @throws dev.tilewright.onnx.model.ModelException on Poplar, where the rate is compiled in
+   */
+  default void scaleLearningRate(double factor) {
+    if (factor != 1) {
+      throw new ModelException(
+          "On Poplar the learning rate is fixed for a session",
+          "Train without a schedule or a warm-up.");
+    }
+  }
 
   /** Restarts the random numbers of Dropout and the random operators. */
   void setRandomSeed(long seed);
