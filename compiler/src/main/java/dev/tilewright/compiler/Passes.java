@@ -5,6 +5,7 @@ import dev.tilewright.compiler.front.HalfPrecision;
 import dev.tilewright.compiler.front.HoistConstants;
 import dev.tilewright.compiler.front.ImportModel;
 import dev.tilewright.compiler.front.Prune;
+import dev.tilewright.compiler.front.QuantisedTensors;
 import dev.tilewright.compiler.front.Schedule;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Ir;
@@ -12,12 +13,14 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Scheduled;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.outline.Outline;
+import dev.tilewright.compiler.parallel.SplitTensors;
 import dev.tilewright.compiler.pipeline.CarryBetweenStages;
 import dev.tilewright.compiler.pipeline.MainLoops;
 import dev.tilewright.compiler.place.Place;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.serialise.SerialiseBatch;
 import dev.tilewright.compiler.serialise.SerialiseMatMuls;
+import dev.tilewright.compiler.state.CarryState;
 import dev.tilewright.compiler.streaming.HostStreams;
 import dev.tilewright.compiler.streaming.InsertCopies;
 import dev.tilewright.compiler.streaming.Locations;
@@ -68,9 +71,12 @@ public final class Passes {
   private static Passes front(Model model, Settings settings, Map<String, NdArray> pinned) {
     Ir ir = ImportModel.run(model, settings, pinned);
     Passes passes = new Passes(ir);
+    passes.pass("carry state", () -> CarryState.run(ir));
     passes.pass("prune", () -> Prune.run(ir));
     passes.pass("half precision", () -> HalfPrecision.run(ir));
+    passes.pass("split tensors", () -> SplitTensors.run(ir));
     passes.pass("hoist constants", () -> HoistConstants.run(ir));
+    passes.pass("quantised tensors", () -> QuantisedTensors.run(ir));
     passes.pass("schedule", () -> Schedule.run(ir));
     return passes;
   }

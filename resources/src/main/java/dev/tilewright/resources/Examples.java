@@ -53,7 +53,8 @@ public final class Examples {
               "dims.batch = 49152\n"),
           fourIpus(),
           phaseOverlap(),
-          batchOverlap());
+          batchOverlap(),
+          decoder());
 
   private Examples() {}
 
@@ -72,6 +73,20 @@ public final class Examples {
     String settings = "dims.batch = " + batch + "\n";
     return new Example(name, description, generator, settings)
         .withVariant("train", settings + TRAINING);
+  }
+
+  private static Example decoder() {
+    String sizes = "target = \"toy\"\ndims.batch = 1\ndims.tokens = 1\ndims.past = 255\n";
+    String carried =
+        sizes
+            + "carriedState.\"past_key_values.*\" = \"present.*\"\nipus = 4\nvirtualGraphMode = \"Auto\"\n";
+    return new Example(
+            "decoder",
+            "A language model with a cache, too large for one small IPU.",
+            LanguageModel::decoder,
+            sizes)
+        .withVariant("sharded", carried)
+        .withVariant("tensor-parallel", carried + "tensorParallel = 4\n");
   }
 
   private static Example fourIpus() {

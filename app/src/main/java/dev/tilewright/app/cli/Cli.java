@@ -47,6 +47,7 @@ import picocli.CommandLine.ScopeType;
       CalibrateCommand.class,
       FixesCommand.class,
       TuneCommand.class,
+      DecoderCommand.class,
       DevicesCommand.class,
       CompletionCommand.class,
     })

@@ -10,6 +10,7 @@ import dev.tilewright.app.window.action.PlacementActions;
 import dev.tilewright.app.window.action.SelectActions;
 import dev.tilewright.app.window.action.TargetActions;
 import dev.tilewright.app.window.action.ViewActions;
+import dev.tilewright.app.window.decoder.DecoderActions;
 import dev.tilewright.app.window.dialog.FileDialogs;
 import dev.tilewright.app.window.document.UserState;
 import dev.tilewright.app.window.poplar.PoplarActions;
@@ -79,6 +80,7 @@ public final class WorkbenchLauncher {
     RunTab.install(workbench);
     TuneTab.install(workbench);
     ProfileActions.install(workbench);
+    DecoderActions.install(workbench);
     CheckActions.install(workbench);
     ViewActions.install(workbench);
     Appearance.install(workbench, stage);

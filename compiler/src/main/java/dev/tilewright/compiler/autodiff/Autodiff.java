@@ -121,8 +121,7 @@ public final class Autodiff {
       return;
     }
     Cancellation.check();
-    Optional<Consumer<Backward>> rule =
-        Optional.ofNullable(op.operator()).flatMap(GradientRules::find);
+    Optional<Consumer<Backward>> rule = GradientRules.find(op);
     Emitter emit =
         new Emitter(
             ops,

@@ -21,6 +21,7 @@ public final class CostRules {
     NormalizationRules.register(RULES);
     PoolingRules.register(RULES);
     MovementRules.register(RULES);
+    DeviceTensorRules.register(RULES);
     MatMulRules.register(PLANNED);
     ConvolutionRules.register(PLANNED);
     RecurrentRules.register(PLANNED);

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.cost;
 
+import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.tensor.Shape;
@@ -35,7 +36,9 @@ public record View(Shape from, List<Integer> permutation) {
             && input.elements() == output.elements()
             && input.type().isFloat() == output.type().isFloat()
             && (input.type() == output.type() || input.type().bits() + output.type().bits() == 96);
-    return operator.is(Trait.VIEW) || idle ? Optional.of(RESHAPE) : Optional.empty();
+    return operator.is(Trait.VIEW) || operator.is(InternalOp.SHARE) || idle
+        ? Optional.of(RESHAPE)
+        : Optional.empty();
   }
 
   /** The layout of the result, given that of the input. */

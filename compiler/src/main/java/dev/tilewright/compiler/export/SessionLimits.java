@@ -10,6 +10,8 @@ import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Problem;
@@ -50,6 +52,7 @@ final class SessionLimits {
   static List<Problem> of(Ir ir, Strategy strategy) {
     var limits = new SessionLimits(ir, strategy);
     limits.replicas();
+    limits.ownFeatures();
     limits.anchors();
     limits.batchSerialisation();
     Op.forEachLeaf(ir.ops(), limits::matMulSerialisation);
@@ -74,6 +77,32 @@ final class SessionLimits {
                   + " or "
                   + 2 * Integer.highestOneBit(replicas)
                   + "."));
+    }
+  }
+
+  /** PopART's ONNX sessions have no counterpart of these; PopXL builds them by hand. */
+  private void ownFeatures() {
+    List<Op> split =
+        ir.ops().stream()
+            .filter(op -> op.context().annotations().tensorParallel().orElse(1) > 1)
+            .toList();
+    if (settings.find(PlacementOptions.TENSOR_PARALLEL).orElse(1) > 1) {
+      problems.add(
+          Problem.error(
+              "PopART has no transform for tensorParallel: its sessions put each op of a model on one IPU",
+              "Unset tensorParallel, and shard or pipeline the layers instead."));
+    } else if (!split.isEmpty()) {
+      problems.add(
+          Culprits.error(
+              "PopART cannot split an op over several IPUs",
+              split,
+              "Clear " + Annotations.TENSOR_PARALLEL + ", and serialise or shard instead."));
+    }
+    if (!settings.all(InputOptions.CARRIED_STATE).isEmpty()) {
+      problems.add(
+          Problem.error(
+              "PopART cannot keep an output on the device as the next input, as carriedState asks",
+              "Unset carriedState; the host then streams the state both ways."));
     }
   }
 

@@ -4,6 +4,7 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.device.program.Role;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +34,8 @@ public final class Schedule {
     Set<Tensor> streamed = new HashSet<>(ir.inputs().values());
     Set<Op> independent = new LinkedHashSet<>();
     for (Op op : ir.ops()) {
-      if (op.reads().stream().anyMatch(streamed::contains)) {
+      if (op.reads().stream()
+          .anyMatch(tensor -> streamed.contains(tensor) || tensor.role() == Role.STATE)) {
         streamed.addAll(op.writes());
       } else {
         independent.add(op);

@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.ir;
 
 import dev.tilewright.device.program.BlockKind;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Move;
@@ -28,7 +29,12 @@ public sealed interface Action {
   record Transfer(List<Move<Tensor>> moves) implements Action {}
 
   /** From the one input to the one output. */
-  record Collective(CollectiveKind kind) implements Action {}
+  record Collective(CollectiveKind kind, CollectiveGroup group) implements Action {
+    /** Between the replicas. */
+    public Collective(CollectiveKind kind) {
+      this(kind, CollectiveGroup.REPLICAS);
+    }
+  }
 
   /** From (value, ring) to the ring. */
   record Stash() implements Action {}

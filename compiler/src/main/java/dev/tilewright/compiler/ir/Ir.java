@@ -37,7 +37,9 @@ public final class Ir {
   private final Map<Tensor, Home> homes = new HashMap<>();
   private final Map<String, ElementType> hostTypes = new HashMap<>();
   private final List<Op> setup = new ArrayList<>();
+  private final List<DataFlow.Input> carried = new ArrayList<>();
   private List<Op> ops = List.of();
+  private int tensorParallel = 1;
 
   public Ir(Model model, Settings settings) {
     this.model = model;
@@ -101,6 +103,30 @@ public final class Ir {
 
   public void anchor(String name, AnchorType type) {
     anchors.put(name, type);
+  }
+
+  public void unanchor(String name) {
+    anchors.remove(name);
+  }
+
+  /** The inputs that stay on the device. */
+  public List<DataFlow.Input> carried() {
+    return List.copyOf(carried);
+  }
+
+  /** Ends an input's stream. */
+  public void carry(DataFlow.Input input) {
+    inputs.remove(input);
+    carried.add(input);
+  }
+
+  /** The IPUs of a group, of which the ops are one's. */
+  public int tensorParallel() {
+    return tensorParallel;
+  }
+
+  public void setTensorParallel(int count) {
+    tensorParallel = count;
   }
 
   /** The homes decided so far. */

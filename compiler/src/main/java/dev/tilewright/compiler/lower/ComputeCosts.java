@@ -177,7 +177,7 @@ final class ComputeCosts {
     Target tiles = layouts.tiles(op.placement().tiles());
     for (int index = 0; index < op.outputs().size(); index++) {
       Tensor output = op.optionalOutput(index);
-      if (output != null) {
+      if (output != null && !operator.is(InternalOp.WRITE_STATE)) {
         Layout layout = cost.outputs().get(index);
         int bytes = Operand.deviceBytes(output.type());
         layouts.decide(

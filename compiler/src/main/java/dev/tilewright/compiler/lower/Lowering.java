@@ -7,6 +7,7 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Scheduled;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Move;
@@ -83,8 +84,9 @@ public final class Lowering {
               origin,
               place,
               work);
-      case Action.Collective(CollectiveKind kind) ->
-          new Step.Collective(kind, in(op, 0), buffers.of(op.output(0)), origin, place, work);
+      case Action.Collective(CollectiveKind kind, CollectiveGroup group) ->
+          new Step.Collective(
+              kind, group, in(op, 0), buffers.of(op.output(0)), origin, place, work);
       case Action.Stash _ -> new Step.Stash(in(op, 0), in(op, 1), origin, place, work);
       case Action.Restore _ ->
           new Step.Restore(in(op, 0), buffers.of(op.output(0)), origin, place, work);
@@ -109,7 +111,8 @@ public final class Lowering {
       case Action.OnHost _ -> movements.onHost(op);
       case Action.Copy _ -> movements.copy(op.reads(), op.writes(), op.placement());
       case Action.Transfer(List<Move<Tensor>> moves) -> movements.transfer(moves, op);
-      case Action.Collective(CollectiveKind kind) -> movements.collective(kind, op, previous);
+      case Action.Collective(CollectiveKind kind, CollectiveGroup group) ->
+          movements.collective(kind, group, op, previous);
       case Action.Stash _ -> movements.slot(op.input(0), op.placement());
       case Action.Restore _ -> movements.slot(op.output(0), op.placement());
       case Action.Block _, Action.Repeat _, Action.Branch _ -> Work.NONE;

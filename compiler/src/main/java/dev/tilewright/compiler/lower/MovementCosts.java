@@ -8,6 +8,7 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.streaming.OrderUpdate;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Home;
@@ -37,7 +38,11 @@ final class MovementCosts {
   private record Streams(List<Transfers.Stream> each, int users, Choices.TileSet tiles) {}
 
   private record Reduced(
-      CollectiveKind kind, TensorInfo whole, boolean merged, Choices.TileSet tiles) {}
+      CollectiveKind kind,
+      CollectiveGroup group,
+      TensorInfo whole,
+      boolean merged,
+      Choices.TileSet tiles) {}
 
   /** Repeated layers make the same copies, and share their work. */
   private record Copies(List<Transfers.Copied> each, Choices.TileSet tiles) {}
@@ -62,7 +67,13 @@ final class MovementCosts {
               ? destination.bytes()
               : spread(destinations.get(i), placement);
       boolean local = from.equals(to) && source.mapping().equals(destination.mapping());
-      copies.add(new Transfers.Copied(from.ipu(), to.ipu(), source.bytes(), arriving, local));
+      copies.add(
+          new Transfers.Copied(
+              from.ipu() * machine.tensorParallel(),
+              to.ipu() * machine.tensorParallel(),
+              source.bytes(),
+              arriving,
+              local));
     }
     return known.computeIfAbsent(
         new Copies(copies, placement.tiles()),
@@ -95,7 +106,13 @@ final class MovementCosts {
     // All replicas transfer at the same moment, and so do the IPUs of an overlapped update.
     int inMachine = Math.min(machine.ipus(), machine.target().links().ipusPerMachine());
     boolean sideBySide = op.section() == Section.UPDATE && !OrderUpdate.takesTurn(op, settings);
-    int users = sideBySide ? inMachine : Math.ceilDiv(inMachine, machine.ipusPerReplica());
+    int users =
+        sideBySide
+            ? inMachine
+            : Math.min(
+                inMachine,
+                Math.ceilDiv(inMachine, machine.ipus() / machine.replicas())
+                    * machine.tensorParallel());
     return known.computeIfAbsent(
         new Streams(streams, users, placement.tiles()),
         _ -> Transfers.streams(streams, users, layouts.tiles(placement.tiles())));
@@ -111,8 +128,8 @@ final class MovementCosts {
     };
   }
 
-  /** A collective between the replicas, which may merge with the op before it. */
-  Work collective(CollectiveKind kind, Op op, @Nullable Op before) {
+  /** A collective, which may merge with the op before it. */
+  Work collective(CollectiveKind kind, CollectiveGroup group, Op op, @Nullable Op before) {
     Tensor whole = kind == CollectiveKind.ALL_GATHER ? op.output(0) : op.input(0);
     boolean merged =
         before != null
@@ -127,13 +144,15 @@ final class MovementCosts {
                 });
     Choices.TileSet tiles = op.placement().tiles();
     return known.computeIfAbsent(
-        new Reduced(kind, whole.info(), merged, tiles),
+        new Reduced(kind, group, whole.info(), merged, tiles),
         _ ->
             Collectives.of(
                 kind,
                 whole.info().elements(),
                 Operand.deviceBytes(whole.type()),
-                new Collectives.Ring(machine.replicas(), machine.ipusPerReplica()),
+                group == CollectiveGroup.TENSOR
+                    ? new Collectives.Ring(machine.tensorParallel(), 1)
+                    : new Collectives.Ring(machine.replicas(), machine.ipus() / machine.replicas()),
                 merged,
                 layouts.tiles(tiles)));
   }

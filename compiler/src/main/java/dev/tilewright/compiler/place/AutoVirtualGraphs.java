@@ -1,8 +1,14 @@
 package dev.tilewright.compiler.place;
 
+import dev.tilewright.compiler.cost.CostRules;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.device.program.Machine;
+import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Problem;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -11,10 +17,19 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Splits the forward graph over IPUs as PopART does: by memory alone, at the cuts nearest to even
- * shares.
+ * Splits the forward graph over IPUs, at the cuts nearest to even shares of memory and compute.
+ * Given shares are of memory alone, as in PopART.
  */
 final class AutoVirtualGraphs {
+  /**
+   * Once the model fills this share of the IPUs, only memory counts: the rest goes to code and
+   * temporaries.
+   */
+  private static final double FULL = 0.5;
+
+  /** A tile does about so many multiply-accumulates in the time of one element-wise result. */
+  private static final double MACS_PER_ELEMENT = 32;
+
   private AutoVirtualGraphs() {}
 
   static Map<Op, Integer> assign(Ir ir, Strategy strategy, List<Problem> problems) {
@@ -28,8 +43,11 @@ final class AutoVirtualGraphs {
               "Lower ipus."));
       return Map.of();
     }
-    double[] before = cumulativeCost(ir, strategy);
     List<Double> ratios = ir.settings().get(PlacementOptions.SPLIT_RATIOS);
+    double[] before =
+        ratios.isEmpty()
+            ? withCompute(cumulativeBytes(ir, strategy), ops, strategy.machine())
+            : cumulativeBytes(ir, strategy);
     Map<Op, Integer> assigned = new HashMap<>();
     double share = 0;
     int firstFree = 0;
@@ -56,7 +74,54 @@ final class AutoVirtualGraphs {
     return assigned;
   }
 
-  private static double[] cumulativeCost(Ir ir, Strategy strategy) {
+  /** The fuller the IPUs are, the more that memory counts. */
+  private static double[] withCompute(double[] bytes, List<Op> ops, Machine machine) {
+    double[] work = new double[bytes.length];
+    for (int i = 0; i < ops.size(); i++) {
+      work[i + 1] = work[i] + work(ops.get(i)) + 1;
+    }
+    double room =
+        (double) machine.ipusPerReplica()
+            * machine.target().tilesPerIpu()
+            * machine.target().bytesPerTile();
+    double memory = Math.min(1, bytes[ops.size()] / room / FULL);
+    return IntStream.range(0, bytes.length)
+        .mapToDouble(
+            i -> memory * bytes[i] / bytes[ops.size()] + (1 - memory) * work[i] / work[ops.size()])
+        .toArray();
+  }
+
+  /** A rough time, from shapes alone: planning every op twice would double the time to compile. */
+  private static double work(Op op) {
+    Operator operator = op.operator();
+    if (operator == null || operator.is(Trait.VIEW) || op.writes().isEmpty()) {
+      return 0;
+    }
+    Tensor result = op.writes().getFirst();
+    double elements = (double) result.info().elements();
+    if (!CostRules.isPlanned(operator)
+        || operator.is(Trait.SLICING)
+        || op.reads().size() < 2
+        || op.input(0).rank() == 0
+        || result.rank() < 2) {
+      return operator.is(InternalOp.WRITE_STATE) ? 0 : elements;
+    }
+    double operands =
+        op.reads().stream().mapToDouble(tensor -> (double) tensor.info().elements()).sum();
+    double weights =
+        op.reads().stream().skip(1).mapToDouble(tensor -> (double) tensor.info().elements()).sum();
+    double macs =
+        operator.is(Trait.CONVOLUTION)
+            ? elements * weights / (double) Math.max(1, result.dim(1))
+            : operator.is(Trait.RECURRENT)
+                ? (double) op.input(0).shape().slice(0, 2).elements() * weights
+                : elements
+                    * (double)
+                        (operator.is("Attention") ? 2 * op.input(1).dim(-2) : op.input(0).dim(-1));
+    return macs / MACS_PER_ELEMENT + operands + elements;
+  }
+
+  private static double[] cumulativeBytes(Ir ir, Strategy strategy) {
     long[] weights = Assignment.weightBytes(ir.ops());
     double[] before = new double[weights.length + 1];
     for (int i = 0; i < weights.length; i++) {

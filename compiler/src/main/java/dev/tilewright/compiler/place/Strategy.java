@@ -53,6 +53,7 @@ public record Strategy(
     int phases = mode == VirtualGraphMode.EXECUTION_PHASES && wantedPhases > 1 ? wantedPhases : 0;
     int replicas =
         settings.get(PlacementOptions.REPLICATION) ? settings.get(PlacementOptions.REPLICAS) : 1;
+    int copies = replicas * ir.tensorParallel();
     int perReplica =
         switch (mode) {
           case OFF -> 1;
@@ -66,10 +67,20 @@ public record Strategy(
         settings
             .find(DeviceOptions.IPUS)
             .orElse(
-                replicas
-                    * Math.clamp(perReplica, 1, Math.max(1, DeviceOptions.MOST_IPUS / replicas)));
+                copies * Math.clamp(perReplica, 1, Math.max(1, DeviceOptions.MOST_IPUS / copies)));
+    if (ir.tensorParallel() > 1 && (ipus % copies != 0 || ipus > DeviceOptions.MOST_IPUS)) {
+      throw new SettingsException(
+          ipus
+              + " IPUs cannot be divided into groups of tensorParallel = "
+              + ir.tensorParallel()
+              + (replicas > 1 ? " for each of " + replicas + " replicas" : "")
+              + "; make ipus a multiple of "
+              + copies
+              + ", up to "
+              + DeviceOptions.MOST_IPUS);
+    }
     boolean alternating =
-        ipus / replicas > 1
+        ipus / copies > 1
             && all.stream()
                 .allMatch(
                     a ->
@@ -78,7 +89,12 @@ public record Strategy(
                                 && a.executionPhase().getAsInt() % 2 == a.ipu().getAsInt() % 2));
     return new Strategy(
         mode,
-        new Machine(target(settings), ipus, replicas, settings.get(DeviceOptions.IO_TILES)),
+        new Machine(
+            target(settings),
+            ipus,
+            replicas,
+            settings.get(DeviceOptions.IO_TILES),
+            ir.tensorParallel()),
         phases,
         settings.find(PhaseOptions.PHASE_STAGES).orElse(alternating ? 2 : 1),
         pipelined,

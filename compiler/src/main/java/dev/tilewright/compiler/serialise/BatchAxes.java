@@ -20,19 +20,19 @@ import org.jspecify.annotations.Nullable;
  * For each operator, whether it can work on slices of a batch, and along which axes of its operands
  * they are cut.
  */
-final class BatchAxes {
+public final class BatchAxes {
   /** The axis of an operand that is not cut. */
   static final int WHOLE = -1;
 
   /** How the slices' results make up the whole. */
-  enum Join {
+  public enum Join {
     CONCAT,
     SUM,
     MEAN
   }
 
   /** The axis of each input and of each output. */
-  record Cut(List<Integer> inputs, List<Integer> outputs, Join join) {}
+  public record Cut(List<Integer> inputs, List<Integer> outputs, Join join) {}
 
   private final Op op;
   private final Operator operator;
@@ -52,7 +52,7 @@ final class BatchAxes {
    * How to cut an op so that the given input is cut along the given axis, if that leaves its
    * results the same.
    */
-  static Optional<Cut> of(Op op, int input, int axis, long batch) {
+  public static Optional<Cut> of(Op op, int input, int axis, long batch) {
     Operator operator = op.operator();
     return operator == null || op.outputs().isEmpty()
         ? Optional.empty()

@@ -71,7 +71,8 @@ public final class HostStreams {
         strategy.replicas(),
         samples,
         inputs,
-        anchors);
+        anchors,
+        ir.carried());
   }
 
   /** Whether an op is a host transfer that runs while a neighbouring micro-batch computes. */

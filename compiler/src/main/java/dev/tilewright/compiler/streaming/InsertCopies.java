@@ -103,7 +103,7 @@ public final class InsertCopies {
         switch (tensor.role()) {
           case CONSTANT -> new Destination(at.home(), Section.PROLOGUE, 0, 0);
           case ACTIVATION, STASH -> new Destination(at.home(), reader.section(), 0, at.stage());
-          case WEIGHT, OPTIMIZER_STATE, ACCUMULATOR ->
+          case WEIGHT, OPTIMIZER_STATE, ACCUMULATOR, STATE ->
               new Destination(at.home(), reader.section(), at.phase(), at.stage());
         };
     return copies

@@ -47,7 +47,7 @@ public final class Locations {
               case OPTIMIZER_STATE ->
                   resolve(tensor, StorageOptions.OPTIMIZER_STATE, Optional.empty());
               case ACCUMULATOR -> resolve(tensor, StorageOptions.ACCUMULATORS, Optional.empty());
-              case ACTIVATION, STASH, CONSTANT -> Location.ON_CHIP;
+              case ACTIVATION, STASH, CONSTANT, STATE -> Location.ON_CHIP;
             });
   }
 

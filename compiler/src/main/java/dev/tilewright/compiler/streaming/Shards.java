@@ -42,7 +42,12 @@ public final class Shards {
                       whole.name(),
                       info,
                       whole.role(),
-                      new Buffer.Initial(initial.name(), initial.whole(), true, initial.data()));
+                      new Buffer.Initial(
+                          initial.name(),
+                          initial.whole(),
+                          true,
+                          initial.data(),
+                          initial.splitAxis()));
           wholes.put(shard, whole);
           locations.fix(shard, location.unsharded());
           return shard;

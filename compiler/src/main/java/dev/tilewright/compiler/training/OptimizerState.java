@@ -35,7 +35,16 @@ record OptimizerState(Ir ir, Optimizer optimizer) {
   /** A state tensor, which resumes from the initialiser of its name if the model has one. */
   private Tensor state(String prefix, Tensor weight) {
     String name = prefix + weight.name();
-    TensorInfo info = optimizer.stateInfo(prefix, weight);
+    TensorInfo own = optimizer.stateInfo(prefix, weight);
+    // The state of a weight that is split over a tensor-parallel group is split with it.
+    Buffer.Initial split =
+        Optional.ofNullable(weight.initial())
+            .filter(
+                initial ->
+                    initial.splitAxis() != Buffer.Initial.UNSPLIT
+                        && own.shape().equals(weight.shape()))
+            .orElse(null);
+    TensorInfo info = split == null ? own : own.withShape(split.whole().shape());
     Optional<Initializer> saved = ir.model().graph().initializer(name);
     if (saved.isPresent() && saved.get().info().elements() != info.elements()) {
       throw new ModelException(
@@ -54,7 +63,15 @@ record OptimizerState(Ir ir, Optimizer optimizer) {
             .orElse(() -> multiple(weight, info, share));
     Tensor tensor =
         Tensor.stored(
-            name, info, Role.OPTIMIZER_STATE, new Buffer.Initial(name, info, false, data));
+            name,
+            own,
+            Role.OPTIMIZER_STATE,
+            new Buffer.Initial(
+                name,
+                info,
+                false,
+                data,
+                split == null ? Buffer.Initial.UNSPLIT : split.splitAxis()));
     ir.name(name, tensor);
     return tensor;
   }

@@ -74,10 +74,11 @@ class GradientRulesTest {
   void everyRuleHasACase() throws IOException {
     Set<RuleTable.Key> untested = new HashSet<>(GradientRules.ALL.operators());
     cases().forEach(example -> untested.remove(example.key()));
-    // Detach stops the gradient on purpose, and Random is reached through Dropout.
+    // Detach stops the gradient on purpose, Random is reached through Dropout, and Share through
+    // tensor parallelism.
     assertThat(untested)
         .extracting(RuleTable.Key::type)
-        .containsExactlyInAnyOrder("Detach", "Random");
+        .containsExactlyInAnyOrder("Detach", "Random", "Share");
   }
 
   @Test

@@ -183,6 +183,14 @@ public record Profile(
     return target.tilesPerIpu() - run.ioTiles();
   }
 
+  /**
+   * The IPUs of a tensor-parallel group. In {@link #ops} each of them counts as a replica, as it
+   * does in Poplar.
+   */
+  public int tensorParallel() {
+    return ops.isEmpty() ? 1 : Math.max(1, (ops.getLast().replica() + 1) / run.replicas());
+  }
+
   /** The length of one run. */
   public double seconds() {
     return (double) cycles.total() / target.clockHz();

@@ -51,8 +51,17 @@ public record Buffer(
    * @param whole the type and shape of the tensor on the device, before any sharding
    * @param sharded whether each replica holds only its part of the flattened tensor, padded with
    *     zeros
+   * @param splitAxis the axis along which the ranks of a tensor-parallel group each hold a part, or
+   *     {@link #UNSPLIT}; replicas shard that part
    */
-  public record Initial(String name, TensorInfo whole, boolean sharded, Supplier<NdArray> data) {}
+  public record Initial(
+      String name, TensorInfo whole, boolean sharded, Supplier<NdArray> data, int splitAxis) {
+    public static final int UNSPLIT = -1;
+
+    public Initial(String name, TensorInfo whole, boolean sharded, Supplier<NdArray> data) {
+      this(name, whole, sharded, data, UNSPLIT);
+    }
+  }
 
   @Override
   public boolean equals(@Nullable Object other) {

@@ -10,6 +10,8 @@ import java.util.stream.LongStream;
  * What one run takes and returns.
  *
  * @param samples the samples in one micro-batch: the leading dimension of the first input
+ * @param carried the inputs that stay on the device; a run that is given one sets it on every
+ *     replica first
  */
 public record DataFlow(
     int batchesPerStep,
@@ -17,7 +19,19 @@ public record DataFlow(
     int replicas,
     long samples,
     List<Input> inputs,
-    List<Anchor> anchors) {
+    List<Anchor> anchors,
+    List<Input> carried) {
+
+  public DataFlow(
+      int batchesPerStep,
+      int accumulationFactor,
+      int replicas,
+      long samples,
+      List<Input> inputs,
+      List<Anchor> anchors) {
+    this(batchesPerStep, accumulationFactor, replicas, samples, inputs, anchors, List.of());
+  }
+
   /** The input stream that the session itself fills with a fresh seed for each micro-batch. */
   public static final String SEED_STREAM = "randomSeed___";
 

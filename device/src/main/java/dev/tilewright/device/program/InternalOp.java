@@ -63,6 +63,18 @@ public enum InternalOp {
    * a lookup's gradient whose zeros need never exist.
    */
   ACCUMULATE("Accumulate"),
+  /**
+   * (state, new, [starts]) to the state, written over it. Its first {@code dropped} positions along
+   * {@code axis} go; the new ones come last if {@code append} is 1, and else at each sample's
+   * start.
+   */
+  WRITE_STATE("WriteState"),
+  /** (x, scale, zero point) to x, quantised and dequantised. */
+  FAKE_QUANTISE("FakeQuantise"),
+  /** (bytes) to their four-bit fields, low bits first. */
+  UNPACK("Unpack"),
+  /** (x) to x, as every rank of a tensor-parallel group reads it. Its gradient is their sum. */
+  SHARE("Share"),
   /** (sum) to zeros, written over it. */
   ZERO("Zero"),
   /** (w, g, [velocity]) to (w, [velocity]), written over them. */

@@ -9,6 +9,8 @@ public enum Role {
   CONSTANT,
   WEIGHT,
   OPTIMIZER_STATE,
+  /** What one step hands to the next, such as a cache of keys and values. */
+  STATE,
   /** A running sum of gradients or of an anchor, which starts at zero. */
   ACCUMULATOR;
 

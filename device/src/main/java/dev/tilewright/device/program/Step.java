@@ -89,9 +89,10 @@ public sealed interface Step {
     }
   }
 
-  /** An exchange between the replicas. */
+  /** An exchange within each group of a kind. */
   record Collective(
       CollectiveKind kind,
+      CollectiveGroup group,
       Buffer input,
       Buffer output,
       Origin origin,

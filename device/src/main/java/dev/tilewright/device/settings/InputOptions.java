@@ -32,5 +32,13 @@ public final class InputOptions {
           null,
           "Pins an input to a constant.");
 
+  public static final Option<String> CARRIED_STATE =
+      TABLE.add(
+          "carriedState.*",
+          "Output carried to an input",
+          ValueKind.TEXT,
+          null,
+          "The output that becomes this input at the next step, on the device. One * in the name matches alike on both sides.");
+
   private InputOptions() {}
 }

@@ -35,6 +35,13 @@ public final class PlacementOptions {
           FLAG,
           false,
           "Stages work on different micro-batches at once.");
+  public static final Option<Integer> TENSOR_PARALLEL =
+      TABLE.add(
+          "tensorParallel",
+          "Tensor-parallel IPUs",
+          integer(1, DeviceOptions.MOST_IPUS),
+          null,
+          "IPUs over which each large op is split. A virtual graph is then a group of so many, and ipus counts them all. By default it follows the annotations.");
   public static final Option<Boolean> REPLICATION =
       TABLE.add(
           "enableReplicatedGraphs",

@@ -11,6 +11,8 @@ public enum MemoryCategory {
   WEIGHTS("Weights", false),
   /** Optimiser state and gradient accumulators. */
   OPTIMIZER_STATE("Optimiser state", false),
+  /** Caches and other state that stays on the device between steps. */
+  CARRIED_STATE("Carried state", false),
   /** Inputs, activations, gradients and stashes. */
   ACTIVATIONS("Activations", false),
   /** The copies of its operands that a tile receives for one step. */

@@ -130,6 +130,7 @@ final class MemoryAnalysis {
   private static MemoryCategory category(Role role) {
     return switch (role) {
       case ACTIVATION, STASH -> MemoryCategory.ACTIVATIONS;
+      case STATE -> MemoryCategory.CARRIED_STATE;
       case CONSTANT, WEIGHT -> MemoryCategory.WEIGHTS;
       case OPTIMIZER_STATE, ACCUMULATOR -> MemoryCategory.OPTIMIZER_STATE;
     };

@@ -31,7 +31,7 @@ public final class ProfileBuilder {
    */
   public static Profile profile(Program program) {
     try {
-      return build(program);
+      return AllRanks.of(build(program), program.machine());
     } catch (ArithmeticException e) {
       if (!String.valueOf(e.getMessage()).contains("overflow")) {
         throw e;

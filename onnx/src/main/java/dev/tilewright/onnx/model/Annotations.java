@@ -32,6 +32,9 @@ public record Annotations(Attributes attributes) {
   public static final String OUTPUT_TYPE = "__output_type";
   public static final String SCHEDULE_PRIORITY = "__schedule_priority";
 
+  /** Tilewright's own: the IPUs over which the node is split, or 1 to keep it whole. */
+  public static final String TENSOR_PARALLEL = "__tensor_parallel";
+
   /** The value of {@link #RECOMPUTE} that keeps a node's outputs for the backward pass. */
   public static final int CHECKPOINT_CODE = 1;
 
@@ -51,6 +54,7 @@ public record Annotations(Attributes attributes) {
           Map.entry(IPU, count("the IPU number", 0, Integer.MAX_VALUE)),
           Map.entry(EXECUTION_PHASE, count("the execution phase", 0, Integer.MAX_VALUE)),
           Map.entry(PIPELINE_STAGE, count("the pipeline stage", 0, Integer.MAX_VALUE)),
+          Map.entry(TENSOR_PARALLEL, count("the number of tensor-parallel IPUs", 1, 1024)),
           Map.entry(RECOMPUTE, count("the recompute setting", 0, 3)),
           Map.entry(TILE_SET, count("the tile set", 0, 2)),
           Map.entry(SERIALIZE_FACTOR, count("the serialisation factor", 0, Integer.MAX_VALUE)),
@@ -112,6 +116,10 @@ public record Annotations(Attributes attributes) {
 
   public OptionalInt executionPhase() {
     return integer(EXECUTION_PHASE);
+  }
+
+  public OptionalInt tensorParallel() {
+    return integer(TENSOR_PARALLEL);
   }
 
   public OptionalInt pipelineStage() {

@@ -77,7 +77,8 @@ public final class MemoryColumns implements Columns {
       case EXCHANGE_CODE -> Hue.PINK;
       case VERTEX_STATE -> Hue.RED;
       case WEIGHTS -> Hue.BLUE;
-      case OPTIMIZER_STATE -> Hue.SKY;
+      // Only training has the one, and only inference the other.
+      case OPTIMIZER_STATE, CARRIED_STATE -> Hue.SKY;
       case ACTIVATIONS -> Hue.GREEN;
       case MESSAGES -> Hue.ORANGE;
       case TEMPORARIES -> Hue.YELLOW;

@@ -55,6 +55,7 @@ final class Vocabulary {
       case VERTEX_STATE -> "vertexState";
       case WEIGHTS -> "weights";
       case OPTIMIZER_STATE -> "optimizerState";
+      case CARRIED_STATE -> "carriedState";
       case ACTIVATIONS -> "activations";
       case MESSAGES -> "messages";
       case TEMPORARIES -> "temporaries";

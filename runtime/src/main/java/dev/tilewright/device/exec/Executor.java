@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.device.kernel.KernelException;
 import dev.tilewright.device.kernel.KernelLibrary;
 import dev.tilewright.device.program.Buffer;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Move;
@@ -20,6 +21,7 @@ import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -31,8 +33,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a program step by step, all replicas in lockstep. Not thread-safe; interrupting the thread
- * cancels a run.
+ * Runs a program step by step, all replicas and tensor-parallel ranks in lockstep. Not thread-safe;
+ * interrupting the thread cancels a run.
  */
 public final class Executor implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Executor.class.getName());
@@ -50,19 +52,13 @@ public final class Executor implements AutoCloseable {
   private final Map<Step, List<Buffer>> lastUses;
   private final Map<Integer, List<Integer>> views = new HashMap<>();
 
-  /**
-   * Packed weights change the order of sums, and rounding to bytes turns last bits into whole
-   * steps.
-   */
-  private final boolean quantises;
-
   /** Loads the weights and evaluates the constant subgraphs. */
   public Executor(Program program) {
     this.program = program;
     replicas =
-        Stream.generate(() -> new Replica(program)).limit(program.machine().replicas()).toList();
+        Stream.generate(() -> new Replica(program)).limit(program.machine().copies()).toList();
     lastUses = Lifetimes.lastUses(program);
-    quantises = quantises(program.steps());
+
     try {
       for (Buffer buffer : program.buffers()) {
         if (buffer.alias() instanceof Buffer.Alias.ViewOf(int owner)) {
@@ -83,51 +79,87 @@ public final class Executor implements AutoCloseable {
     }
   }
 
-  private static boolean quantises(List<Step> steps) {
-    return steps.stream()
-        .anyMatch(
-            step ->
-                step instanceof Step.Compute compute
-                    ? compute.origin().type().endsWith("QuantizeLinear")
-                    : step.bodies().stream().anyMatch(Executor::quantises));
-  }
-
   private void settleConstant(Buffer buffer) {
     replicas.stream()
         .filter(replica -> replica.holds(buffer))
         .forEach(replica -> replica.read(buffer).markConstant());
   }
 
-  /** Sets a persistent buffer in every replica from the whole tensor. */
+  /** Multiplies the learning rate of the runs that follow. */
+  public void scaleLearningRate(double factor) {
+    rateFactor = factor;
+  }
+
+  /** Sets a persistent buffer everywhere from the whole tensor. */
   public void load(Buffer buffer, NdArray value) {
     checkCancelled();
+    List<List<Integer>> ranks = Groups.all(program.machine(), CollectiveGroup.REPLICAS);
+    int axis = splitAxis(buffer);
     Cell whole = pool.copyOf(value, buffer.info().type());
-    for (int r = 0; r < replicas.size(); r++) {
-      replicas
-          .get(r)
-          .write(
-              buffer.id(),
-              isSharded(buffer) ? Shards.cut(pool, whole.array, buffer.info(), r) : whole.share());
+    for (int rank = 0; rank < ranks.size(); rank++) {
+      Cell part =
+          axis == Buffer.Initial.UNSPLIT
+              ? whole.share()
+              : pool.allocate(
+                  whole
+                      .array
+                      .info()
+                      .withShape(
+                          value.shape().withDim(axis, value.shape().dim(axis) / ranks.size())));
+      if (axis != Buffer.Initial.UNSPLIT) {
+        Blocks.copy(
+            whole.array,
+            rank * part.array.shape().dim(axis),
+            part.array,
+            0,
+            axis,
+            part.array.shape().dim(axis));
+      }
+      List<Integer> holders = ranks.get(rank);
+      for (int r = 0; r < holders.size(); r++) {
+        replicas
+            .get(holders.get(r))
+            .write(
+                buffer.id(),
+                isSharded(buffer) ? Shards.cut(pool, part.array, buffer.info(), r) : part.share());
+      }
+      part.release();
     }
     whole.release();
   }
 
   /**
-   * A copy of the whole tensor that a persistent buffer holds: the first replica's, or everyone's
-   * shards joined.
+   * A copy of the whole tensor that a persistent buffer holds, from the first replica or from
+   * everyone's shards.
    */
   public NdArray read(Buffer buffer) {
-    if (!isSharded(buffer)) {
-      return replicas.getFirst().read(buffer).array.copy();
+    List<List<Integer>> ranks = Groups.all(program.machine(), CollectiveGroup.REPLICAS);
+    TensorInfo info = requireNonNull(buffer.initial()).whole();
+    int axis = splitAxis(buffer);
+    if (axis == Buffer.Initial.UNSPLIT) {
+      return read(buffer, info, ranks.getFirst());
     }
-    NdArray whole = NdArray.zeros(requireNonNull(buffer.initial()).whole());
-    Shards.join(contents(buffer), whole);
+    NdArray whole = NdArray.zeros(info);
+    long length = info.shape().dim(axis) / ranks.size();
+    for (int rank = 0; rank < ranks.size(); rank++) {
+      Blocks.copy(
+          read(buffer, info.withShape(info.shape().withDim(axis, length)), ranks.get(rank)),
+          0,
+          whole,
+          rank * length,
+          axis,
+          length);
+    }
     return whole;
   }
 
-  /** Multiplies the learning rate of the runs that follow. */
-  public void scaleLearningRate(double factor) {
-    rateFactor = factor;
+  private NdArray read(Buffer buffer, TensorInfo info, List<Integer> holders) {
+    if (!isSharded(buffer)) {
+      return replicas.get(holders.getFirst()).read(buffer).array.copy();
+    }
+    NdArray joined = NdArray.zeros(info);
+    Shards.join(contents(buffer, holders), joined);
+    return joined;
   }
 
   /** Executes one run. */
@@ -173,7 +205,8 @@ public final class Executor implements AutoCloseable {
     }
     try {
       if (step instanceof Step.Collective collective) {
-        collective(collective);
+        Groups.all(program.machine(), collective.group())
+            .forEach(members -> collective(collective, members));
       } else {
         for (int r = 0; r < replicas.size(); r++) {
           onReplica(step, r, host);
@@ -261,7 +294,7 @@ public final class Executor implements AutoCloseable {
             kernels.run(
                 operator,
                 in,
-                i -> !quantises && replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
+                i -> replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
                 out));
   }
 
@@ -341,9 +374,15 @@ public final class Executor implements AutoCloseable {
   private void move(Origin origin, Move<Buffer> move, int index, Host host) {
     Replica replica = replicas.get(index);
     Buffer onChip = move.onChip();
+    // The ranks of a group get the same inputs and have the same anchors.
+    int rank = index % program.machine().tensorParallel();
+    int stream = index / program.machine().tensorParallel();
     switch (move) {
+      case Move.FromHost<Buffer> _ when rank > 0 ->
+          write(replica, onChip, replicas.get(index - rank).read(onChip).share());
+      case Move.ToHost<Buffer> _ when rank > 0 -> {}
       case Move.FromHost<Buffer> input -> {
-        NdArray given = host.next(input.stream(), index);
+        NdArray given = host.next(input.stream(), stream);
         Cell converted = pool.copyOf(given, onChip.info().type());
         if (Overflow.happened(converted.array, () -> List.of(given))) {
           host.overflowed(origin, input.stream());
@@ -351,20 +390,20 @@ public final class Executor implements AutoCloseable {
         write(replica, onChip, converted);
       }
       case Move.ToHost<Buffer> anchor ->
-          host.receive(anchor.stream(), index, replica.read(onChip).array, anchor.microBatches());
+          host.receive(anchor.stream(), stream, replica.read(onChip).array, anchor.microBatches());
       case Move.Load<Buffer> load -> write(replica, onChip, replica.read(load.remote()).share());
       case Move.Store<Buffer> store -> write(replica, store.remote(), replica.read(onChip).share());
     }
   }
 
-  private void collective(Step.Collective step) {
-    List<NdArray> parts = contents(step.input());
+  private void collective(Step.Collective step, List<Integer> members) {
+    List<NdArray> parts = contents(step.input(), members);
     Cell whole;
     if (step.kind() == CollectiveKind.ALL_GATHER) {
       whole = pool.allocate(step.output().info());
       Shards.join(parts, whole.array);
     } else {
-      whole = replicas.getFirst().read(step.input()).share();
+      whole = replicas.get(members.getFirst()).read(step.input()).share();
       for (NdArray part : parts.subList(1, parts.size())) {
         Cell sum = pool.allocate(part.info());
         kernels.run(
@@ -376,9 +415,9 @@ public final class Executor implements AutoCloseable {
         whole = sum;
       }
     }
-    for (int r = 0; r < replicas.size(); r++) {
+    for (int r = 0; r < members.size(); r++) {
       write(
-          replicas.get(r),
+          replicas.get(members.get(r)),
           step.output(),
           step.kind() == CollectiveKind.REDUCE_SCATTER
               ? Shards.cut(pool, whole.array, step.output().info(), r)
@@ -413,7 +452,10 @@ public final class Executor implements AutoCloseable {
 
   private boolean holds(Buffer condition) {
     List<Boolean> answers =
-        contents(condition).stream().map(flag -> flag.getLong(0) != 0).distinct().toList();
+        replicas.stream()
+            .map(replica -> replica.read(condition).array.getLong(0) != 0)
+            .distinct()
+            .toList();
     if (answers.size() > 1) {
       throw new ModelException(
           "The replicas disagree on the condition '" + condition.name() + "'",
@@ -422,8 +464,12 @@ public final class Executor implements AutoCloseable {
     return answers.getFirst();
   }
 
-  private List<NdArray> contents(Buffer buffer) {
-    return replicas.stream().map(replica -> replica.read(buffer).array).toList();
+  private List<NdArray> contents(Buffer buffer, List<Integer> holders) {
+    return holders.stream().map(holder -> replicas.get(holder).read(buffer).array).toList();
+  }
+
+  private static int splitAxis(Buffer buffer) {
+    return buffer.initial() == null ? Buffer.Initial.UNSPLIT : buffer.initial().splitAxis();
   }
 
   private static boolean isSharded(Buffer buffer) {

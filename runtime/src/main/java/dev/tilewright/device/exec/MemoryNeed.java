@@ -46,7 +46,13 @@ public final class MemoryNeed {
     double weights =
         program.buffers().stream()
             .filter(buffer -> buffer.role().isPersistent() && buffer.role() != Role.STASH)
-            .mapToDouble(buffer -> (double) buffer.info().bytes())
+            .mapToDouble(
+                buffer ->
+                    (double) buffer.info().bytes()
+                        * (buffer.initial() == null
+                                || buffer.initial().splitAxis() == Buffer.Initial.UNSPLIT
+                            ? 1
+                            : program.machine().tensorParallel()))
             .sum();
     double streams =
         flow.inputs().stream().mapToDouble(input -> size(input.info(), flow.shapeOf(input))).sum()
@@ -57,7 +63,7 @@ public final class MemoryNeed {
                 .sum();
     var need = new MemoryNeed(program);
     need.visit(program.steps());
-    double activations = need.peak * program.machine().replicas();
+    double activations = need.peak * program.machine().copies();
     if (weights + streams + activations > available) {
       throw new ModelException(
           "A run needs at least %s of this computer's memory, which has %s: %s of weights, %s of inputs and results, and %s of activations"

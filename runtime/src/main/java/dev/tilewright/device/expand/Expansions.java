@@ -45,6 +45,10 @@ public final class Expansions {
     single(InternalOp.RESIZE_GRAD, WindowGradients::resize);
     single(InternalOp.NLL_GRAD, Losses::nllGradient);
     several(InternalOp.RECURRENT_GRAD, r -> new RecurrentGradient(r).expand());
+    single(InternalOp.WRITE_STATE, DeviceTensors::writeState);
+    single(InternalOp.FAKE_QUANTISE, DeviceTensors::fakeQuantise);
+    single(InternalOp.UNPACK, DeviceTensors::unpack);
+    single(InternalOp.SHARE, r -> r.input(0));
     single(InternalOp.ACCUMULATE, Updates::accumulate);
     single(InternalOp.ZERO, r -> r.zeros(r.input(0).shape().dims()));
     several(InternalOp.SGD_UPDATE, Updates::sgd);

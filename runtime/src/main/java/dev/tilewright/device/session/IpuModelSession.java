@@ -1,15 +1,24 @@
 package dev.tilewright.device.session;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.tilewright.device.exec.Blocks;
 import dev.tilewright.device.exec.Executor;
 import dev.tilewright.device.exec.MemoryNeed;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.Program;
+import dev.tilewright.device.program.Role;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /** A session on the IPU model: the executor gives the numbers and the profile the cycles. */
 public final class IpuModelSession implements Session {
@@ -47,7 +56,14 @@ public final class IpuModelSession implements Session {
   @Override
   public Map<String, NdArray> run(Map<String, NdArray> inputs, RunListener listener) {
     requireOpen();
-    RunInputs.check(inputs, RunInputs.expected(dataFlow()), variables.model());
+    Map<String, TensorInfo> expected = RunInputs.expected(dataFlow());
+    dataFlow().carried().stream()
+        .filter(state -> inputs.containsKey(state.name()))
+        .forEach(state -> expected.put(state.name(), state.info()));
+    RunInputs.check(inputs, expected, variables.model());
+    program.buffers().stream()
+        .filter(buffer -> buffer.role() == Role.STATE && inputs.containsKey(buffer.name()))
+        .forEach(buffer -> setState(buffer, requireNonNull(inputs.get(buffer.name()))));
     RunStreams streams = new RunStreams(dataFlow(), inputs, seeds::nextLong, listener);
     executor.run(streams);
     hasRun = true;
@@ -103,6 +119,21 @@ public final class IpuModelSession implements Session {
   @Override
   public void updateExternallySavedTensorLocations(String from, String to) {
     variables.moveDataFile(from, to);
+  }
+
+  /** A buffer that is longer than its input holds that in its most recent positions. */
+  private void setState(Buffer buffer, NdArray value) {
+    Shape shape = requireNonNull(buffer.initial()).whole().shape();
+    OptionalInt axis =
+        IntStream.range(0, shape.rank())
+            .filter(i -> shape.dim(i) != value.shape().dim(i))
+            .findFirst();
+    NdArray whole = axis.isEmpty() ? value : NdArray.zeros(value.info().withShape(shape));
+    axis.ifPresent(
+        i ->
+            Blocks.copy(
+                value, 0, whole, shape.dim(i) - value.shape().dim(i), i, value.shape().dim(i)));
+    executor.load(buffer, whole);
   }
 
   private void requireOpen() {

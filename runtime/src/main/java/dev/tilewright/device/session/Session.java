@@ -49,7 +49,8 @@ public interface Session extends AutoCloseable {
 
   /**
    * Runs all batches of one step, and returns the anchors by name. Shapes are those of {@link
-   * DataFlow#shapeOf}.
+   * DataFlow#shapeOf}. Carried state starts at zero, and goes on from the last run unless it is
+   * among the inputs.
    *
    * @throws dev.tilewright.onnx.model.ModelException when an input is missing, unknown or of the
    *     wrong type or shape, or a node fails

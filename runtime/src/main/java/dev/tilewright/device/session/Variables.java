@@ -38,7 +38,7 @@ final class Variables {
     this.model = model;
     for (Buffer buffer : program.buffers()) {
       Buffer.Initial initial = buffer.initial();
-      if (initial != null && buffer.role() != Role.CONSTANT) {
+      if (initial != null && buffer.role() != Role.CONSTANT && buffer.role() != Role.STATE) {
         buffers.computeIfAbsent(initial.name(), _ -> new ArrayList<>()).add(buffer);
       }
     }

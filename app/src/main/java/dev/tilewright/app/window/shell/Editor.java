@@ -83,7 +83,11 @@ public final class Editor {
     compiled = new CompiledPane(graphs, document.profiling(), graph, inspectorPane);
     var content = new BorderPane(graphs);
     sizes = new SizesBanner(document, workbench::attempt);
-    content.setTop(new VBox(diskWatch, sizes));
+    content.setTop(
+        new VBox(
+            diskWatch,
+            sizes,
+            new StateBanner(document, title -> workbench.commands().named(title).run())));
     tab.setContent(content);
     profiler.getTabs().add(problems);
     profiler.setTabClosingPolicy(TabPane.TabClosingPolicy.UNAVAILABLE);

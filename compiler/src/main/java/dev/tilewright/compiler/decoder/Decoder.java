@@ -1,0 +1,253 @@
+package dev.tilewright.compiler.decoder;
+
+import dev.tilewright.compiler.state.StatePairs;
+import dev.tilewright.device.settings.InputOptions;
+import dev.tilewright.device.settings.Settings;
+import dev.tilewright.onnx.model.Graph;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.ElementType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A model that takes new tokens and a cache of the earlier ones, and what the axes of its inputs
+ * mean.
+ */
+public final class Decoder {
+  private static final Pattern NOT_TOKENS =
+      Pattern.compile("(?i).*(mask|position|type|encoder|len).*");
+  private static final Pattern OF_ENCODER = Pattern.compile("(?i).*(encoder|cross).*");
+
+  /**
+   * One pass through the model.
+   *
+   * @param tokens the new ones of each sequence
+   * @param past the tokens that the cache holds already
+   */
+  public record Step(long batch, long tokens, long past) {
+    /** One more token, which brings each sequence to a length. */
+    public static Step decode(long batch, long context) {
+      return new Step(batch, 1, context - 1);
+    }
+
+    public static Step prefill(long batch, long prompt) {
+      return new Step(batch, prompt, 0);
+    }
+  }
+
+  private final Model model;
+  private final ValueInfo tokens;
+  private final Set<String> caches;
+
+  private Decoder(Model model, ValueInfo tokens, Set<String> caches) {
+    this.model = model;
+    this.tokens = tokens;
+    this.caches = caches;
+  }
+
+  /**
+   * Finds the tokens, and a cache of open length that is carried by the settings or pairs up by
+   * name.
+   */
+  public static Optional<Decoder> of(Model model, Settings settings) {
+    Set<String> carried = StatePairs.of(model, StatePairs.withProposed(model, settings)).keySet();
+    List<ValueInfo> inputs = model.graph().requiredInputs();
+    Set<String> caches =
+        inputs.stream()
+            .filter(
+                input ->
+                    carried.contains(input.name())
+                        && !OF_ENCODER.matcher(input.name()).matches()
+                        && input.dims().size() >= 3
+                        && !input.dims().get(input.dims().size() - 2).isFixed())
+            .map(ValueInfo::name)
+            .collect(Collectors.toSet());
+    return inputs.stream()
+        .filter(
+            input ->
+                !caches.isEmpty()
+                    && !carried.contains(input.name())
+                    && !NOT_TOKENS.matcher(input.name()).matches())
+        .filter(
+            input ->
+                input
+                    .tensorType()
+                    .filter(
+                        type -> type.hasRank() && type.rank() == (type.type().isFloat() ? 3 : 2))
+                    .isPresent())
+        .findFirst()
+        .map(input -> new Decoder(model, input, caches));
+  }
+
+  public Model model() {
+    return model;
+  }
+
+  /** The same decoder with other nodes or weights. */
+  Decoder with(Model other) {
+    return new Decoder(other, tokens, caches);
+  }
+
+  public int cacheCount() {
+    return caches.size();
+  }
+
+  /** The batch that the model was exported for, if it takes no other. */
+  public OptionalLong fixedBatch() {
+    return tokens.dims().getFirst().isFixed()
+        ? OptionalLong.of(tokens.dims().getFirst().size())
+        : OptionalLong.empty();
+  }
+
+  /** Whether one pass can take a whole prompt. */
+  public boolean takesPrompts() {
+    return !tokens.dims().get(1).isFixed();
+  }
+
+  /** The step that some settings describe, where they bind its sizes. */
+  public Optional<Step> stepOf(Settings settings) {
+    ValueInfo cache =
+        model.graph().requiredInputs().stream()
+            .filter(input -> caches.contains(input.name()))
+            .findFirst()
+            .orElseThrow();
+    return size(tokens, 0, settings)
+        .flatMap(
+            batch ->
+                size(tokens, 1, settings)
+                    .flatMap(
+                        count ->
+                            size(cache, cache.dims().size() - 2, settings)
+                                .map(past -> new Step(batch, count, past))));
+  }
+
+  private static Optional<Long> size(ValueInfo input, int axis, Settings settings) {
+    Dim dim = input.dims().get(axis);
+    return settings
+        .find(InputOptions.SHAPES, input.name())
+        .filter(shape -> axis < shape.size())
+        .map(shape -> shape.get(axis))
+        .or(
+            () ->
+                dim.isFixed()
+                    ? Optional.of(dim.size())
+                    : settings.find(InputOptions.DIMS, dim.toString()));
+  }
+
+  /** The length of its tables of positions, past which the model itself does not work. */
+  public OptionalLong positions() {
+    Graph graph = model.graph();
+    return graph.withNestedGraphs().stream()
+        .flatMap(each -> each.nodes().stream())
+        .flatMap(node -> graph.initializer(positionTable(node)).stream())
+        .filter(table -> table.info().shape().rank() == 2)
+        .mapToLong(table -> table.info().shape().dim(0))
+        .min();
+  }
+
+  private static String positionTable(Node node) {
+    return switch (node.opType()) {
+      case "GroupQueryAttention" -> node.input(7);
+      case "RotaryEmbedding" -> node.input(node.domain().isEmpty() ? 1 : 2);
+      case "Gather" -> node.input(0).matches("(?i).*(wpe|pos).*") ? node.input(0) : "";
+      default -> "";
+    };
+  }
+
+  /**
+   * The settings with the sizes of a step, the cache kept on the device, and the branch of a merged
+   * decoder chosen.
+   */
+  public Settings settingsFor(Step step, Settings base) {
+    Settings settings = StatePairs.withProposed(model, base);
+    Map<String, Long> named = new HashMap<>();
+    for (ValueInfo input : model.graph().requiredInputs()) {
+      settings = settings.without(InputOptions.SHAPES.keyFor(input.name()));
+      if (isBranch(input)) {
+        settings =
+            settings.with(InputOptions.VALUES, input.name(), List.of(step.past() > 0 ? 1.0 : 0.0));
+      }
+      Map<Integer, Long> sizes = sizesOf(input, step);
+      boolean byName = true;
+      for (Map.Entry<Integer, Long> size : sizes.entrySet()) {
+        Dim dim = input.dims().get(size.getKey());
+        byName &=
+            dim instanceof Dim.Symbolic
+                && named
+                    .computeIfAbsent(dim.toString(), _ -> size.getValue())
+                    .equals(size.getValue());
+      }
+      // An exporter may leave an axis unnamed, or give two that differ the same name.
+      if (!byName) {
+        settings =
+            settings.with(
+                InputOptions.SHAPES,
+                input.name(),
+                IntStream.range(0, input.dims().size())
+                    .mapToObj(axis -> sizes.getOrDefault(axis, size(input, axis, base).orElse(1L)))
+                    .toList());
+      } else if (sizes.size() < input.dims().stream().filter(dim -> !dim.isFixed()).count()
+          && base.find(InputOptions.SHAPES, input.name()).isPresent()) {
+        List<Long> given = base.find(InputOptions.SHAPES, input.name()).orElseThrow();
+        settings =
+            settings.with(
+                InputOptions.SHAPES,
+                input.name(),
+                IntStream.range(0, given.size())
+                    .mapToObj(axis -> sizes.getOrDefault(axis, given.get(axis)))
+                    .toList());
+      }
+    }
+    for (Map.Entry<String, Long> dim : named.entrySet()) {
+      settings = settings.with(InputOptions.DIMS, dim.getKey(), dim.getValue());
+    }
+    return settings;
+  }
+
+  /** The sizes that a step gives to the open axes of an input. */
+  private Map<Integer, Long> sizesOf(ValueInfo input, Step step) {
+    List<Dim> dims = input.dims();
+    Map<Integer, Long> sizes = new TreeMap<>();
+    for (int axis = 0; axis < dims.size(); axis++) {
+      Dim dim = dims.get(axis);
+      boolean own = !OF_ENCODER.matcher(input.name()).matches();
+      if (dim.isFixed()) {
+        continue;
+      }
+      if (caches.contains(input.name()) && axis == dims.size() - 2) {
+        sizes.put(axis, step.past());
+      } else if (own
+          && input.name().toLowerCase(Locale.ROOT).contains("mask")
+          && axis == dims.size() - 1) {
+        sizes.put(axis, step.past() + step.tokens());
+      } else if (isNamedLike(dim, 1) || (own && axis == 1 && !caches.contains(input.name()))) {
+        sizes.put(axis, step.tokens());
+      } else if (isNamedLike(dim, 0) || axis == 0) {
+        sizes.put(axis, step.batch());
+      }
+    }
+    return sizes;
+  }
+
+  private boolean isNamedLike(Dim dim, int axisOfTokens) {
+    return dim instanceof Dim.Symbolic && dim.equals(tokens.dims().get(axisOfTokens));
+  }
+
+  /** A merged decoder has a flag that chooses between its graphs with and without a cache. */
+  private boolean isBranch(ValueInfo input) {
+    return input.tensorType().filter(type -> type.type() == ElementType.BOOL).isPresent()
+        && model.graph().consumers(input.name()).stream().anyMatch(node -> node.is("If"));
+  }
+}
