@@ -209,10 +209,15 @@ class ControlFlowTest {
   void anOperatorOfOnnxRuntimesOwnRunsOnTheHost() {
     ModelBuilder b = new ModelBuilder(16);
     b.output(
-        b.custom("com.microsoft", "QuickGelu", b.input("x", ElementType.FLOAT32, 3))
-            .set("alpha", 1f)
+        b.custom(
+                "com.microsoft",
+                "Inverse",
+                b.op(
+                    "Reshape",
+                    b.op("Slice", b.input("x", ElementType.FLOAT32, 3), b.ints(1), b.ints(2)),
+                    b.ints(1, 1)))
             .output("y"));
-    assertThat(run(b, Map.of("x", X), "QuickGelu").get("y").getDouble(0))
-        .isCloseTo(1 / (1 + Math.exp(-1)), within(1e-5));
+    assertThat(run(b, Map.of("x", X), "Inverse").get("y").getDouble(0))
+        .isCloseTo(1 / X.getDouble(1), within(1e-5));
   }
 }

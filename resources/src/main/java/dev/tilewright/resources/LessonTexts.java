@@ -17,7 +17,8 @@ public final class LessonTexts {
           "3-virtual-graphs",
           "4-pipelining",
           "5-phases",
-          "6-recomputation");
+          "6-recomputation",
+          "7-decoding");
 
   private LessonTexts() {}
 

@@ -1,15 +1,19 @@
 package dev.tilewright.compiler.decoder;
 
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.DataFile;
+import dev.tilewright.onnx.model.DataFolder;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.Payload;
 import dev.tilewright.onnx.proto.StringStringEntryProto;
 import dev.tilewright.onnx.proto.TensorProto;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +26,9 @@ import java.util.stream.Stream;
  */
 final class FourBitWeights {
   private static final int BLOCK = 32;
+
+  private static final DataFile NOWHERE =
+      new DataFile(new DataFolder(Path.of("four-bit weights"), List.of()), "that are not there");
 
   private FourBitWeights() {}
 
@@ -81,14 +88,15 @@ final class FourBitWeights {
   }
 
   private static Initializer absent(String name, TensorInfo info) {
-    return Initializer.of(
+    TensorProto header =
         TensorProto.newBuilder()
             .setName(name)
             .setDataType(info.type().onnxCode())
             .addAllDims(info.shape().toList())
             .setDataLocation(TensorProto.DataLocation.EXTERNAL)
             .addExternalData(
-                StringStringEntryProto.newBuilder().setKey("location").setValue("absent"))
-            .build());
+                StringStringEntryProto.newBuilder().setKey("location").setValue(NOWHERE.location()))
+            .build();
+    return new Initializer(header, new Payload.External(NOWHERE, 0));
   }
 }

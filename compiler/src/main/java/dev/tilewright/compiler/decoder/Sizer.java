@@ -5,10 +5,12 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.settings.Choices;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.PhaseOptions;
 import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.tile.MemoryCategory;
@@ -33,6 +35,9 @@ public final class Sizer {
 
   /** A larger group has more than one box of IPUs to cross for every layer. */
   private static final int LARGEST_GROUP = 16;
+
+  /** What the planners are held to when their usual share of memory does not fit. */
+  private static final double TIGHT_PROPORTION = 0.15;
 
   private static final long USUAL_CONTEXT = 1024;
   private static final long USUAL_PROMPT = 128;
@@ -142,10 +147,12 @@ public final class Sizer {
       return decode(base, request.batch(), request.context());
     }
     if (ipus.isPresent()) {
-      return group.isPresent()
-          ? decode(spread(ipus.get(), group.get()), request.batch(), request.context())
-          : fastest(ipus.get(), groupsOf(ipus.get() / replicas()))
-              .orElseGet(() -> decode(spread(ipus.get(), 1), request.batch(), request.context()));
+      return fastest(
+              ipus.get(),
+              group.map(IntStream::of).orElseGet(() -> groupsOf(ipus.get() / replicas())))
+          .orElseGet(
+              () ->
+                  decode(spread(ipus.get(), group.orElse(1)), request.batch(), request.context()));
     }
     return group
         .flatMap(
@@ -190,7 +197,16 @@ public final class Sizer {
   private Optional<Sizing.Point> arranged(int ipus, int group) {
     Settings settings = spread(ipus, group);
     try {
-      return Optional.of(decode(settings, request.batch(), request.context()));
+      Sizing.Point usual = decode(settings, request.batch(), request.context());
+      boolean settled =
+          usual.fits() || base.find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION).isPresent();
+      return Optional.of(
+          settled
+              ? usual
+              : decode(
+                  settings.with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, TIGHT_PROPORTION),
+                  request.batch(),
+                  request.context()));
     } catch (SettingsException | ModelException refused) {
       return Optional.empty();
     }
@@ -202,6 +218,8 @@ public final class Sizer {
             .without(PhaseOptions.PHASES.key())
             .with(DeviceOptions.IPUS, ipus)
             .with(PlacementOptions.VIRTUAL_GRAPH_MODE, Choices.VirtualGraphMode.AUTO);
+    // A call copies its layer's weights, which costs a decoder more than the code that it saves.
+    settings = settings.with(CodeOptions.OUTLINING, base.find(CodeOptions.OUTLINING).orElse(false));
     return group == 1
         ? settings.without(PlacementOptions.TENSOR_PARALLEL.key())
         : settings.with(PlacementOptions.TENSOR_PARALLEL, group);

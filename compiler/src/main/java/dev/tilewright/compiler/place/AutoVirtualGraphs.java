@@ -32,6 +32,9 @@ final class AutoVirtualGraphs {
 
   private AutoVirtualGraphs() {}
 
+  /** A split whose largest share is within this of an even one is not worth wider cuts. */
+  private static final double EVEN_ENOUGH = 1.25;
+
   static Map<Op, Integer> assign(Ir ir, Strategy strategy, List<Problem> problems) {
     List<Op> ops = ir.ops();
     int ipus = strategy.machine().ipusPerReplica();
@@ -48,30 +51,51 @@ final class AutoVirtualGraphs {
         ratios.isEmpty()
             ? withCompute(cumulativeBytes(ir, strategy), ops, strategy.machine())
             : cumulativeBytes(ir, strategy);
+    int[] bounds = bounds(cuts, before, ratios, ipus);
+    for (int count = 2 * cuts.size();
+        ratios.isEmpty()
+            && count > 0
+            && count < 2 * ops.size()
+            && largest(bounds, before) > EVEN_ENOUGH * before[ops.size()] / ipus;
+        count *= 2) {
+      int[] finer = bounds(Cuts.narrow(ir, count), before, ratios, ipus);
+      bounds = EVEN_ENOUGH * largest(finer, before) < largest(bounds, before) ? finer : bounds;
+    }
     Map<Op, Integer> assigned = new HashMap<>();
-    double share = 0;
-    int firstFree = 0;
-    int start = 0;
     for (int ipu = 0; ipu < ipus; ipu++) {
-      share += ratios.size() == ipus ? ratios.get(ipu) : 1.0 / ipus;
-      double aim = share * before[ops.size()];
-      int end = ops.size();
-      if (ipu < ipus - 1) {
-        // Enough cuts are left for the boundaries that follow.
-        int nearest =
-            IntStream.range(firstFree, cuts.size() - (ipus - 2 - ipu))
-                .boxed()
-                .min(Comparator.comparingDouble(cut -> Math.abs(before[cuts.get(cut)] - aim)))
-                .orElseThrow();
-        end = cuts.get(nearest);
-        firstFree = nearest + 1;
-      }
-      for (Op op : ops.subList(start, end)) {
+      for (Op op : ops.subList(bounds[ipu], bounds[ipu + 1])) {
         assigned.put(op, ipu);
       }
-      start = end;
     }
     return assigned;
+  }
+
+  /** The first op of each IPU, and then the number of ops. */
+  private static int[] bounds(List<Integer> cuts, double[] before, List<Double> ratios, int ipus) {
+    int[] bounds = new int[ipus + 1];
+    bounds[ipus] = before.length - 1;
+    double share = 0;
+    int firstFree = 0;
+    for (int ipu = 1; ipu < ipus; ipu++) {
+      share += ratios.size() == ipus ? ratios.get(ipu - 1) : 1.0 / ipus;
+      double aim = share * before[bounds[ipus]];
+      // Enough cuts are left for the boundaries that follow.
+      int nearest =
+          IntStream.range(firstFree, cuts.size() - (ipus - 1 - ipu))
+              .boxed()
+              .min(Comparator.comparingDouble(cut -> Math.abs(before[cuts.get(cut)] - aim)))
+              .orElseThrow();
+      bounds[ipu] = cuts.get(nearest);
+      firstFree = nearest + 1;
+    }
+    return bounds;
+  }
+
+  private static double largest(int[] bounds, double[] before) {
+    return IntStream.range(1, bounds.length)
+        .mapToDouble(ipu -> before[bounds[ipu]] - before[bounds[ipu - 1]])
+        .max()
+        .orElse(0);
   }
 
   /** The fuller the IPUs are, the more that memory counts. */

@@ -74,11 +74,11 @@ class GradientRulesTest {
   void everyRuleHasACase() throws IOException {
     Set<RuleTable.Key> untested = new HashSet<>(GradientRules.ALL.operators());
     cases().forEach(example -> untested.remove(example.key()));
-    // Detach stops the gradient on purpose, Random is reached through Dropout, and Share through
-    // tensor parallelism.
+    // Detach stops the gradient on purpose, Random is reached through Dropout, Share through tensor
+    // parallelism, and Identity only as a checkpoint.
     assertThat(untested)
         .extracting(RuleTable.Key::type)
-        .containsExactlyInAnyOrder("Detach", "Random", "Share");
+        .containsExactlyInAnyOrder("Detach", "Random", "Share", "Identity");
   }
 
   @Test

@@ -191,6 +191,14 @@ public record Profile(
     return ops.isEmpty() ? 1 : Math.max(1, (ops.getLast().replica() + 1) / run.replicas());
   }
 
+  /**
+   * The IPU of the first replica, and the first of its group, that does the same as an IPU. Steps
+   * and tensors are listed for it.
+   */
+  public int representative(int ipu) {
+    return ipu % run.ipusPerReplica() / tensorParallel() * tensorParallel();
+  }
+
   /** The length of one run. */
   public double seconds() {
     return (double) cycles.total() / target.clockHz();

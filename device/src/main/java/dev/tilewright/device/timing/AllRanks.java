@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /**
  * Widens the profile of one rank of each tensor-parallel group to all their IPUs, which do the same
- * at the same time.
+ * at the same time. Steps and tensors are listed for the first IPU of each group.
  */
 final class AllRanks {
   private final int ranks;
@@ -33,19 +33,20 @@ final class AllRanks {
     List<MemoryProfile.Ipu> ipus =
         IntStream.range(0, machine.ipus()).mapToObj(ipu -> memory.ipus().get(ipu / ranks)).toList();
     List<MemoryProfile.Variable> variables =
-        each(
-            memory.variables(),
-            (v, rank) ->
-                new MemoryProfile.Variable(
-                    v.name(),
-                    v.op(),
-                    v.category(),
-                    v.ipu() * ranks + rank,
-                    v.firstTile(),
-                    v.mapping(),
-                    v.alwaysLive(),
-                    v.from(),
-                    v.to()));
+        memory.variables().stream()
+            .map(
+                v ->
+                    new MemoryProfile.Variable(
+                        v.name(),
+                        v.op(),
+                        v.category(),
+                        v.ipu() * ranks,
+                        v.firstTile(),
+                        v.mapping(),
+                        v.alwaysLive(),
+                        v.from(),
+                        v.to()))
+            .toList();
     List<OpProfile> ops =
         each(
             one.ops(),

@@ -18,6 +18,8 @@ final class AnnotationSummary {
     List<Annotations> all = nodes.stream().map(Node::annotations).toList();
     var parts = new StringJoiner(" · ");
     range(all, Annotations::ipu).ifPresent(text -> parts.add("IPU " + text));
+    range(all, Annotations::tensorParallel)
+        .ifPresent(text -> parts.add(text.equals("1") ? "whole" : "split " + text));
     range(all, Annotations::executionPhase).ifPresent(text -> parts.add("phase " + text));
     range(all, Annotations::pipelineStage).ifPresent(text -> parts.add("stage " + text));
     all.stream()

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
  *
  * @param partials {@code float} or {@code half}
  * @param recompute true to recompute the outputs in the backward pass, false to keep them
+ * @param tensorParallel the IPUs over which the nodes are split, or 1 to keep them whole
  */
 public record Annotate(
     List<String> nodes,
@@ -30,7 +31,8 @@ public record Annotate(
     Change<Integer> stage,
     Change<Double> availableMemoryProportion,
     Change<String> partials,
-    Change<Boolean> recompute)
+    Change<Boolean> recompute,
+    Change<Integer> tensorParallel)
     implements Edit {
   public Annotate {
     nodes = List.copyOf(nodes);
@@ -45,32 +47,49 @@ public record Annotate(
         Change.keep(),
         Change.keep(),
         Change.keep(),
+        Change.keep(),
         Change.keep());
   }
 
   public Annotate withIpu(Change<Integer> change) {
     return new Annotate(
-        nodes, change, phase, stage, availableMemoryProportion, partials, recompute);
+        nodes,
+        change,
+        phase,
+        stage,
+        availableMemoryProportion,
+        partials,
+        recompute,
+        tensorParallel);
   }
 
   public Annotate withPhase(Change<Integer> change) {
-    return new Annotate(nodes, ipu, change, stage, availableMemoryProportion, partials, recompute);
+    return new Annotate(
+        nodes, ipu, change, stage, availableMemoryProportion, partials, recompute, tensorParallel);
   }
 
   public Annotate withStage(Change<Integer> change) {
-    return new Annotate(nodes, ipu, phase, change, availableMemoryProportion, partials, recompute);
+    return new Annotate(
+        nodes, ipu, phase, change, availableMemoryProportion, partials, recompute, tensorParallel);
   }
 
   public Annotate withAvailableMemoryProportion(Change<Double> change) {
-    return new Annotate(nodes, ipu, phase, stage, change, partials, recompute);
+    return new Annotate(nodes, ipu, phase, stage, change, partials, recompute, tensorParallel);
   }
 
   public Annotate withPartials(Change<String> change) {
-    return new Annotate(nodes, ipu, phase, stage, availableMemoryProportion, change, recompute);
+    return new Annotate(
+        nodes, ipu, phase, stage, availableMemoryProportion, change, recompute, tensorParallel);
   }
 
   public Annotate withRecompute(Change<Boolean> change) {
-    return new Annotate(nodes, ipu, phase, stage, availableMemoryProportion, partials, change);
+    return new Annotate(
+        nodes, ipu, phase, stage, availableMemoryProportion, partials, change, tensorParallel);
+  }
+
+  public Annotate withTensorParallel(Change<Integer> change) {
+    return new Annotate(
+        nodes, ipu, phase, stage, availableMemoryProportion, partials, recompute, change);
   }
 
   /** One annotation that the edit touches, with its new value unless it is cleared. */
@@ -81,6 +100,11 @@ public record Annotate(
             touched("IPU", Annotations.IPU, ipu, value -> new Attribute.Int(value)),
             touched("phase", Annotations.EXECUTION_PHASE, phase, value -> new Attribute.Int(value)),
             touched("stage", Annotations.PIPELINE_STAGE, stage, value -> new Attribute.Int(value)),
+            touched(
+                "tensor parallelism",
+                Annotations.TENSOR_PARALLEL,
+                tensorParallel,
+                value -> new Attribute.Int(value)),
             touched(
                 "memory proportion",
                 Annotations.AVAILABLE_MEMORY,

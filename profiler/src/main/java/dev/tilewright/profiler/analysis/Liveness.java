@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 public final class Liveness {
   private final Profile profile;
   private final int ipu;
+  private final int representative;
   private final OptionalInt tile;
   private final Map<TileMapping, TileRuns> bytesByMapping = new HashMap<>();
   private final int[] points;
@@ -33,6 +34,7 @@ public final class Liveness {
   public Liveness(Profile profile, int ipu, OptionalInt tile) {
     this.profile = profile;
     this.ipu = ipu;
+    representative = profile.representative(ipu);
     this.tile = tile;
     List<MemoryProfile.Point> all = profile.memory().liveness();
     BitSet relevant = new BitSet();
@@ -136,7 +138,7 @@ public final class Liveness {
   }
 
   private boolean isHere(int ipuOfReplica) {
-    return ipuOfReplica == ipu % profile.run().ipusPerReplica();
+    return ipuOfReplica == representative;
   }
 
   private long bytes(MemoryProfile.Variable variable) {

@@ -38,7 +38,9 @@ final class AutomaticSplit {
     Map<NodeId, Integer> ipus = new HashMap<>();
     profile.firstReplicaOps().stream()
         .filter(op -> op.replica() == 0 && op.pass() == Pass.FORWARD)
-        .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu())));
+        .forEach(
+            op ->
+                op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu() / profile.tensorParallel())));
     Addresses addresses = Addresses.in(model);
     Map<String, Attributes> placed = new LinkedHashMap<>();
     for (Node node : model.graph().nodes()) {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
@@ -27,6 +28,7 @@ public enum Colouring {
   IPU("IPU"),
   PHASE("Execution phase"),
   STAGE("Pipeline stage"),
+  SPLIT("Tensor parallelism"),
   CYCLES("Cycles"),
   MEMORY("Temporary memory"),
   BALANCE("Tile imbalance");
@@ -56,11 +58,26 @@ public enum Colouring {
             : " (" + Verdicts.basis(profile) + (stale ? ", stale)" : ")");
     ChartTheme theme = dark ? ChartTheme.DARK : ChartTheme.LIGHT;
     IntUnaryOperator colours = number -> theme.numbered(number).getRGB() & 0xFFFFFF;
+    int group = profile == null ? 1 : profile.tensorParallel();
     return switch (this) {
       case OPERATOR -> Overlay.FAMILIES;
       case IPU ->
           new Overlay.Numbered(
-              "IPU", Annotations::ipu, numbers(ops, op -> OptionalInt.of(op.ipu())), colours);
+              group == 1 ? "IPU" : "Group",
+              Annotations::ipu,
+              numbers(ops, op -> OptionalInt.of(op.ipu() / group)),
+              colours);
+      case SPLIT -> {
+        Set<NodeId> split = profile == null ? Set.of() : SplitNodes.in(profile);
+        yield new Overlay.Heat(
+            "IPUs that share the work" + source,
+            figures(
+                ops,
+                op -> op.id().filter(split::contains).isPresent() ? (double) group : 1,
+                Math::max),
+            false,
+            Units::count);
+      }
       case PHASE ->
           new Overlay.Numbered(
               "Phase", Annotations::executionPhase, numbers(ops, OpProfile::phase), colours);

@@ -12,6 +12,7 @@ import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -50,6 +51,13 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
         new Fact(
             "Cycles",
             Units.count((double) cycles) + " · " + Units.percent(cycles, all) + " of all ops"));
+    if (profile.tensorParallel() > 1) {
+      facts.add(
+          Collections.disjoint(nodes, SplitNodes.in(profile))
+              ? new Fact("Repeated", "on " + profile.tensorParallel() + " IPUs")
+              : new Fact(
+                  "Split", "over " + profile.tensorParallel() + " IPUs; figures are for one"));
+    }
     if (transfers > 0) {
       facts.add(new Fact("Transfers", Units.count((double) transfers) + " cycles"));
     }

@@ -68,6 +68,10 @@ class LessonTest {
           List.of(
               set(start, "executionPhaseSettings.schedule", "Batch"),
               set(start, "executionPhaseSettings.schedule", "BatchClusteredIO"));
+      case 6 ->
+          List.of(
+              set(start, "dims.batch", "8"),
+              set(set(start, "dims.batch", "8"), "dims.past", "127"));
       default ->
           List.of(set(start, "dims.batch", "64"), set(start, "autoRecomputation", "Standard"));
     };
@@ -78,7 +82,7 @@ class LessonTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {0, 1, 2, 3, 4, 5})
+  @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6})
   void onlyTheSolutionPassesALesson(int index) throws IOException {
     Lesson lesson = Lesson.bundled().get(index);
     Snapshot start = lesson.start().snapshot();

@@ -60,6 +60,11 @@ final class AnnotationFields {
             number("IPU", Annotations::ipu, Annotate::withIpu),
             number("Phase", Annotations::executionPhase, Annotate::withPhase),
             number("Stage", Annotations::pipelineStage, Annotate::withStage));
+    if (!planned.isEmpty()) {
+      placement
+          .getChildren()
+          .add(number("Split", Annotations::tensorParallel, Annotate::withTensorParallel));
+    }
     page.add(placement);
     proportionField =
         field("proportion", planned, AnnotationFields::proportionText, this::setProportion);
@@ -104,6 +109,8 @@ final class AnnotationFields {
 
   private static boolean isPlanned(Node node) {
     return Schemas.family(node.opType()) == Family.LAYER
+        || Definition.of(node).is(Trait.MATMUL)
+        || Definition.of(node).is(Trait.CONVOLUTION)
         || Definition.of(node).is(Trait.SLICING)
         || node.attributes().has(Annotations.AVAILABLE_MEMORY);
   }

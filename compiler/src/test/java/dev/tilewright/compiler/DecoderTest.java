@@ -1,0 +1,115 @@
+package dev.tilewright.compiler;
+
+import static dev.tilewright.compiler.Fixtures.*;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.tilewright.compiler.decoder.Decoder;
+import dev.tilewright.compiler.decoder.Sizer;
+import dev.tilewright.compiler.decoder.Sizing;
+import dev.tilewright.device.profile.OpProfile;
+import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.settings.InputOptions;
+import dev.tilewright.device.settings.Settings;
+import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.TensorType;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.LongPredicate;
+import org.junit.jupiter.api.Test;
+
+class DecoderTest {
+  private static final String SMALL = "target=toy tilesPerIpu=2 carriedState.past.*=present.* ";
+
+  private static Sizing size(Model model, String more, long batch, long context) {
+    return Sizer.size(
+        Decoder.of(model, settings(SMALL + more)).orElseThrow(),
+        settings(SMALL + more),
+        new Sizing.Request(batch, context, 16),
+        _ -> {});
+  }
+
+  @Test
+  void theAnswersAreThoseOfProfilingTheSettingsThatComeWithThem() {
+    Model model = Decoders.of(true, 4);
+    Sizing sizing = size(model, "precision=half", 2, 4096);
+    Sizing.Point fewest = sizing.fewest().orElseThrow();
+    Profile profile = Compiler.compile(model, fewest.settings()).profile();
+    assertThat(fewest.ipus()).isGreaterThan(1).isEqualTo(profile.run().ipus());
+    assertThat(profile.fits()).isTrue();
+    assertThat(fewest.tokensPerSecond())
+        .isCloseTo(profile.samplesPerSecond(), withinPercentage(0.01));
+    assertThat(fewest.cacheBytes()).isEqualTo(4L * 2 * 4 * 4096 * 8 * 2);
+    assertThat(size(model, "precision=half ipus=" + fewest.ipus() / 2, 2, 4096).chosen().fits())
+        .isFalse();
+
+    Decoder decoder = Decoder.of(model, fewest.settings()).orElseThrow();
+    LongPredicate fits =
+        context ->
+            Compiler.compile(
+                    model, decoder.settingsFor(Decoder.Step.decode(2, context), fewest.settings()))
+                .profile()
+                .fits();
+    assertThat(fits.test(sizing.longestContext())).isTrue();
+    assertThat(fits.test(sizing.longestContext() * 11 / 10)).isFalse();
+    assertThat(sizing.fourBit().orElseThrow().weightBytes()).isLessThan(fewest.weightBytes());
+    assertThat(sizing.firstToken().orElseThrow().seconds()).isPositive();
+  }
+
+  @Test
+  void aMergedDecoderTakesOneBranchForItsPromptAndTheOtherForItsTokens() {
+    ModelBuilder b = new ModelBuilder(17);
+    String x =
+        b.op(
+            "Gather",
+            b.randomWeight("table", 64, 8),
+            b.input(
+                "input_ids",
+                TensorType.of(
+                    ElementType.INT64, List.of(Dim.named("batch"), Dim.named("length")))));
+    // The exporter has given the cache's length the same name as that of the tokens.
+    String past =
+        b.input(
+            "past_key_values.0.key",
+            TensorType.of(
+                ElementType.FLOAT32, List.of(Dim.named("batch"), Dim.named("length"), Dim.of(8))));
+    ModelBuilder with = b.subgraph();
+    with.output(with.node("Concat", past, x).set("axis", 1).output());
+    ModelBuilder without = b.subgraph();
+    without.output(without.op("Relu", x));
+    String keys =
+        b.node("If", b.input("use_cache_branch", ElementType.BOOL, 1))
+            .set("then_branch", with.graph("with"))
+            .set("else_branch", without.graph("without"))
+            .output("present.0.key");
+    b.output(
+        keys,
+        b.node("MatMul", x, b.node("Transpose", keys).setInts("perm", 0, 2, 1).output())
+            .output("logits"));
+    Model model = b.build();
+
+    Sizing sizing =
+        Sizer.size(
+            Decoder.of(model, Settings.DEFAULTS).orElseThrow(),
+            settings("target=toy"),
+            new Sizing.Request(1, 32, 8),
+            _ -> {});
+    Function<String, Long> macs =
+        variant ->
+            Compiler.compile(model, sizing.variants().get(variant)).profile().ops().stream()
+                .mapToLong(OpProfile::macs)
+                .sum();
+    assertThat(macs.apply("prefill")).isEqualTo(8 * 8 * 8);
+    assertThat(macs.apply("decode")).isEqualTo(32 * 8);
+    assertThat(sizing.variants().get("prefill").find(InputOptions.VALUES, "use_cache_branch"))
+        .contains(List.of(0.0));
+  }
+
+  @Test
+  void otherModelsAreNotDecoders() {
+    assertThat(Decoder.of(layers(2, 4, 8), Settings.DEFAULTS)).isEmpty();
+  }
+}
