@@ -9,12 +9,18 @@ import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.tile.MemoryCategory;
+import dev.tilewright.device.tile.PlanLayout;
+import dev.tilewright.device.tile.PlanReport;
+import dev.tilewright.profiler.analysis.BlockTree;
 import dev.tilewright.profiler.analysis.Comparison;
 import dev.tilewright.profiler.analysis.Grouping;
 import dev.tilewright.profiler.analysis.Liveness;
 import dev.tilewright.profiler.analysis.Metric;
+import dev.tilewright.profiler.analysis.NextStep;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.OpTree;
+import dev.tilewright.profiler.analysis.Roofline;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.analysis.Track;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -32,6 +38,7 @@ import java.awt.image.BufferedImage;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -64,6 +71,70 @@ class ProfileViewsTest {
 
   static List<Named<Profile>> profiles() {
     return PROFILES;
+  }
+
+  @ParameterizedTest
+  @MethodSource("profiles")
+  void blocksAddUpToTheOpsAndNoOpIsAboveItsRoof(Profile profile) {
+    BlockTree cycles = BlockTree.of(profile, BlockTree.Measure.CYCLES, Map.of());
+    assertThat(cycles.total())
+        .isEqualTo(OpGroup.of("", OpGroup.ofEveryMicroBatch(profile), profile).cycles().total());
+    assertThat(cycles.children().stream().mapToLong(BlockTree::total).sum())
+        .isEqualTo(cycles.total());
+    assertThat(BlockTree.of(profile, BlockTree.Measure.MEMORY, Map.of()).total())
+        .isBetween(1L, profile.memory().totalBytes());
+    Roofline roofline = Roofline.of(profile);
+    assertThat(roofline.points())
+        .isNotEmpty()
+        .allMatch(point -> point.rate() <= roofline.roofAt(point));
+  }
+
+  @ParameterizedTest
+  @MethodSource("profiles")
+  void aPlansPartsCoverItsDimensionsOnTheTilesThatItNames(Profile profile) {
+    List<PlanReport> plans = profile.ops().stream().flatMap(op -> op.plan().stream()).toList();
+    assertThat(plans)
+        .isNotEmpty()
+        .allSatisfy(
+            plan -> {
+              PlanLayout layout = plan.layout().orElseThrow();
+              assertThat(plan.summary()).contains(" on " + layout.tiles() + " tile");
+              assertThat(layout.splits())
+                  .allMatch(
+                      split -> split.largest() * split.parts() * split.loops() >= split.extent());
+            });
+  }
+
+  @Test
+  void aWeightOfAnOutlinedLayerBelongsToTheOpThatUsesIt() {
+    Profile profile = profile("transformer", "");
+    assertThat(profile.ops()).anyMatch(op -> op.type().equals("CallCopy"));
+    assertThat(profile.memory().variables())
+        .filteredOn(variable -> variable.category() == MemoryCategory.WEIGHTS)
+        .isNotEmpty()
+        .noneMatch(variable -> profile.ops().get(variable.op()).type().equals("CallCopy"));
+  }
+
+  @Test
+  void theNextStepIsWhatBearsMostOnTheRun() {
+    assertThat(NextStep.of(profile("too-big", "")).orElseThrow().action())
+        .isEqualTo("Suggest fixes");
+    assertThat(
+            NextStep.of(
+                    profile(
+                        "transformer",
+                        "virtualGraphMode = \"Auto\"\nipus = 2\nsyntheticDataMode = \"Zeros\""))
+                .orElseThrow()
+                .advice())
+        .contains("take turns");
+    assertThat(NextStep.of(profile("phase-overlap", "")).orElseThrow().advice())
+        .contains("waits for transfers");
+  }
+
+  private static Profile profile(String name, String more) {
+    Example example = Examples.named(name).orElseThrow();
+    return Compiler.compile(example.model(), Settings.fromToml(more + "\n" + example.settings()))
+        .profile();
   }
 
   private static JsonNode json(Profile profile) {

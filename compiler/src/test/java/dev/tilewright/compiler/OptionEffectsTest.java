@@ -6,6 +6,7 @@ import static dev.tilewright.compiler.Fixtures.profile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Buffer;
@@ -347,6 +348,16 @@ class OptionEffectsTest {
         TRAIN
             + " virtualGraphMode=Auto numIOTiles=64 useHostCopyOps=true enableExplicitMainLoops=true batchesPerStep=4 enableGradientAccumulation=true accumulationFactor=4 exchangeStrategy=OverlapInnerLoop",
         "exchangeStrategy=OverlapLoops");
+  }
+
+  @Test
+  void aLoopingPlanLaysOutOneSliceOfItsOperandAtATime() {
+    Profile profile = profile(layers(2, 49_152, 1024), "availableMemoryProportion=0.05");
+    MemoryProfile.Ipu ipu = profile.memory().ipus().getFirst();
+    assertThat(
+            ipu.byCategory().get(MemoryCategory.MESSAGES).max()
+                + ipu.byCategory().get(MemoryCategory.TEMPORARIES).max())
+        .isLessThan(64 * 1024);
   }
 
   @Test

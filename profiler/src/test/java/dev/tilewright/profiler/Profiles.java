@@ -16,6 +16,7 @@ import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.device.target.Targets;
 import dev.tilewright.device.tile.MemoryCategory;
+import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.TileMapping;
@@ -50,7 +51,22 @@ public final class Profiles {
     var limit = tempBytes > 100_000 ? PlanReport.Limit.RELAXED : PlanReport.Limit.SLACK;
     var problem = new PlanReport.Problem("convolution", 12, List.of());
     PlanReport plan =
-        new PlanReport(0.16, 100_000, tempBytes, limit, "AMP on 12 tiles", List.of(), problem, 64);
+        new PlanReport(
+            0.16,
+            100_000,
+            tempBytes,
+            limit,
+            "AMP on 12 tiles",
+            List.of(),
+            Optional.of(
+                new PlanLayout(
+                    "left",
+                    "right",
+                    "result",
+                    2,
+                    List.of(new PlanLayout.Split("rows", PlanLayout.Side.ROWS, 48, 12, 4, 1)))),
+            problem,
+            64);
     Buffer hidden = buffer(0, 0);
     Buffer result = buffer(1, 1);
     List<Step> steps =
@@ -108,6 +124,12 @@ public final class Profiles {
     Superstep step =
         new Superstep("step", 100, TileRuns.uniform(12, 400), TileRuns.uniform(12, cycles), 1);
     var scratch = new Work.Allocation(MemoryCategory.MESSAGES, TileRuns.uniform(3, tempBytes));
-    return new Work(List.of(step), Work.Transfer.NONE, List.of(scratch), List.of(), 0, plan);
+    return new Work(
+        List.of(step),
+        Work.Transfer.NONE,
+        List.of(scratch),
+        List.of(),
+        plan.isPresent() ? 4096 : 0,
+        plan);
   }
 }

@@ -186,6 +186,7 @@ abstract class Journey extends FxRobot {
         () ->
             lookup(query).queryAll().stream()
                 .filter(Journey::isShown)
+                .filter(node -> node instanceof Labeled || node instanceof TextInputControl)
                 .map(
                     node ->
                         node instanceof Labeled label

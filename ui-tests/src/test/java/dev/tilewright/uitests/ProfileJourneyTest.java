@@ -43,7 +43,7 @@ class ProfileJourneyTest extends Journey {
             "On IPU 0", "tiles are over capacity", "at expand/matmul", "temporary memory adds");
     click("#pin-this-profile");
 
-    click(".finding");
+    click(".show-finding");
     assertThat(frontTab()).isEqualTo("Memory");
     assertThat(details().getFirst()).contains("IPU 0, tile 0", "over");
     clickLink("Peaks at");
@@ -79,7 +79,7 @@ class ProfileJourneyTest extends Journey {
   void fromTheSplitOfTheTimeToTheSlowOpAndWhatAChangeDoesToIt() {
     click("transformer");
     profile();
-    assertThat(texts("#time-split .label"))
+    assertThat(texts("#time-split .key"))
         .map(label -> label.split(" ", -1)[0])
         .containsExactly("Compute", "Exchange", "Sync", "IO");
     command("Colour by Cycles");
@@ -161,6 +161,39 @@ class ProfileJourneyTest extends Journey {
     keys(KeyCode.CONTROL, KeyCode.W);
     open(Files.writeString(folder.resolve("bad.twprofile"), "nonsense"));
     assertThat(notices()).anyMatch(notice -> notice.contains("damaged"));
+  }
+
+  @Test
+  void theSummaryLeadsToTheRooflineAndItsOpsToTheGraphAndThePlan() {
+    click("transformer");
+    profile();
+    assertThat(texts(".finding")).isEmpty();
+    assertThat(texts("#memory-split .key")).contains("Code", "Weights");
+    click("#more-findings");
+    assertThat(texts(".finding")).anyMatch(finding -> finding.startsWith("The costliest op is"));
+
+    command("Show Roofline");
+    interact(() -> visible("#roofline-chart").orElseThrow().requestFocus());
+    keys(KeyCode.RIGHT);
+    List<String> first = selectedNames();
+    assertThat(read(() -> editor().graph().selectedNodes()))
+        .isNotEmpty()
+        .allMatch(node -> node.is("MatMul"));
+    assertThat(details().get(1)).contains("FLOP/s", "peak allows");
+    assertThat(texts(".plan-table .label")).contains("rows", "inner terms", "columns");
+    keys(KeyCode.RIGHT);
+    assertThat(selectedNames()).isNotEmpty().doesNotContainAnyElementsOf(first);
+
+    command("Show Blocks");
+    assertThat(details().get(1)).endsWith("of the whole");
+  }
+
+  @Test
+  void theNextStepOfAModelThatDoesNotFitIsAFix() {
+    click("too-big");
+    profile();
+    click("#next-step");
+    assertThat(frontTab()).isEqualTo("Tune");
   }
 
   private ProfilerPane pane() {

@@ -1,6 +1,5 @@
 package dev.tilewright.app.calibrate;
 
-import dev.tilewright.app.calibrate.Observables.Id;
 import dev.tilewright.app.calibrate.Observables.Part;
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.device.poplar.Scratch;
@@ -45,7 +44,7 @@ public final class Calibrator {
   private final Target start;
   private final Path trialFile;
   private final Samples samples;
-  private final List<List<Id>> groups;
+  private final List<List<Observables.Id>> groups;
 
   private Calibrator(Model model, Settings settings, List<NamedProfile> measured, Path scratch) {
     this.model = model;
@@ -105,7 +104,7 @@ public final class Calibrator {
     }
     double[] costs = costs(free, slopes, errors);
     Target fitted = scaled(free, costs).asCalibrated();
-    Map<Id, Double> after = figures(fitted);
+    Map<Observables.Id, Double> after = figures(fitted);
     return new Calibration(
         start,
         fitted,
@@ -118,8 +117,8 @@ public final class Calibrator {
                         deviations[bearing.indexOf(free.get(i))]))
             .toList(),
         bearing.stream().filter(constant -> !free.contains(constant)).map(Constant::name).toList(),
-        samples.rows(id -> id.part() != Part.CODE, Id::type, after),
-        samples.rows(id -> id.part() == Part.CODE, Id::type, after),
+        samples.rows(id -> id.part() != Part.CODE, Observables.Id::type, after),
+        samples.rows(id -> id.part() == Part.CODE, Observables.Id::type, after),
         samples.miss(false, after),
         samples.miss(true, after));
   }
@@ -165,7 +164,7 @@ public final class Calibrator {
 
   /** For each group, the share of the measured figure by which a target's estimate falls short. */
   private double[] errors(Target target) {
-    Map<Id, Double> figures = figures(target);
+    Map<Observables.Id, Double> figures = figures(target);
     return groups.stream()
         .mapToDouble(
             group ->
@@ -175,7 +174,7 @@ public final class Calibrator {
         .toArray();
   }
 
-  private Map<Id, Double> figures(Target target) {
+  private Map<Observables.Id, Double> figures(Target target) {
     try {
       Files.writeString(trialFile, TargetFile.toToml(target));
     } catch (IOException e) {

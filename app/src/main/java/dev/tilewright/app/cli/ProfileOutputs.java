@@ -78,15 +78,13 @@ final class ProfileOutputs {
 
   private static StandardChart chart(String name) {
     return Stream.of(StandardChart.values())
-        .filter(chart -> chart.title().equalsIgnoreCase(name))
+        .filter(chart -> chart.key().equalsIgnoreCase(name))
         .findFirst()
         .orElseThrow(
             () ->
                 new SettingsException(
                     "--chart must be one of "
-                        + Stream.of(StandardChart.values())
-                            .map(chart -> chart.title().toLowerCase(Locale.ROOT))
-                            .toList()
+                        + Stream.of(StandardChart.values()).map(StandardChart::key).toList()
                         + ", but is '"
                         + name
                         + "'"));

@@ -82,7 +82,7 @@ public final class Autodiff {
   private void findVarying() {
     ir.anchors().keySet().stream()
         .filter(name -> name.startsWith(Ir.GRADIENT_PREFIX))
-        .flatMap(name -> Stream.ofNullable(ir.named().get(Ir.withoutGradientPrefix(name))))
+        .flatMap(name -> Stream.ofNullable(ir.named().get(Ir.withoutPrefix(name))))
         .filter(tensor -> tensor.type().isFloat())
         .forEach(varying::add);
     for (Op op : ir.ops()) {

@@ -4,6 +4,9 @@ import dev.tilewright.compiler.plan.ConvProblem;
 import dev.tilewright.compiler.plan.Planned;
 import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.compiler.vertex.Precision;
+import dev.tilewright.compiler.vertex.WorkBuilder;
+import dev.tilewright.device.tile.PlanLayout;
+import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.tensor.Shape;
@@ -36,14 +39,15 @@ final class Contraction {
 
   /** Takes an input as the left operand. The matrix unit reads along {@code summedAxis}. */
   Contraction left(int input, int summedAxis) {
-    return take(input, summedAxis, planned.left(), "left operand");
+    return take(input, summedAxis, planned.left(), "left operand", PlanLayout.Side.ROWS);
   }
 
   Contraction right(int input, int summedAxis) {
-    return take(input, summedAxis, planned.right(), "right operand");
+    return take(input, summedAxis, planned.right(), "right operand", PlanLayout.Side.COLUMNS);
   }
 
-  private Contraction take(int index, int summedAxis, TileMapping mapping, String name) {
+  private Contraction take(
+      int index, int summedAxis, TileMapping mapping, String name, PlanLayout.Side own) {
     Operand input = op.input(index);
     if (input.elements() == 0) {
       return this;
@@ -59,7 +63,11 @@ final class Contraction {
         && mapping instanceof TileMapping.Blocked blocked
         && blocked.sharers() > MOST_DIRECT_READERS
         && !actual.isAlignedWith(wanted)) {
-      op.work().exchange("lay out " + name, wanted.bytes()).hold(wanted.bytes());
+      long slices = serialSlices(own);
+      TileRuns slice = wanted.bytes().map(bytes -> Math.ceilDiv(bytes, slices));
+      op.work()
+          .repeat(new WorkBuilder(op.target()).exchange("lay out " + name, slice).build(), slices)
+          .hold(slice);
     }
     if (input.integer() && input.elementBytes() == 1) {
       // The matrix unit has no integer arithmetic, so bytes become halves less their zero point.
@@ -68,6 +76,15 @@ final class Contraction {
       op.work().hold(halves.bytes());
     }
     return this;
+  }
+
+  /** The pieces in which a looping plan takes an operand. Only one at a time is laid out. */
+  private long serialSlices(PlanLayout.Side own) {
+    return planned.work().plan().flatMap(PlanReport::layout).stream()
+        .flatMap(layout -> layout.splits().stream())
+        .filter(split -> split.side() == own || split.side() == PlanLayout.Side.INNER)
+        .mapToLong(PlanLayout.Split::loops)
+        .reduce(1, (a, b) -> a * b);
   }
 
   /** Runs the plan and returns where its result is, contiguous along {@code resultStride}. */

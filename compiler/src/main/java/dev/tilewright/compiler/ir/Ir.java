@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * The model while the passes work on it: one flat list of ops, in an order that is always valid to
@@ -27,6 +28,9 @@ import java.util.function.UnaryOperator;
 public final class Ir {
   /** Turns a tensor's name into that of its gradient. */
   public static final String GRADIENT_PREFIX = "Gradient___";
+
+  /** Begins the name of a stashed tensor as a later pipeline stage gets it back. */
+  public static final String RESTORED_PREFIX = "Restored___";
 
   private final Settings settings;
   private final Model model;
@@ -170,7 +174,7 @@ public final class Ir {
   public Set<Tensor> wanted() {
     Set<Tensor> wanted = new LinkedHashSet<>();
     for (String name : anchors.keySet()) {
-      Tensor tensor = named.getOrDefault(name, named.get(withoutGradientPrefix(name)));
+      Tensor tensor = named.getOrDefault(name, named.get(withoutPrefix(name)));
       if (tensor != null) {
         wanted.add(tensor);
       }
@@ -179,8 +183,13 @@ public final class Ir {
     return wanted;
   }
 
-  public static String withoutGradientPrefix(String name) {
-    return name.startsWith(GRADIENT_PREFIX) ? name.substring(GRADIENT_PREFIX.length()) : name;
+  /** The tensor of the model that an anchor is the gradient or the restored form of, or else is. */
+  public static String withoutPrefix(String name) {
+    return Stream.of(GRADIENT_PREFIX, RESTORED_PREFIX)
+        .filter(name::startsWith)
+        .findFirst()
+        .map(prefix -> name.substring(prefix.length()))
+        .orElse(name);
   }
 
   /** The last op that writes each tensor. */

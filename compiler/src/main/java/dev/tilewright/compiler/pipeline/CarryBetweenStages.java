@@ -201,7 +201,7 @@ public final class CarryBetweenStages {
               return new Stash(ring);
             });
     stash.slots = Math.max(stash.slots, to - from + 1);
-    Tensor restored = tensor.like("Restored___" + tensor.name());
+    Tensor restored = tensor.like(Ir.RESTORED_PREFIX + tensor.name());
     ops.add(
         new Op(
             new Action.Restore(),

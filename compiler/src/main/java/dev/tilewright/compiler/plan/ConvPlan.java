@@ -2,6 +2,7 @@ package dev.tilewright.compiler.plan;
 
 import dev.tilewright.compiler.vertex.WorkBuilder;
 import dev.tilewright.device.target.Target;
+import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.Range;
 import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.device.tile.TileRuns;
@@ -182,5 +183,10 @@ final class ConvPlan implements Plan {
     return gridElements == elements
         ? new TileMapping.Blocked(axes, sharers, bytes)
         : TileMapping.linear(elements, bytes, tiles(), model.target().memory().minBytesPerTile());
+  }
+
+  @Override
+  public PlanLayout layout() {
+    return new ConvPlanText(this).layout();
   }
 }

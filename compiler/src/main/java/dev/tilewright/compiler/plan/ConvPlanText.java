@@ -1,11 +1,17 @@
 package dev.tilewright.compiler.plan;
 
+import dev.tilewright.device.tile.PlanLayout;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
 
-/** A convolution plan in words. Dimensions are named as the user knows them, before any swap. */
+/**
+ * A convolution plan in words and numbers. Dimensions are named as the user knows them, before any
+ * swap.
+ */
 record ConvPlanText(ConvPlan plan) {
 
   String summary() {
@@ -67,7 +73,7 @@ record ConvPlanText(ConvPlan plan) {
       long extent = model.extent(dimension);
       if (extent > 1) {
         long size = Math.min(extent, model.largestPart(dimension, plan.split(dimension)));
-        parts.add(size + " of " + extent + " " + name(dimension));
+        parts.add(Units.exact(size) + " of " + Units.exact(extent) + " " + name(dimension));
       }
     }
     return parts.toString();
@@ -89,5 +95,50 @@ record ConvPlanText(ConvPlan plan) {
     boolean kernel = dimension > model.outChannels();
     int axis = dimension - (kernel ? model.outChannels() + 1 : ConvModel.FIRST_AXIS);
     return (kernel ? "kernel taps " : "outputs ") + "along axis " + axis;
+  }
+
+  PlanLayout layout() {
+    ConvModel model = plan.model();
+    List<PlanLayout.Split> splits = new ArrayList<>();
+    for (int dimension = 0; dimension < model.dimensions(); dimension++) {
+      int loops =
+          dimension == model.outChannels()
+              ? model.serial().outChannels()
+              : dimension == model.inChannels() ? model.serial().inChannels() : 1;
+      long extent = model.extent(dimension);
+      long whole =
+          dimension == model.outChannels()
+              ? model.form().shape().outChannels()
+              : dimension == model.inChannels() ? model.form().shape().inChannels() : extent;
+      if (whole > 1) {
+        int parts = plan.split(dimension);
+        splits.add(
+            new PlanLayout.Split(
+                name(dimension),
+                side(dimension),
+                whole,
+                parts,
+                Math.min(extent, model.largestPart(dimension, parts)),
+                loops));
+      }
+    }
+    splits.sort(Comparator.comparing(PlanLayout.Split::side));
+    int bytes = model.form().shape().operands().bytes();
+    return model.form().original().axes().isEmpty()
+        ? new PlanLayout("left", "right", "result", bytes, splits)
+        : new PlanLayout("input", "weights", "output", bytes, splits);
+  }
+
+  private PlanLayout.Side side(int dimension) {
+    ConvModel model = plan.model();
+    if (dimension == ConvModel.GROUPS) {
+      return PlanLayout.Side.GROUPS;
+    }
+    if (dimension == model.inChannels() || dimension > model.outChannels()) {
+      return PlanLayout.Side.INNER;
+    }
+    return (dimension == model.outChannels()) == model.form().swapped()
+        ? PlanLayout.Side.ROWS
+        : PlanLayout.Side.COLUMNS;
   }
 }

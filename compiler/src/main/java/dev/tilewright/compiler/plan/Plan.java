@@ -1,5 +1,7 @@
 package dev.tilewright.compiler.plan;
 
+import dev.tilewright.device.tile.PlanLayout;
+
 /** One way to split an operation over the tiles. */
 public interface Plan {
 
@@ -11,4 +13,7 @@ public interface Plan {
 
   /** The plan in one line. */
   String summary();
+
+  /** How it cuts the operands. */
+  PlanLayout layout();
 }

@@ -6,6 +6,7 @@ import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.PlanReport.Limit;
 import dev.tilewright.device.tile.Work;
+import dev.tilewright.onnx.report.Units;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
@@ -183,18 +184,19 @@ public final class Planner {
       PlanReport.Problem identity,
       int peakMacs) {
     long limit = limitBytes(proportion, target);
+    String allowed = Units.bytes(limit) + " per tile";
     List<String> lines = new ArrayList<>(details);
     lines.add(
         switch (choice.limit) {
           case SLACK -> "This is the fastest plan; a higher proportion would change nothing.";
-          case BINDING -> "A faster plan exists, but needs more than " + limit + " bytes per tile.";
+          case BINDING -> "A faster plan exists, but needs more than " + allowed + ".";
           case RELAXED ->
               "No plan fits in "
-                  + limit
-                  + " bytes per tile, so the limit was raised to "
-                  + choice.relaxedTo
+                  + allowed
+                  + ", so the limit was raised to "
+                  + Units.bytes(choice.relaxedTo)
                   + ".";
-          case DROPPED -> "No plan fits in " + limit + " bytes per tile, so the limit was dropped.";
+          case DROPPED -> "No plan fits in " + allowed + ", so the limit was dropped.";
         });
     Plan plan = choice.plan;
     return new PlanReport(
@@ -204,6 +206,7 @@ public final class Planner {
         choice.limit,
         plan.summary(),
         lines,
+        Optional.of(plan.layout()),
         identity,
         peakMacs);
   }

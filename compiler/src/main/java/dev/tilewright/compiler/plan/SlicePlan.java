@@ -6,13 +6,16 @@ import dev.tilewright.compiler.vertex.Precision;
 import dev.tilewright.compiler.vertex.VertexCycles;
 import dev.tilewright.compiler.vertex.WorkBuilder;
 import dev.tilewright.device.target.Target;
+import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A split of a gather or scatter. The exchange pattern is fixed at compile time and the indices are
@@ -253,10 +256,42 @@ record SlicePlan(
         + (loops > 1 ? ", in " + loops + " serial steps" : "");
   }
 
+  @Override
+  public PlanLayout layout() {
+    return new PlanLayout(
+        "indices",
+        "table",
+        problem.scatter() ? "updates" : "result",
+        problem.elementBytes(),
+        Stream.of(
+                split("groups", PlanLayout.Side.GROUPS, problem.groups(), groupSplit, 1),
+                split("lookups", PlanLayout.Side.ROWS, problem.lookups(), lookupSplit, loops),
+                split("table rows", PlanLayout.Side.INNER, problem.rows(), rowSplit, 1),
+                new PlanLayout.Split(
+                    "width",
+                    PlanLayout.Side.COLUMNS,
+                    problem.width(),
+                    widthSplit,
+                    Math.min(problem.width(), rowBytes() / problem.elementBytes()),
+                    1))
+            .filter(split -> split.extent() > 1)
+            .toList());
+  }
+
+  private static PlanLayout.Split split(
+      String name, PlanLayout.Side side, long extent, int parts, int loops) {
+    return new PlanLayout.Split(
+        name, side, extent, parts, ceilDiv(extent, (long) parts * loops), loops);
+  }
+
   List<String> details() {
     List<String> lines = new ArrayList<>();
     lines.add(
-        "Each tile handles " + lookups() + " indices, for " + rowBytes() + " bytes of a row.");
+        "Each tile handles "
+            + Units.exact(lookups())
+            + " indices, for "
+            + Units.bytes(rowBytes())
+            + " of a row.");
     if (lookupSplit > 1) {
       lines.add(lookupSplit + " tiles each work on a copy of the same piece of the table.");
     }

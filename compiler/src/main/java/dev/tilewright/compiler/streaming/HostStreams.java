@@ -29,7 +29,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,22 +90,25 @@ public final class HostStreams {
     ir.anchors()
         .forEach(
             (name, type) -> {
-              Tensor tensor = ir.named().get(name);
+              boolean restored =
+                  name.startsWith(Ir.RESTORED_PREFIX) && !ir.named().containsKey(name);
+              Tensor tensor = ir.named().get(restored ? Ir.withoutPrefix(name) : name);
               if (tensor == null) {
                 throw ImportModel.unknownTensor(FlowOptions.ANCHORS.keyFor(name), name, ir);
               }
               Op source =
                   producers.getOrDefault(
                       tensor, producers.get(shards.existing(tensor).orElse(tensor)));
-              writeAnchor(name, tensor, type, source != null ? source : firstReaders.get(tensor));
+              Op first = source != null ? source : firstReaders.get(tensor);
+              writeAnchor(
+                  name, tensor, type, restored ? restoringReader(name, tensor, first) : first);
               anchors.add(
                   new DataFlow.Anchor(
                       name,
                       tensor
                           .info()
                           .withType(
-                              ir.hostTypes()
-                                  .getOrDefault(Ir.withoutGradientPrefix(name), tensor.type())),
+                              ir.hostTypes().getOrDefault(Ir.withoutPrefix(name), tensor.type())),
                       type));
             });
     List<Op> ops = new ArrayList<>();
@@ -118,6 +120,26 @@ public final class HostStreams {
     ops.sort(Comparator.comparing(Op::section));
     ir.setOps(ops);
     return anchors;
+  }
+
+  /** The last op that reads a tensor from the stash of the IPU on which it appeared. */
+  private Op restoringReader(String anchor, Tensor tensor, @Nullable Op first) {
+    return ir.ops().reversed().stream()
+        .filter(
+            op ->
+                first != null
+                    && !tensor.role().isPersistent()
+                    && op.reads().contains(tensor)
+                    && op.placement().ipu() == first.placement().ipu()
+                    && op.placement().stage() > first.placement().stage())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new SettingsException(
+                    FlowOptions.ANCHORS.keyFor(anchor)
+                        + ": no later pipeline stage on its IPU reads '"
+                        + Ir.withoutPrefix(anchor)
+                        + "', so it is never restored"));
   }
 
   private void writeAnchor(String name, Tensor tensor, AnchorType type, @Nullable Op source) {
@@ -227,17 +249,7 @@ public final class HostStreams {
             .inSlice(Op.WHOLE_BATCH)
             .sharing(null)
             .with(reader.placement().on(TileSet.COMPUTE));
-    String own =
-        InputModes.of(
-            ir.model(),
-            InputModes.EXCHANGE_STRATEGY,
-            input.name(),
-            Stream.of(ExchangeStrategy.values()).map(Enum::name).toArray(String[]::new));
-    boolean overlapped =
-        overlaps(
-            own.isEmpty()
-                ? ir.settings().get(FlowOptions.EXCHANGE_STRATEGY)
-                : ExchangeStrategy.valueOf(own));
+    boolean overlapped = overlaps(InputModes.exchangeOf(ir, input.name()));
     if (overlapped
         || (strategy.machine().ioTiles() > 0
             && InputModes.of(
@@ -266,11 +278,7 @@ public final class HostStreams {
       throw new SettingsException(
           "overlapping host IO needs numIOTiles, useHostCopyOps, enableExplicitMainLoops and a virtualGraphMode");
     }
-    if (exchange == ExchangeStrategy.OVERLAP_LOOPS && strategy.accumulates()) {
-      ir.warn(
-          "The IPU model overlaps host IO within each batch's accumulation, but not across the weight update",
-          "");
-    }
+
     return true;
   }
 }

@@ -3,6 +3,7 @@ package dev.tilewright.compiler.export;
 import static dev.tilewright.compiler.Fixtures.layers;
 import static dev.tilewright.onnx.tensor.ElementType.FLOAT32;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tilewright.compiler.Fixtures;
 import dev.tilewright.device.poplar.SessionPlan;
@@ -18,6 +19,7 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -52,6 +54,32 @@ class PopartSourceTest {
         export(layers(1, 4, 8), "matmulOptions.partialsType=half partialsTypeMatMuls=float").plan();
     assertThat(plan.options()).contains(option("partialsTypeMatMuls", "half"));
     assertThat(plan.maps().get("matmulOptions")).doesNotContainKey("partialsType");
+  }
+
+  /** transforms/pipeline.cpp, addNewRestoreOp. */
+  @Test
+  void aRestoredTensorCanBeAnchored() {
+    Model model = layers(2, 4, 8, (b, layer) -> b.virtualGraph(layer));
+    String pipelined =
+        "loss=loss optimizer.type=SGD enablePipelining=true enableGradientAccumulation=true accumulationFactor=4 anchors.h0=All ";
+    Map<String, NdArray> results = Fixtures.run(model, pipelined + "anchors.Restored___h0=All");
+    assertThat(results.get("Restored___h0")).isEqualTo(results.get("h0"));
+    assertThatThrownBy(() -> Fixtures.profile(model, pipelined + "anchors.Restored___h1=All"))
+        .hasMessageContaining("never restored");
+  }
+
+  /** A weight is loaded again for its backward phase: transforms/streamingmemoryopinserter.cpp. */
+  @Test
+  void eachLoadOfAWeightHasItsOwnPhase() {
+    Model model = layers(4, 64, 128, (b, layer) -> b.executionPhase(layer));
+    Profile profile =
+        Fixtures.profile(
+            model,
+            "loss=loss optimizer.type=SGD weightTensorLocationSettings.location.storage=OffChip");
+    assertThat(profile.ops())
+        .filteredOn(op -> op.node().equals("m1") && op.type().equals("RemoteLoad"))
+        .extracting(op -> op.phase().orElseThrow())
+        .containsExactly(0, 4);
   }
 
   /** op/lstm.cpp, op/gru.cpp, op/rnn.cpp and popx/op/rnnx.cpp. */

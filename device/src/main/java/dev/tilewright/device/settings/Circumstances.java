@@ -25,6 +25,21 @@ public record Circumstances(
         settings.find(DeviceOptions.IPUS).orElse(1) / settings.get(PlacementOptions.REPLICAS));
   }
 
+  /** The same for a model whose annotations give it phases or this many IPUs. */
+  public static Circumstances of(Settings settings, boolean hasPhases, int annotatedIpus) {
+    Circumstances plain = of(settings);
+    VirtualGraphMode implied =
+        hasPhases
+            ? VirtualGraphMode.EXECUTION_PHASES
+            : annotatedIpus > 0 ? VirtualGraphMode.MANUAL : VirtualGraphMode.OFF;
+    VirtualGraphMode mode = settings.find(PlacementOptions.VIRTUAL_GRAPH_MODE).orElse(implied);
+    return new Circumstances(
+        settings,
+        mode,
+        mode == VirtualGraphMode.EXECUTION_PHASES && (hasPhases || plain.phased),
+        Math.max(annotatedIpus, plain.ipusPerReplica));
+  }
+
   /** The first condition of an option that does not hold. Without one the option applies. */
   public Optional<Condition> unmet(Option<?> option) {
     return option.conditions().stream()

@@ -33,7 +33,7 @@ public record Option<T>(
   }
 
   /** The user's name within a key, if the key belongs to this family. */
-  Optional<String> nameIn(String candidate) {
+  public Optional<String> nameIn(String candidate) {
     int star = key.indexOf('*');
     String suffix = key.substring(star + 1);
     boolean matches =

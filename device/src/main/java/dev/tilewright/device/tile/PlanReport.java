@@ -1,6 +1,7 @@
 package dev.tilewright.device.tile;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What a planner decided for one operation.
@@ -11,6 +12,7 @@ import java.util.List;
  * @param limit how the limit affected the choice
  * @param summary the plan in one line
  * @param details the plan in sentences
+ * @param layout the plan in numbers; a profile of version 1 has none
  * @param problem what was planned, from which the other possible plans can be found
  * @param peakMacs what a tile's matrix unit can do in a cycle with these operands; 0 if unused
  */
@@ -21,6 +23,7 @@ public record PlanReport(
     Limit limit,
     String summary,
     List<String> details,
+    Optional<PlanLayout> layout,
     Problem problem,
     int peakMacs) {
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Buffer;
+import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import java.util.ArrayList;
@@ -29,8 +30,14 @@ final class LiveRanges {
     final int from;
     int to;
 
-    /** The point of the step that writes it, or else first reads it. */
-    final int firstUse;
+    /**
+     * The point of the step that writes it, or else first reads it. The copies of a call do not
+     * count.
+     */
+    int firstUse;
+
+    /** For a function's parameter that nothing has read yet, the ranges that await that reader. */
+    List<Range> awaiting = List.of();
 
     Range(Buffer buffer, int from, int firstUse) {
       this.buffer = buffer;
@@ -107,16 +114,39 @@ final class LiveRanges {
         requireNonNull(current[old]).to = point - 1;
       }
     }
+    if (leaf.origin().io() == IoKind.CALL_COPY) {
+      lookThrough(leaf, point);
+    }
+  }
+
+  /** A weight belongs to the op inside the function that uses it, and a result to its writer. */
+  private void lookThrough(Step.Leaf copy, int point) {
+    for (int i = 0; i < copy.reads().size(); i++) {
+      Range source = current[owner(copy.reads().get(i)).id()];
+      Range copied = current[copy.writes().get(i).id()];
+      if (source != null && copied != null && copied.firstUse == point) {
+        if (source.firstUse == point) {
+          copied.awaiting = List.of(source, copied);
+        } else {
+          copied.firstUse = source.firstUse;
+        }
+      }
+    }
+  }
+
+  private Buffer owner(Buffer operand) {
+    return operand.alias() instanceof Buffer.Alias.ViewOf(int owner) ? buffers.get(owner) : operand;
   }
 
   private void read(Buffer operand, int point) {
-    Buffer buffer =
-        operand.alias() instanceof Buffer.Alias.ViewOf(int owner) ? buffers.get(owner) : operand;
+    Buffer buffer = owner(operand);
     Range range = current[buffer.id()];
     boolean unwritten = range == null;
     if (range == null) {
       range = open(buffer, loops.isEmpty() ? 0 : loops.getLast().start, point);
     }
+    range.awaiting.forEach(passed -> passed.firstUse = point);
+    range.awaiting = List.of();
     range.to = Math.max(range.to, point);
     if (buffer.role().isPersistent()) {
       return;

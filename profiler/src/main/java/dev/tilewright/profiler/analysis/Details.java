@@ -1,5 +1,6 @@
 package dev.tilewright.profiler.analysis;
 
+import dev.tilewright.device.tile.PlanLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,8 +20,12 @@ public record Details(String title, List<Row> rows, List<Integer> ops) {
     ops = List.copyOf(ops);
   }
 
-  /** A sentence, which may be a link. */
-  public record Row(String text, Optional<Lead> lead) {}
+  /** A sentence, which may be a link or the caption of a plan. */
+  public record Row(String text, Optional<Lead> lead, Optional<PlanLayout> drawing) {
+    public Row(String text, Optional<Lead> lead) {
+      this(text, lead, Optional.empty());
+    }
+  }
 
   public static Builder titled(String title) {
     return new Builder(title);
@@ -44,6 +49,11 @@ public record Details(String title, List<Row> rows, List<Integer> ops) {
 
     public Builder say(String text) {
       rows.add(new Row(text, Optional.empty()));
+      return this;
+    }
+
+    public Builder draw(String caption, Optional<PlanLayout> plan) {
+      rows.add(new Row(caption, Optional.empty(), plan));
       return this;
     }
 

@@ -8,7 +8,6 @@ import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
-import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.report.Units;
@@ -32,8 +31,17 @@ public final class Findings {
   private final List<Integer> ops;
   private final List<Finding> found = new ArrayList<>();
 
-  /** A sentence; a {@code grave} one keeps the model from running. */
-  public record Finding(String text, Optional<Lead> lead, boolean grave) {}
+  /** A sentence, and where its evidence is. */
+  public record Finding(String text, Optional<Lead> lead, Weight weight) {}
+
+  /** How much a finding matters. */
+  public enum Weight {
+    /** It keeps the model from running. */
+    GRAVE,
+    /** The verdict or the figures must not be read without it. */
+    CAVEAT,
+    REMARK
+  }
 
   private Findings(Profile profile) {
     this.profile = profile;
@@ -58,21 +66,18 @@ public final class Findings {
   }
 
   private void add(String text, Lead lead) {
-    found.add(new Finding(text, Optional.of(lead), false));
+    found.add(new Finding(text, Optional.of(lead), Weight.REMARK));
   }
 
   private void fit() {
     Optional<Lead> worst =
         profile.has(TILE_MEMORY) ? Optional.of(MemoryStory.worstTile(profile)) : Optional.empty();
-    Verdicts.overflow(profile)
-        .ifPresent(
-            why -> {
-              found.add(new Finding(why, worst, true));
-              add("Suggest fixes, each with its price in cycles.", Lead.Page.FIXES);
-            });
+    Verdicts.overflow(profile).ifPresent(why -> found.add(new Finding(why, worst, Weight.GRAVE)));
     profile
         .uncounted()
-        .forEach(gap -> found.add(new Finding(Verdicts.explain(gap), opsOf(gap.names()), false)));
+        .forEach(
+            gap ->
+                found.add(new Finding(Verdicts.explain(gap), opsOf(gap.names()), Weight.CAVEAT)));
     if (profile.fits() && profile.marginal()) {
       long spare = profile.target().bytesPerTile() - profile.memory().maxTileBytes();
       found.add(
@@ -81,7 +86,7 @@ public final class Findings {
                   + Units.bytes(spare)
                   + " to spare, which gaps or an error in the figures could take.",
               worst,
-              false));
+              Weight.CAVEAT));
     }
   }
 
@@ -95,7 +100,7 @@ public final class Findings {
                             + range.replace("likely ", "likely to reach ")
                             + " samples/s: nine in ten published systems lie that near their estimate.",
                         Optional.empty(),
-                        false)));
+                        Weight.REMARK)));
   }
 
   private void wholeRun() {
@@ -104,7 +109,7 @@ public final class Findings {
           new Finding(
               "Poplar does not mark micro-batches, so each op's cycles are those of the whole run.",
               Optional.empty(),
-              false));
+              Weight.REMARK));
     }
   }
 
@@ -171,10 +176,7 @@ public final class Findings {
     if (profile.run().ipusPerReplica() == 1 || !profile.has(TIMELINE, CYCLES) || total == 0) {
       return;
     }
-    long[] busy = new long[profile.run().ipusPerReplica()];
-    Track.of(profile).stream()
-        .filter(track -> track.lane() == Span.Lane.COMPUTE_TILES && track.ipu() < busy.length)
-        .forEach(track -> busy[track.ipu()] = track.busy(0, total));
+    long[] busy = Track.busyByIpu(profile);
     List<Integer> order =
         IntStream.range(0, busy.length)
             .boxed()
@@ -226,7 +228,7 @@ public final class Findings {
                   + String.join(", ", types)
                   + ", which the host runs.",
               opsOf(types),
-              false));
+              Weight.REMARK));
     }
   }
 

@@ -24,7 +24,9 @@ public sealed interface Lead {
     CYCLES,
     TIMELINE,
     PROPORTION,
-    FIXES
+    ROOFLINE,
+    FIXES,
+    TUNE
   }
 
   static Lead op(int op) {

@@ -136,7 +136,7 @@ public final class OpStory {
     op.plan()
         .ifPresent(
             plan -> {
-              story.say("Plan: " + plan.summary());
+              story.draw("Plan: " + plan.summary(), plan.layout());
               story.say(
                   "Uses %s per tile of the %s that proportion %s allows (%s)"
                       .formatted(

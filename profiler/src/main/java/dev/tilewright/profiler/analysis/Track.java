@@ -203,4 +203,13 @@ public final class Track {
       return index;
     }
   }
+
+  /** The cycles for which the compute tiles of each IPU of a replica work in the whole run. */
+  static long[] busyByIpu(Profile profile) {
+    long[] busy = new long[profile.run().ipusPerReplica()];
+    of(profile).stream()
+        .filter(track -> track.lane() == Span.Lane.COMPUTE_TILES && track.ipu() < busy.length)
+        .forEach(track -> busy[track.ipu()] = track.busy(0, profile.cycles().total()));
+    return busy;
+  }
 }

@@ -28,6 +28,11 @@ public interface Chart {
     return describe(x, y);
   }
 
+  /** Selects what comes after the selection, or before it, and tells all about it. */
+  default Optional<Details> step(boolean forwards) {
+    return Optional.empty();
+  }
+
   /** Marks these ops and no others, and tells about them if it has something to say. */
   default Optional<Details> mark(BitSet ops) {
     return Optional.empty();

@@ -172,6 +172,15 @@ public final class ColumnChart implements Chart {
   }
 
   @Override
+  public Optional<Details> step(boolean forwards) {
+    int next =
+        picked < 0
+            ? Math.max(selected.nextSetBit(0), axis.firstColumn())
+            : picked + (forwards ? 1 : -1);
+    return next < 0 || next >= columns.size() ? Optional.empty() : Optional.of(pick(next));
+  }
+
+  @Override
   public Optional<Details> mark(BitSet ops) {
     selected = new BitSet();
     for (int column = 0; column < columns.size() && !ops.isEmpty(); column++) {

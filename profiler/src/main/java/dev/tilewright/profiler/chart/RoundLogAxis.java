@@ -10,7 +10,7 @@ import org.jfree.chart.axis.NumberTick;
 import org.jfree.chart.ui.RectangleEdge;
 import org.jfree.chart.ui.TextAnchor;
 
-/** A vertical, logarithmic axis of counts, marked at round numbers only. */
+/** A logarithmic axis, marked at round numbers only. */
 public final class RoundLogAxis extends LogAxis {
   private static final long serialVersionUID = 1;
   private static final double PIXELS_FOR_THREE_MARKS = 50;
@@ -22,17 +22,29 @@ public final class RoundLogAxis extends LogAxis {
   @Override
   protected List<NumberTick> refreshTicksVertical(
       Graphics2D graphics, Rectangle2D area, RectangleEdge edge) {
+    return ticks(area.getHeight() / PIXELS_FOR_THREE_MARKS, TextAnchor.CENTER_RIGHT);
+  }
+
+  @Override
+  protected List<NumberTick> refreshTicksHorizontal(
+      Graphics2D graphics, Rectangle2D area, RectangleEdge edge) {
+    return ticks(area.getWidth() / (3 * PIXELS_FOR_THREE_MARKS), TextAnchor.TOP_CENTER);
+  }
+
+  /**
+   * Three marks in each decade, or one if there is room for three in fewer decades than are shown.
+   */
+  private List<NumberTick> ticks(double roomInDecades, TextAnchor anchor) {
     double decades = Math.log10(getUpperBound() / getLowerBound());
-    List<Integer> digits =
-        area.getHeight() / decades >= PIXELS_FOR_THREE_MARKS ? List.of(1, 2, 5) : List.of(1);
+    List<Integer> digits = roomInDecades >= decades ? List.of(1, 2, 5) : List.of(1);
     List<NumberTick> ticks = new ArrayList<>();
-    for (double power = 1; power <= getUpperBound(); power *= 10) {
+    for (int power = (int) Math.floor(Math.log10(getLowerBound()));
+        Math.pow(10, power) <= getUpperBound();
+        power++) {
       for (int digit : digits) {
-        double value = digit * power;
+        double value = digit * Math.pow(10, power);
         if (getRange().contains(value)) {
-          ticks.add(
-              new NumberTick(
-                  value, Units.count(value), TextAnchor.CENTER_RIGHT, TextAnchor.CENTER_RIGHT, 0));
+          ticks.add(new NumberTick(value, Units.count(value), anchor, anchor, 0));
         }
       }
     }

@@ -2,10 +2,15 @@ package dev.tilewright.profiler.chart;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
+import dev.tilewright.profiler.analysis.BlockTree;
 import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.MemoryStory;
+import dev.tilewright.profiler.analysis.OpGroup;
+import dev.tilewright.profiler.analysis.Roofline;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.text.Verdicts;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -16,7 +21,10 @@ public enum StandardChart {
   MEMORY("Memory", ProfilePart.TILE_MEMORY),
   CHIP("Chip", ProfilePart.TILE_MEMORY),
   LIVENESS("Liveness", ProfilePart.LIVENESS, ProfilePart.TILE_MEMORY),
-  PROPORTION("Proportion", ProfilePart.OP_MEMORY);
+  PROPORTION("Proportion", ProfilePart.OP_MEMORY),
+  ROOFLINE("Roofline", ProfilePart.CYCLES, ProfilePart.OP_MEMORY, ProfilePart.TARGET),
+  BLOCK_CYCLES("Cycles by block", ProfilePart.OPS, ProfilePart.CYCLES, ProfilePart.CYCLE_SPLIT),
+  BLOCK_MEMORY("Memory by block", ProfilePart.VARIABLES, ProfilePart.TILE_MEMORY);
 
   private final String title;
 
@@ -26,6 +34,11 @@ public enum StandardChart {
   StandardChart(String title, ProfilePart... needs) {
     this.title = title;
     this.needs = needs;
+  }
+
+  /** Its name on the command line. */
+  public String key() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   public String title() {
@@ -39,7 +52,7 @@ public enum StandardChart {
             () ->
                 Optional.ofNullable(
                     switch (this) {
-                      case CYCLES ->
+                      case CYCLES, BLOCK_CYCLES ->
                           profile.firstReplicaOps().stream().anyMatch(op -> op.cycles().total() > 0)
                               ? null
                               : "No op of this model takes any cycles.";
@@ -55,6 +68,16 @@ public enum StandardChart {
                           profile.firstReplicaOps().stream().anyMatch(op -> op.plan().isPresent())
                               ? null
                               : "No op here is planned. The proportion applies to convolutions, matmuls, gathers, scatters and recurrent layers.";
+                      case ROOFLINE ->
+                          OpGroup.ofEveryMicroBatch(profile).stream()
+                                  .map(profile.ops()::get)
+                                  .anyMatch(Roofline::multiplies)
+                              ? null
+                              : "No op here multiplies matrices, so there is nothing to set against the peaks.";
+                      case BLOCK_MEMORY ->
+                          profile.memory().variables().isEmpty()
+                              ? "This program holds no tensors."
+                              : null;
                       case MEMORY, CHIP -> null;
                     }));
   }
@@ -69,6 +92,9 @@ public enum StandardChart {
       case MEMORY -> new ColumnChart(new MemoryColumns(subject, false, all), theme);
       case CHIP -> ChipMap.ofMemory(subject, all, theme);
       case PROPORTION -> new ColumnChart(new ProportionColumns(subject), theme);
+      case ROOFLINE -> new RooflineChart(subject, theme);
+      case BLOCK_CYCLES -> new IcicleChart(subject, BlockTree.Measure.CYCLES, Map.of(), theme);
+      case BLOCK_MEMORY -> new IcicleChart(subject, BlockTree.Measure.MEMORY, Map.of(), theme);
       case LIVENESS -> {
         Lead.Tile worst = MemoryStory.worstTile(subject.profile());
         OptionalInt tile =

@@ -280,6 +280,7 @@ public final class TimelineChart implements Chart {
   }
 
   /** Picks the next or the previous step of the picked one's lane, and scrolls to it. */
+  @Override
   public Optional<Details> step(boolean forwards) {
     if (runs.getFirst().tracks().isEmpty()) {
       return Optional.empty();

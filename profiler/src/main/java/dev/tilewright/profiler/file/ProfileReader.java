@@ -13,6 +13,7 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.device.tile.MemoryCategory;
+import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.TileMapping;
@@ -361,11 +362,30 @@ final class ProfileReader {
         json.get("limit").oneOf(PlanReport.Limit.values(), Vocabulary::of),
         json.get("summary").text(),
         json.get("details").list(Field::text),
+        json.find("layout").map(ProfileReader::layout),
         new PlanReport.Problem(
             problem.get("kind").text(),
             problem.get("tiles").within(1, Target.MAX_TILES),
             problem.get("parameters").list(value -> value.between(Long.MIN_VALUE, Long.MAX_VALUE))),
         json.get("peakMacs").within(0, Integer.MAX_VALUE));
+  }
+
+  private static PlanLayout layout(Field json) {
+    return new PlanLayout(
+        json.get("left").text(),
+        json.get("right").text(),
+        json.get("result").text(),
+        json.get("operandBytes").within(1, Long.BYTES * 2),
+        json.get("splits")
+            .list(
+                split ->
+                    new PlanLayout.Split(
+                        split.get("name").text(),
+                        split.get("side").oneOf(PlanLayout.Side.values(), PlanLayout.Side::name),
+                        split.get("extent").count(),
+                        split.get("parts").within(1, Target.MAX_TILES),
+                        split.get("largest").count(),
+                        split.get("loops").within(1, Integer.MAX_VALUE))));
   }
 
   private static CycleSplit cycles(Field json) {

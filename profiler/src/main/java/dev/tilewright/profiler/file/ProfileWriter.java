@@ -9,6 +9,7 @@ import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.target.TargetFile;
+import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.device.tile.TileMapping;
@@ -269,11 +270,32 @@ final class ProfileWriter {
             .put("summary", plan.summary())
             .put("peakMacs", plan.peakMacs())
             .set("details", strings(plan.details()));
+    plan.layout().ifPresent(layout -> json.set("layout", layout(layout)));
     json.putObject("problem")
         .put("kind", plan.problem().kind())
         .put("tiles", plan.problem().tiles())
         .set("parameters", array(plan.problem().parameters(), JSON::numberNode));
     return json;
+  }
+
+  private static ObjectNode layout(PlanLayout layout) {
+    return JSON.objectNode()
+        .put("left", layout.left())
+        .put("right", layout.right())
+        .put("result", layout.result())
+        .put("operandBytes", layout.operandBytes())
+        .set(
+            "splits",
+            array(
+                layout.splits(),
+                split ->
+                    JSON.objectNode()
+                        .put("name", split.name())
+                        .put("side", split.side().name())
+                        .put("extent", split.extent())
+                        .put("parts", split.parts())
+                        .put("largest", split.largest())
+                        .put("loops", split.loops())));
   }
 
   private static ObjectNode mapping(TileMapping mapping) {

@@ -7,8 +7,8 @@ import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Comparison;
 import dev.tilewright.profiler.analysis.Findings;
 import dev.tilewright.profiler.analysis.Grouping;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Metric;
+import dev.tilewright.profiler.analysis.NextStep;
 import dev.tilewright.profiler.analysis.OpColumn;
 import dev.tilewright.profiler.analysis.OpTree;
 import dev.tilewright.profiler.analysis.Subject;
@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
 
@@ -71,11 +70,10 @@ final class HtmlReport {
     element("h1", name);
     element("p", Verdicts.headline(profile) + " on " + Verdicts.machine(profile));
     out.println("<ul>");
-    Findings.of(profile).stream()
-        .filter(finding -> !finding.lead().equals(Optional.of(Lead.Page.FIXES)))
-        .forEach(finding -> element("li", finding.text()));
+    Findings.of(profile).forEach(finding -> element("li", finding.text()));
     profile.warnings().forEach(warning -> element("li", warning));
     out.println("</ul>");
+    NextStep.of(profile).ifPresent(next -> element("p", "Next: " + next.advice()));
     table(
         subject
             .comparison()

@@ -42,7 +42,8 @@ public final class JsonReport {
     json.writeStartObject()
         .writeNumberProperty("version", FORMAT_VERSION)
         .writeStringProperty("model", name)
-        .writeStringProperty("source", profile.source().label());
+        .writeStringProperty("source", profile.source().label())
+        .writeBooleanProperty("calibrated", profile.target().calibrated());
     writeIf("target", this::writeTarget, ProfilePart.TARGET);
     boolean decided = profile.verdict() != Profile.Verdict.UNKNOWN;
     writeIf("fits", decided, () -> json.writeBoolean(profile.fits()));

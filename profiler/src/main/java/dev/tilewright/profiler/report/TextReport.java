@@ -64,7 +64,7 @@ public final class TextReport {
   }
 
   private void verdict(String name) {
-    line("%s on %s (%s)".formatted(name, Verdicts.machine(profile), profile.source().label()));
+    line("%s on %s (%s)".formatted(name, Verdicts.machine(profile), Verdicts.basis(profile)));
     if (profile.has(ProfilePart.MEMORY)) {
       line(
           Verdicts.fit(profile)

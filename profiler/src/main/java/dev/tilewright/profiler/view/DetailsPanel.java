@@ -34,15 +34,14 @@ final class DetailsPanel extends ScrollPane {
     Label title = wrapped(details.title());
     title.getStyleClass().add("strong");
     rows.getChildren().setAll(title);
-    details
-        .rows()
-        .forEach(
-            row ->
-                rows.getChildren()
-                    .add(
-                        row.lead()
-                            .<Region>map(lead -> link(row.text(), lead))
-                            .orElseGet(() -> wrapped(row.text()))));
+    for (Details.Row row : details.rows()) {
+      rows.getChildren()
+          .add(
+              row.lead()
+                  .<Region>map(lead -> link(row.text(), lead))
+                  .orElseGet(() -> wrapped(row.text())));
+      row.drawing().map(PlanPicture::new).ifPresent(rows.getChildren()::add);
+    }
     setVvalue(0);
   }
 

@@ -31,7 +31,6 @@ import javafx.scene.layout.VBox;
  */
 abstract class ProfileTab<T> extends Tab {
   private static final System.Logger LOG = System.getLogger(ProfileTab.class.getName());
-  private static final double SIDE_WIDTH = 350;
 
   final ProfilerPane pane;
   final DetailsPanel details;
@@ -202,8 +201,7 @@ abstract class ProfileTab<T> extends Tab {
       side.getChildren().addFirst(bar);
     }
     side.getStyleClass().add("view-side");
-    side.setMinSize(SIDE_WIDTH, 0);
-    side.setPrefWidth(SIDE_WIDTH);
+    side.setMinHeight(0);
     VBox.setVgrow(details, Priority.ALWAYS);
     return side;
   }

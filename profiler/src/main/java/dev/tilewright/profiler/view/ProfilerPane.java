@@ -32,6 +32,7 @@ public final class ProfilerPane extends TabPane {
   private final MemoryTab memory = new MemoryTab(this);
   private final LivenessTab liveness = new LivenessTab(this);
   private final ProportionTab proportion = new ProportionTab(this);
+  private final RooflineTab roofline = new RooflineTab(this);
   private final OperationsTab operations = new OperationsTab(this);
   private final List<ProfileTab<?>> views =
       List.of(
@@ -41,6 +42,8 @@ public final class ProfilerPane extends TabPane {
           memory,
           liveness,
           proportion,
+          roofline,
+          new BlocksTab(this),
           operations,
           new ProgramTab(this));
   private Consumer<NodeId> onReveal = _ -> {};
@@ -174,6 +177,8 @@ public final class ProfilerPane extends TabPane {
       case Lead.Page.CYCLES -> getSelectionModel().select(cycles);
       case Lead.Page.TIMELINE -> getSelectionModel().select(timeline);
       case Lead.Page.PROPORTION -> getSelectionModel().select(proportion);
+      case Lead.Page.ROOFLINE -> getSelectionModel().select(roofline);
+      case Lead.Page.TUNE -> actions.ifPresent(ModelAccess::tune);
       case Lead.Page.FIXES -> actions.ifPresent(ModelAccess::suggestFixes);
     }
   }

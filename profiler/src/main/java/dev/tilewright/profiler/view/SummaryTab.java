@@ -8,10 +8,10 @@ import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Findings;
 import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Metric;
+import dev.tilewright.profiler.analysis.NextStep;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.Subject;
-import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.EnumMap;
 import java.util.List;
@@ -19,37 +19,29 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javafx.geometry.Pos;
+import javafx.scene.Node;
+import javafx.scene.control.Button;
 import javafx.scene.control.Hyperlink;
 import javafx.scene.control.Label;
 import javafx.scene.control.ScrollPane;
 import javafx.scene.control.Tooltip;
-import javafx.scene.layout.Background;
-import javafx.scene.layout.ColumnConstraints;
 import javafx.scene.layout.FlowPane;
-import javafx.scene.layout.GridPane;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Priority;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.VBox;
-import javafx.scene.paint.Color;
 
-/** The figures, the split of the time, the findings and the costliest ops. */
+/** The verdict, the figures that matter, where time and memory go, and what to try next. */
 final class SummaryTab extends ProfileTab<SummaryTab.Content> {
   private static final List<Metric> HEADLINE =
-      List.of(
-          Metric.LARGEST_TILE,
-          Metric.TOTAL_CYCLES,
-          Metric.LATENCY,
-          Metric.SAMPLES,
-          Metric.SHARE_OF_PEAK);
-  private static final List<ChartTheme.Hue> SPLIT_HUES =
-      List.of(
-          ChartTheme.Hue.BLUE, ChartTheme.Hue.ORANGE, ChartTheme.Hue.PINK, ChartTheme.Hue.GREEN);
-  private static final int MOST_OPS = 12;
+      List.of(Metric.LARGEST_TILE, Metric.SAMPLES, Metric.LATENCY, Metric.SHARE_OF_PEAK);
+  private static final int MOST_OPS = 8;
 
   private final VBox page = new VBox();
+  private boolean showsRemarks;
 
   /** The values are those of the profile and, where it records them, of the pinned one. */
   record Content(
@@ -57,10 +49,12 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
       Map<Metric, Double> now,
       Map<Metric, Double> pinned,
       List<Findings.Finding> findings,
+      Optional<NextStep> next,
       Details ops) {}
 
   SummaryTab(ProfilerPane pane) {
     super("Summary", pane);
+    details.getStyleClass().add("quiet");
   }
 
   @Override
@@ -85,6 +79,7 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
             values(subject.profile()),
             subject.comparison().map(known -> values(known.before())).orElse(Map.of()),
             Findings.of(subject.profile()),
+            NextStep.of(subject.profile()),
             ops(subject));
   }
 
@@ -123,115 +118,136 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
     var figures =
         new FlowPane(
             card(
-                Verdicts.fit(profile),
-                Verdicts.basis(profile),
-                profile.fits() ? "better" : profile.overflows() ? "worse" : "unknown"));
+                heading(
+                    Verdicts.fit(profile),
+                    profile.fits() ? "better" : profile.overflows() ? "worse" : "unknown"),
+                Verdicts.basis(profile)));
     figures.getStyleClass().add("figures");
     HEADLINE.forEach(metric -> figures.getChildren().add(card(metric, content)));
     page.getChildren().setAll(figures);
-    if (content.now().containsKey(Metric.COMPUTE) && profile.cycles().total() > 0) {
-      page.getChildren().add(split(content));
+    Map<Boolean, List<Findings.Finding>> remarks =
+        content.findings().stream()
+            .collect(
+                Collectors.partitioningBy(finding -> finding.weight() == Findings.Weight.REMARK));
+    remarks
+        .getOrDefault(false, List.of())
+        .forEach(finding -> page.getChildren().add(sentence(finding)));
+    var pictures = new SummaryPictures(profile, pane.state().theme());
+    var both = new HBox(24);
+    pictures.time(content.pinned()).ifPresent(both.getChildren()::add);
+    pictures.memory().ifPresent(both.getChildren()::add);
+    for (Node picture : both.getChildren()) {
+      ((Region) picture)
+          .prefWidthProperty()
+          .bind(page.widthProperty().subtract(50).divide(both.getChildren().size()));
     }
-    for (Findings.Finding finding : content.findings()) {
-      if (pane.modelAccess().isPresent() || !finding.lead().equals(Optional.of(Lead.Page.FIXES))) {
-        page.getChildren().add(sentence(finding));
-      }
-    }
-    Stream.concat(Stream.of("On " + Verdicts.machine(profile) + "."), profile.warnings().stream())
-        .map(DetailsPanel::wrapped)
-        .forEach(
-            note -> {
-              note.getStyleClass().add("note");
-              page.getChildren().add(note);
-            });
+    page.getChildren().add(both);
+    content.next().map(this::nextStep).ifPresent(page.getChildren()::add);
+    addRemarks(remarks.getOrDefault(true, List.of()), profile);
     details.show(content.ops());
+  }
+
+  private Region nextStep(NextStep next) {
+    Label title = new Label("Next");
+    title.getStyleClass().add("strong");
+    title.setMinWidth(Region.USE_PREF_SIZE);
+    Label advice = DetailsPanel.wrapped(next.advice());
+    advice.setId("next-advice");
+    advice.setMaxWidth(Double.MAX_VALUE);
+    HBox.setHgrow(advice, Priority.ALWAYS);
+    var row = new HBox(10, title, advice);
+    row.getStyleClass().add("next-step");
+    if (pane.modelAccess().isPresent()
+        || (next.lead() != Lead.Page.FIXES && next.lead() != Lead.Page.TUNE)) {
+      var button = new Button(next.action());
+      button.setId("next-step");
+      button.setMinWidth(Region.USE_PREF_SIZE);
+      button.setOnAction(_ -> follow(next.lead()));
+      row.getChildren().add(button);
+    }
+    return row;
+  }
+
+  /** They are folded away until the user asks for them. */
+  private void addRemarks(List<Findings.Finding> findings, Profile profile) {
+    var remarks = new VBox(4);
+    findings.forEach(finding -> remarks.getChildren().add(sentence(finding)));
+    profile.warnings().forEach(warning -> remarks.getChildren().add(DetailsPanel.wrapped(warning)));
+    remarks.getChildren().add(DetailsPanel.wrapped("On " + Verdicts.machine(profile) + "."));
+    remarks.managedProperty().bind(remarks.visibleProperty());
+    remarks.setVisible(showsRemarks);
+    String counted =
+        Units.counted(findings.size(), "more finding")
+            + (profile.warnings().isEmpty()
+                ? ""
+                : " and " + Units.counted(profile.warnings().size(), "warning"));
+    var toggle = new Hyperlink();
+    toggle.setId("more-findings");
+    toggle
+        .textProperty()
+        .bind(remarks.visibleProperty().map(shown -> shown ? "Hide the findings" : counted));
+    toggle.setOnAction(
+        _ -> {
+          showsRemarks = !showsRemarks;
+          remarks.setVisible(showsRemarks);
+        });
+    page.getChildren().addAll(toggle, remarks);
   }
 
   private static Region card(Metric metric, Content content) {
     Double now = content.now().get(metric);
     Double before = content.pinned().get(metric);
+    Profile profile = content.profile();
     String caption =
         metric.label().toLowerCase(Locale.ROOT)
-            + (metric == Metric.LARGEST_TILE && content.profile().hasCapacity()
-                ? " of " + Units.bytes(content.profile().target().bytesPerTile())
-                : "");
-    HBox card =
-        card(
-            now == null ? "–" : metric.format(now),
-            now == null ? caption + " " + metric.text(content.profile()) : caption,
-            "plain");
+            + (now == null
+                ? " " + metric.text(profile)
+                : metric == Metric.LARGEST_TILE && profile.hasCapacity()
+                    ? " of " + Units.bytes(profile.target().bytesPerTile())
+                    : metric == Metric.SAMPLES
+                        ? Verdicts.likely(profile).map(range -> ", " + range).orElse("")
+                        : "");
+    var figure = new HBox(6, heading(now == null ? "–" : metric.format(now), "plain"));
+    figure.setAlignment(Pos.BASELINE_LEFT);
     if (now != null && before != null && !now.equals(before)) {
       Label change = new Label(Units.change(before, now));
       change
           .getStyleClass()
           .addAll("change", (now > before) == metric.isBetterWhenHigher() ? "better" : "worse");
       change.setTooltip(new Tooltip("Pinned: " + metric.format(before)));
-      card.getChildren().add(change);
+      figure.getChildren().add(change);
     }
-    return card;
+    return card(figure, caption);
   }
 
-  private static HBox card(String value, String caption, String style) {
+  private static Label heading(String value, String style) {
     Label figure = new Label(value);
     figure.getStyleClass().addAll("heading", style);
+    return figure;
+  }
+
+  private static Region card(Region figure, String caption) {
     Label name = new Label(caption);
     name.getStyleClass().add("note");
-    HBox card = new HBox(5, figure, name);
-    card.setAlignment(Pos.BASELINE_LEFT);
-    return card;
-  }
-
-  private Region split(Content content) {
-    var bar = new GridPane();
-    var row = new HBox(12, bar);
-    double total = (double) content.profile().cycles().total();
-    for (int index = 0; index < Metric.TIME_SPLIT.size(); index++) {
-      Metric part = Metric.TIME_SPLIT.get(index);
-      double cycles = content.now().getOrDefault(part, 0.0);
-      var width = new ColumnConstraints();
-      width.setPercentWidth(100 * cycles / total);
-      bar.getColumnConstraints().add(width);
-      bar.add(swatch(SPLIT_HUES.get(index), 0), index, 0);
-      Double before = content.pinned().get(part);
-      var key =
-          new Label(
-              part.label()
-                  + " "
-                  + Units.percent(cycles / total)
-                  + (before == null || before == cycles
-                      ? ""
-                      : " (" + Units.signed((long) (cycles - before), Units::count) + ")"),
-              swatch(SPLIT_HUES.get(index), 9));
-      key.setTooltip(new Tooltip(Units.exact((long) cycles) + " cycles on the critical path"));
-      key.setMinWidth(Region.USE_PREF_SIZE);
-      row.getChildren().add(key);
-    }
-    bar.setAlignment(Pos.CENTER_LEFT);
-    HBox.setHgrow(bar, Priority.ALWAYS);
-    row.setId("time-split");
-    return row;
-  }
-
-  private Region swatch(ChartTheme.Hue hue, double width) {
-    java.awt.Color colour = pane.state().theme().color(hue);
-    var swatch = new Region();
-    swatch.setBackground(
-        Background.fill(Color.rgb(colour.getRed(), colour.getGreen(), colour.getBlue())));
-    swatch.setMinSize(width, 9);
-    swatch.setMaxHeight(9);
-    return swatch;
+    return new VBox(figure, name);
   }
 
   private Region sentence(Findings.Finding finding) {
-    javafx.scene.control.Labeled sentence =
-        finding.lead().isPresent() ? new Hyperlink(finding.text()) : new Label(finding.text());
-    if (sentence instanceof Hyperlink link) {
-      link.setOnAction(_ -> follow(finding.lead().orElseThrow()));
-    }
-    sentence.setMnemonicParsing(false);
-    sentence.setWrapText(true);
-    sentence.setMinHeight(Region.USE_PREF_SIZE);
-    sentence.getStyleClass().addAll("finding", finding.grave() ? "worse" : "plain");
-    return sentence;
+    Label text = DetailsPanel.wrapped(finding.text());
+    text.getStyleClass()
+        .addAll("finding", finding.weight() == Findings.Weight.GRAVE ? "worse" : "plain");
+    var row = new HBox(8, text);
+    finding
+        .lead()
+        .ifPresent(
+            lead -> {
+              var link = new Hyperlink("Show");
+              link.getStyleClass().add("show-finding");
+              link.setAccessibleText("Show: " + finding.text());
+              link.setMinWidth(Region.USE_PREF_SIZE);
+              link.setOnAction(_ -> follow(lead));
+              row.getChildren().add(link);
+            });
+    return row;
   }
 }

@@ -106,7 +106,7 @@ public final class TargetActions {
   }
 
   private static String label(String variant) {
-    return variant.equals(Snapshot.DEFAULT) ? "Default settings" : variant;
+    return variant.equals(Snapshot.DEFAULT) ? "Main settings" : variant;
   }
 
   private Command setting(String title, Predicate<Settings> holds, UnaryOperator<Settings> change) {

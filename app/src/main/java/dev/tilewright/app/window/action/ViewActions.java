@@ -3,7 +3,6 @@ package dev.tilewright.app.window.action;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.shell.Colouring;
-import dev.tilewright.app.window.shell.Dock;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.editor.diagram.Block;
@@ -21,7 +20,7 @@ import javafx.scene.control.MenuButton;
 import org.kordamp.ikonli.feather.Feather;
 import org.kordamp.ikonli.javafx.FontIcon;
 
-/** The View menu: zoom, folding, what the cards show, their colours, the panes and the theme. */
+/** The View menu: zoom, folding, what the cards show, their colours and the theme. */
 public final class ViewActions {
   private final Workbench workbench;
 
@@ -35,7 +34,8 @@ public final class ViewActions {
     actions.addFolding();
     actions.addColouring();
     actions.addDetail();
-    actions.addPanes();
+    PaneActions.install(workbench);
+    actions.addTheme();
   }
 
   private void addZoom() {
@@ -208,23 +208,12 @@ public final class ViewActions {
                     .isPresent());
   }
 
-  private void addPanes() {
-    workbench
-        .commands()
-        .add(
-            "View",
-            pane("Outline pane", workbench.navigatorDock()).key("Alt+1"),
-            pane("Inspector pane", workbench.inspectorDock()).key("Alt+2"),
-            pane("Profiler pane", workbench.profilerDock()).key("Alt+3"));
+  private void addTheme() {
     Command theme =
         new Command("Dark theme", () -> workbench.dark().set(!workbench.dark().get()))
             .ticked(workbench.dark()::get)
             .icon(Feather.MOON);
     workbench.commands().add("View", theme);
     workbench.addToToolbarEnd(theme.button());
-  }
-
-  private Command pane(String title, Dock dock) {
-    return workbench.command(title, _ -> dock.setShown(!dock.isShown())).ticked(dock::isShown);
   }
 }

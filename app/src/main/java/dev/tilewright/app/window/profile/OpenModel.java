@@ -6,12 +6,18 @@ import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.PlanReport;
+import dev.tilewright.editor.diagram.Block;
+import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
+import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.profiler.view.ModelAccess;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 
 /** Gives the profiler the planner and the document, on which its module cannot depend. */
 record OpenModel(Workbench workbench, Editor editor) implements ModelAccess {
@@ -36,5 +42,25 @@ record OpenModel(Workbench workbench, Editor editor) implements ModelAccess {
   @Override
   public void suggestFixes() {
     workbench.commands().named("Suggest fixes").run();
+  }
+
+  @Override
+  public void tune() {
+    workbench.commands().named("Tune").run();
+  }
+
+  @Override
+  public Supplier<Map<NodeId, List<String>>> blocks() {
+    Diagram diagram = editor.graph().diagram();
+    return () -> {
+      Map<NodeId, List<String>> blocks = new HashMap<>();
+      for (int card = 0; card < diagram.cards().size(); card++) {
+        Node node = diagram.cards().get(card).node();
+        if (node != null) {
+          blocks.put(node.id(), diagram.blocksAround(card).stream().map(Block::title).toList());
+        }
+      }
+      return blocks;
+    };
   }
 }

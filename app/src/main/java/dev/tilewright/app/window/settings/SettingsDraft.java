@@ -1,9 +1,14 @@
 package dev.tilewright.app.window.settings;
 
+import dev.tilewright.device.settings.Circumstances;
 import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Options;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -23,6 +28,8 @@ final class SettingsDraft {
   private final Map<String, String> errors = new LinkedHashMap<>();
   private final Map<String, String> refused = new HashMap<>();
   private final List<String> missing;
+  private final boolean hasPhases;
+  private final int annotatedIpus;
   private Settings settings;
 
   /**
@@ -35,7 +42,10 @@ final class SettingsDraft {
     }
   }
 
-  SettingsDraft(Settings start, List<String> missing) {
+  SettingsDraft(Model model, Settings start, List<String> missing) {
+    List<Annotations> annotations = model.graph().nodes().stream().map(Node::annotations).toList();
+    hasPhases = annotations.stream().anyMatch(own -> own.executionPhase().orElse(0) > 0);
+    annotatedIpus = annotations.stream().mapToInt(own -> own.ipu().orElse(-1) + 1).max().orElse(0);
     this.missing = missing;
     settings = start;
   }
@@ -45,7 +55,10 @@ final class SettingsDraft {
         .toList();
   }
 
-  /** The lines of a page or, if a search is given, those of all pages that mention it. */
+  /**
+   * The lines of a page or, if a search is given, those of all pages that mention it. Those that
+   * apply come first.
+   */
   List<Line> lines(String page, String search) {
     String wanted = search.strip().toLowerCase(Locale.ROOT);
     Set<String> set = new LinkedHashSet<>(missing);
@@ -63,13 +76,22 @@ final class SettingsDraft {
         .filter(
             line ->
                 !wanted.isEmpty()
-                    ? (line.key() + " " + line.option().meaning())
+                    ? (line.key() + " " + line.option().label() + " " + line.option().meaning())
                         .toLowerCase(Locale.ROOT)
                         .contains(wanted)
                     : page.equals(CHANGED)
                         ? set.contains(line.key())
                         : line.option().group().equals(page))
+        .sorted(Comparator.comparing(line -> !whyIdle(line.option()).isEmpty()))
         .toList();
+  }
+
+  /** A sentence for an option that would change nothing now; empty for one that applies. */
+  String whyIdle(Option<?> option) {
+    return Circumstances.of(settings, hasPhases, annotatedIpus)
+        .unmet(option)
+        .map(condition -> "No effect " + condition.otherwise().get() + ".")
+        .orElse("");
   }
 
   /** What the user has typed for a key; empty for its default. */

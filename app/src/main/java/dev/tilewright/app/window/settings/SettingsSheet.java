@@ -14,6 +14,7 @@ import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.profiler.text.Verdicts;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,6 +27,7 @@ import javafx.scene.control.ComboBox;
 import javafx.scene.control.Control;
 import javafx.scene.control.Label;
 import javafx.scene.control.ListView;
+import javafx.scene.control.OverrunStyle;
 import javafx.scene.control.ScrollPane;
 import javafx.scene.control.TextField;
 import javafx.scene.control.Tooltip;
@@ -50,6 +52,10 @@ public final class SettingsSheet extends BorderPane {
   private final TextField search = new TextField();
   private final VBox lines = new VBox(12);
   private final Label verdict = new Label();
+
+  /** Each brings one line's note on whether it applies up to date. */
+  private final List<Runnable> notes = new ArrayList<>();
+
   private final Latest checker = new Latest();
 
   private SettingsSheet(Model model, SettingsDraft draft) {
@@ -57,6 +63,7 @@ public final class SettingsSheet extends BorderPane {
     this.draft = draft;
     pages.setId("settings-pages");
     pages.setPrefWidth(215);
+    pages.setAccessibleText("Groups of options");
     pages.getStyleClass().add(Styles.DENSE);
     pages.getSelectionModel().select(draft.lines(SettingsDraft.CHANGED, "").isEmpty() ? 1 : 0);
     pages
@@ -114,7 +121,9 @@ public final class SettingsSheet extends BorderPane {
   private static void show(Workbench workbench, Document document) {
     SettingsDraft draft =
         new SettingsDraft(
-            document.settings(), document.openSizes().stream().map(OpenSize::key).toList());
+            document.model(),
+            document.settings(),
+            document.openSizes().stream().map(OpenSize::key).toList());
     SettingsSheet sheet = new SettingsSheet(document.model(), draft);
     sheet.setPrefHeight(Math.clamp(workbench.sheets().root().getHeight() - 260, 260, 620));
     Form form = new Form(workbench.sheets(), "Settings");
@@ -129,12 +138,11 @@ public final class SettingsSheet extends BorderPane {
             Objects.requireNonNullElse(
                 pages.getSelectionModel().getSelectedItem(), SettingsDraft.CHANGED),
             search.getText());
+    notes.clear();
     lines
         .getChildren()
         .setAll(
-            shown.stream()
-                .map(line -> line.addsMember() ? adder(line.option()) : editor(line))
-                .toList());
+            shown.stream().map(line -> line.addsMember() ? adder(line) : editor(line)).toList());
     if (shown.isEmpty()) {
       lines
           .getChildren()
@@ -155,15 +163,23 @@ public final class SettingsSheet extends BorderPane {
         text -> {
           draft.type(line.key(), text);
           error.setText(draft.error(line.key()));
+          notes.forEach(Runnable::run);
           check();
         };
     Control field =
         option.kind().choices().isEmpty() ? textField(line, typed) : choices(line, typed);
     field.setId("setting-" + line.key().replaceAll("\\W", "-"));
-    field.setAccessibleText(line.key());
+    field.setAccessibleText(label(line));
+    field.setAccessibleHelp(option.meaning());
     field.setMinWidth(FIELD_WIDTH);
     field.setMaxWidth(FIELD_WIDTH);
-    return row(line.key(), option, error, field);
+    return row(line, error, field);
+  }
+
+  private static String label(SettingsDraft.Line line) {
+    Option<?> option = line.option();
+    return option.label()
+        + (line.addsMember() ? "" : option.nameIn(line.key()).map(name -> ": " + name).orElse(""));
   }
 
   private Control textField(SettingsDraft.Line line, Consumer<String> typed) {
@@ -176,7 +192,7 @@ public final class SettingsSheet extends BorderPane {
   private Control choices(SettingsDraft.Line line, Consumer<String> typed) {
     String unset =
         line.option().fallbackText().isEmpty()
-            ? "Automatic"
+            ? "Not set"
             : "Default (" + line.option().fallbackText() + ")";
     ComboBox<String> box = new ComboBox<>();
     box.getItems().add(unset);
@@ -187,10 +203,13 @@ public final class SettingsSheet extends BorderPane {
     return box;
   }
 
-  private Region adder(Option<?> family) {
+  private Region adder(SettingsDraft.Line line) {
+    Option<?> family = line.option();
     TextField name = new TextField();
     TextField value = new TextField();
     name.setPromptText("NAME");
+    name.setAccessibleText(family.label() + ": name");
+    value.setAccessibleText(family.label() + ": value");
     value.setPromptText(
         family.kind().choices().isEmpty() ? "value" : family.kind().choices().getLast());
     value.setTooltip(new Tooltip(family.kind().expected()));
@@ -209,11 +228,26 @@ public final class SettingsSheet extends BorderPane {
           fill();
           check();
         });
-    return row(family.keyFor("NAME"), family, null, new HBox(6, name, value, add));
+    return row(line, null, new HBox(6, name, value, add));
   }
 
-  private static Region row(String key, Option<?> option, @Nullable Label error, Region field) {
-    VBox words = new VBox(2, note(key, "strong"), note(option.meaning(), Styles.TEXT_MUTED));
+  private Region row(SettingsDraft.Line line, @Nullable Label error, Region field) {
+    Option<?> option = line.option();
+    Label key = new Label(line.addsMember() ? option.keyFor("NAME") : line.key());
+    key.getStyleClass().addAll("code", "setting-key");
+    key.setTextOverrun(OverrunStyle.CENTER_ELLIPSIS);
+    key.setTooltip(new Tooltip(key.getText()));
+    Label title = note(label(line), "strong");
+    Label idle = note("", "setting-idle");
+    idle.managedProperty().bind(idle.textProperty().isNotEmpty());
+    notes.add(
+        () -> {
+          idle.setText(draft.whyIdle(option));
+          title.setOpacity(idle.getText().isEmpty() ? 1 : 0.6);
+        });
+    notes.getLast().run();
+    VBox words = new VBox(1, title, note(option.meaning(), Styles.TEXT_MUTED), key, idle);
+    words.setMinWidth(0);
     Optional.ofNullable(error).ifPresent(words.getChildren()::add);
     BorderPane.setMargin(field, new Insets(0, 0, 0, 12));
     return new BorderPane(words, null, field, null, null);

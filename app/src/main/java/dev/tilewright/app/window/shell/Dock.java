@@ -1,7 +1,9 @@
 package dev.tilewright.app.window.shell;
 
+import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.geometry.Orientation;
+import javafx.scene.Node;
 import javafx.scene.control.SplitPane;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.StackPane;
@@ -35,6 +37,16 @@ public final class Dock {
                     (direction == Orientation.VERTICAL ? "-fx-min-height: " : "-fx-min-width: ")
                         + length));
     setShown(true);
+  }
+
+  /** Whether the focus is in the pane. */
+  public boolean hasFocus() {
+    return holder.isFocusWithin();
+  }
+
+  /** What the pane holds now. */
+  public Optional<Node> content() {
+    return holder.getChildren().stream().findFirst();
   }
 
   public boolean isShown() {

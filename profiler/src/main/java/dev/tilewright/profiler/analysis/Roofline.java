@@ -1,0 +1,109 @@
+package dev.tilewright.profiler.analysis;
+
+import dev.tilewright.device.profile.CycleSplit;
+import dev.tilewright.device.profile.OpProfile;
+import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.target.Target;
+import dev.tilewright.device.tile.Superstep;
+import dev.tilewright.profiler.text.Verdicts;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The ops that multiply, each by how much arithmetic it does for a byte of exchange and by the rate
+ * that it reaches on one IPU. A multiply-accumulate is two operations.
+ *
+ * @param points the costliest first
+ * @param computePeaks operations a second, for each type of operands that occurs, the highest first
+ * @param exchangePeak bytes a second between all tiles
+ * @param otherCycles those of the ops that compute without multiplying, and so have no point
+ */
+public record Roofline(
+    List<Point> points, List<Double> computePeaks, double exchangePeak, long otherCycles) {
+  /**
+   * Ops that cost the same, as those of repeated layers do.
+   *
+   * @param intensity operations for each byte exchanged
+   * @param rate operations a second
+   * @param peak the rate of the matrix units with these operands
+   */
+  public record Point(OpGroup ops, Pass pass, double intensity, double rate, double peak) {}
+
+  private record Cost(Pass pass, String type, long macs, CycleSplit cycles) {}
+
+  public static Roofline of(Profile profile) {
+    Map<Cost, List<Integer>> alike = new LinkedHashMap<>();
+    long others = 0;
+    for (int index : OpGroup.ofEveryMicroBatch(profile)) {
+      OpProfile op = profile.ops().get(index);
+      if (multiplies(op)) {
+        alike
+            .computeIfAbsent(
+                new Cost(op.pass(), op.type(), op.macs(), op.cycles()), _ -> new ArrayList<>())
+            .add(index);
+      } else if (op.pass() != Pass.IO) {
+        others += op.cycles().total();
+      }
+    }
+    List<Point> points =
+        alike.values().stream()
+            .map(ops -> point(profile, ops))
+            .sorted(Comparator.comparingLong(point -> -point.ops().cycles().total()))
+            .toList();
+    Target target = profile.target();
+    return new Roofline(
+        points,
+        points.stream().map(Point::peak).distinct().sorted(Comparator.reverseOrder()).toList(),
+        (double) target.exchange().bytesPerCycle() * target.tilesPerIpu() * target.clockHz(),
+        others);
+  }
+
+  /** Whether an op has a point. */
+  public static boolean multiplies(OpProfile op) {
+    return op.macs() > 0
+        && op.cycles().total() > 0
+        && op.plan().filter(plan -> plan.peakMacs() > 0).isPresent();
+  }
+
+  /** Whether the exchange's peak is lower than the matrix units' at a point. */
+  public boolean isUnderExchange(Point point) {
+    return point.intensity() * exchangePeak < point.peak();
+  }
+
+  /** The most that the IPU could do at a point's intensity. */
+  public double roofAt(Point point) {
+    return Math.min(point.peak(), point.intensity() * exchangePeak);
+  }
+
+  private static Point point(Profile profile, List<Integer> ops) {
+    OpProfile op = profile.ops().get(ops.getFirst());
+    Target target = profile.target();
+    double operations = 2.0 * op.macs();
+    String label =
+        Verdicts.name(op) + (ops.size() > 1 ? " and " + (ops.size() - 1) + " alike" : "");
+    return new Point(
+        OpGroup.of(label, ops, profile),
+        op.pass(),
+        operations / exchangedBytes(profile, op),
+        operations * target.clockHz() / op.cycles().total(),
+        2.0 * op.plan().orElseThrow().peakMacs() * target.tilesPerIpu() * target.clockHz());
+  }
+
+  /** What the tiles' exchange cycles would carry; at least a word, so that the quotient exists. */
+  private static double exchangedBytes(Profile profile, OpProfile op) {
+    double allTiles = 0;
+    double slowestTile = 0;
+    for (int step : op.steps()) {
+      for (Superstep round : profile.steps().get(step).work().supersteps()) {
+        allTiles += (double) round.exchange().sum() * round.repeats();
+        slowestTile += (double) round.exchange().max() * round.repeats();
+      }
+    }
+    double runs = slowestTile == 0 ? 1 : op.cycles().exchange() / slowestTile;
+    return Math.max(1, allTiles * runs) * profile.target().exchange().bytesPerCycle();
+  }
+}
