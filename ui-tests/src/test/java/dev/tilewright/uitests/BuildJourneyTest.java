@@ -100,7 +100,7 @@ class BuildJourneyTest extends Journey {
   void attributesAndWeightsAreEditedInTheInspector() {
     open(Models.stack(1), "stack.onnx");
     click(op("Reshape"));
-    enter("#attribute-allowzero", "1");
+    choose("#attribute-allowzero", "1");
     assertThat(producer("y").attributes().getLong("allowzero")).isEqualTo(1);
 
     click(op("Add"));

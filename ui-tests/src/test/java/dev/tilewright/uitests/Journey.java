@@ -32,6 +32,7 @@ import javafx.geometry.Point2D;
 import javafx.scene.Node;
 import javafx.scene.Parent;
 import javafx.scene.control.Cell;
+import javafx.scene.control.ComboBox;
 import javafx.scene.control.Labeled;
 import javafx.scene.control.ScrollPane;
 import javafx.scene.control.TextInputControl;
@@ -247,6 +248,39 @@ abstract class Journey extends FxRobot {
   void enter(String query, String text) {
     fill(query, text);
     keys(KeyCode.ENTER);
+  }
+
+  /** Picks an item of a list of choices by its text. */
+  void choose(String box, String item) {
+    await(box, () -> visible(box).isPresent());
+    interact(
+        () -> {
+          ComboBox<Object> choices = lookup(box).queryComboBox();
+          choices.setValue(
+              choices.getItems().stream()
+                  .filter(each -> each.toString().equals(item))
+                  .findFirst()
+                  .orElseThrow());
+        });
+    settle();
+  }
+
+  /** Waits until a label that background work fills in holds some text. */
+  void awaitText(String query, String part) {
+    try {
+      await(
+          part,
+          () ->
+              visible(query)
+                  .filter(label -> ((Labeled) label).getText().contains(part))
+                  .isPresent());
+    } catch (AssertionError late) {
+      throw new AssertionError(query + " says " + texts(query), late);
+    }
+  }
+
+  void awaitStatus(String part) {
+    awaitText("#run-status", part);
   }
 
   /** Clicks a control once it is there, scrolling the inspector to it if need be. */

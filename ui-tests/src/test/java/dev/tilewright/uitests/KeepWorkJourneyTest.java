@@ -88,6 +88,9 @@ class KeepWorkJourneyTest extends Journey {
     click("Recover");
 
     assertThat(ipuOf(model())).hasValue(1);
+    click("#undo");
+    assertThat(ipuOf(model())).isEmpty();
+    click("#redo");
     keys(KeyCode.CONTROL, KeyCode.S);
     assertThat(ipuOf(ModelReader.read(file))).hasValue(1);
     await("the copy to go", () -> folder.resolve("state/recovery").toFile().list().length == 0);

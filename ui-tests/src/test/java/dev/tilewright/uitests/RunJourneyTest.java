@@ -17,29 +17,12 @@ import dev.tilewright.profiler.view.PlotView;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import javafx.scene.control.ComboBox;
 import javafx.scene.control.Label;
 import javafx.scene.input.KeyCode;
 import org.junit.jupiter.api.Test;
 
 /** Running, training and the settings editor. */
 class RunJourneyTest extends Journey {
-  private void awaitStatus(String start) {
-    await(
-        "the run to end",
-        () -> ((Label) lookup("#run-status").query()).getText().startsWith(start));
-  }
-
-  private void choose(String box, String item) {
-    click(box);
-    interact(
-        () -> {
-          ComboBox<String> choices = lookup(box).queryComboBox();
-          choices.getSelectionModel().select(item);
-          choices.hide();
-        });
-    settle();
-  }
 
   @Test
   void trainingAnExampleLowersItsLossAndSavesACheckpoint() {

@@ -169,7 +169,8 @@ final class CardPainter {
       String bytes =
           Captions.bytes(
                   Arrays.stream(cut)
-                      .mapToObj(outlet -> figure.card().outlets().get(outlet).type())
+                      .mapToObj(figure.card().outlets()::get)
+                      .map(outlet -> marks.onDevice(outlet.tensor(), outlet.type()))
                       .toList())
               .orElse("size unknown");
       String text = cut.length == 1 ? bytes : bytes + " in " + cut.length;

@@ -9,6 +9,9 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.TensorType;
+import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -19,6 +22,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +46,11 @@ public final class Marks {
   /** A line of the legend. A key with no colour stands for the unassigned nodes. */
   public record Key(String label, OptionalInt colour) {}
 
+  public static final Predicate<String> NONE_HALVED = _ -> false;
+
   private static final int MOST_STRIPES = 8;
+
+  private final Predicate<String> halved;
 
   private final Picture picture;
   private final List<Card> cards;
@@ -56,6 +64,17 @@ public final class Marks {
   private final double hottest;
 
   public Marks(Picture picture, Overlay overlay, List<Problem> found, Palette palette) {
+    this(picture, overlay, found, palette, NONE_HALVED);
+  }
+
+  /** {@code halved} tells the float32 tensors that the device holds as float16. */
+  public Marks(
+      Picture picture,
+      Overlay overlay,
+      List<Problem> found,
+      Palette palette,
+      Predicate<String> halved) {
+    this.halved = halved;
     this.picture = picture;
     this.overlay = overlay;
     this.palette = palette;
@@ -107,6 +126,15 @@ public final class Marks {
       }
     }
     return keys;
+  }
+
+  /** A tensor's type as it crosses from one IPU to another. */
+  ValueType onDevice(String tensor, ValueType type) {
+    return type instanceof TensorType known
+            && known.type() == ElementType.FLOAT32
+            && halved.test(tensor)
+        ? known.withType(ElementType.FLOAT16)
+        : type;
   }
 
   boolean isCut(Wire wire) {

@@ -1,5 +1,6 @@
 package dev.tilewright.editor.text;
 
+import dev.tilewright.onnx.build.InitialValues;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.ElementRange;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -7,10 +8,12 @@ import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** The elements of a tensor as text. */
@@ -28,6 +31,15 @@ public final class TensorText {
     return type == ElementType.UINT64
         ? Long.toUnsignedString(values.getLong(index))
         : Long.toString(values.getLong(index));
+  }
+
+  /** The coordinates of an element, such as {@code [0, 3]}. */
+  public static String position(Shape shape, long index) {
+    long[] strides = shape.strides();
+    return Arrays.toString(
+        IntStream.range(0, shape.rank())
+            .mapToLong(axis -> index / strides[axis] % shape.dim(axis))
+            .toArray());
   }
 
   /**
@@ -74,17 +86,7 @@ public final class TensorText {
 
   /** Reals spread about zero, scaled down by the number of inputs as a layer's weights are. */
   public static NdArray random(TensorInfo info) {
-    NdArray values = NdArray.zeros(info);
-    Shape shape = info.shape();
-    double fanIn =
-        shape.rank() == 0
-            ? 1
-            : shape.rank() <= 2 ? shape.dim(0) : (double) values.size() / Math.max(1, shape.dim(0));
-    var random = new SplittableRandom();
-    for (long i = 0; i < values.size(); i++) {
-      values.setDouble(i, random.nextDouble(-1, 1) / Math.sqrt(fanIn));
-    }
-    return values;
+    return InitialValues.uniform(info, InitialValues.fanIn(info.shape()), new SplittableRandom());
   }
 
   /** The least, mean and greatest of the finite elements, and how many are not finite. */

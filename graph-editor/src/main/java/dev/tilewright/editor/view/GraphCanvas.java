@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class GraphCanvas extends Region {
   private static final double MARGIN = 28;
   private static final double SMALLEST_FIRST_ZOOM = 0.65;
+  private static final int SMALL_PICTURE = 40;
 
   private final GraphViewModel model;
   private final Tiles tiles = new Tiles();
@@ -222,6 +223,13 @@ public final class GraphCanvas extends Region {
         // A frame is lopsided, so its middle says nothing about where its block's card was.
         double dx = part instanceof Part.Group ? 0 : now.get().centreX() - was.get().centreX();
         panBy(dx * zoom, (now.get().y() - was.get().y()) * zoom);
+        // Holding one card still must not push the rest of a small graph out of view.
+        if (!before.subject().equals(after.subject())
+            && before.picture().figures().size() <= SMALL_PICTURE) {
+          move(
+              viewport()
+                  .showing(after.picture().extent().grown(MARGIN / 2), getWidth(), getHeight()));
+        }
         if (!visibleArea().touches(now.get())) {
           bringIntoView(now.get());
         }

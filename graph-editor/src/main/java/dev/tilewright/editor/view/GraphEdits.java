@@ -9,6 +9,7 @@ import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Search;
 import dev.tilewright.editor.diagram.Wire;
 import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.onnx.build.LayerKind;
 import dev.tilewright.onnx.edit.AddNode;
 import dev.tilewright.onnx.edit.AddOutput;
 import dev.tilewright.onnx.edit.Addresses;
@@ -48,6 +49,13 @@ import java.util.stream.Stream;
 
 /** Turns gestures on the selection into edits. Each method is one undo step, or throws. */
 public final class GraphEdits implements Editing {
+  /** Asks for the sizes of a layer, in place of adding its operator without weights. */
+  public interface LayerPrompt {
+    /** {@code bare} adds just the operator after all. */
+    void ask(LayerKind kind, String after, Runnable bare);
+  }
+
+  private LayerPrompt layers = (_, _, bare) -> bare.run();
   private final GraphViewModel graph;
   private final Editing document;
 
@@ -64,6 +72,10 @@ public final class GraphEdits implements Editing {
   @Override
   public void apply(Edit edit) {
     document.apply(edit);
+  }
+
+  public void setLayerPrompt(LayerPrompt prompt) {
+    layers = prompt;
   }
 
   /** Applies an edit, and selects a part that it makes. */
@@ -131,13 +143,50 @@ public final class GraphEdits implements Editing {
     };
   }
 
-  /** Adds an operator that reads the selected node or value, if one is selected. */
+  /**
+   * Adds an operator that reads the selected node or value, if one is selected. After an output, it
+   * becomes the output.
+   */
   public void addAfterSelection(OpSchema operator) {
     Optional<String> source = selectedTensor().filter(_ -> !operator.inputs().isEmpty());
-    add(
-        operator,
-        source.stream().toList(),
-        source.map(this::graphDefining).filter(a -> !a.isEmpty()).orElseGet(this::graphAddress));
+    if (source.isEmpty()) {
+      add(operator, List.of(), graphAddress());
+    } else if (graph.selectedPart().filter(Part.Output.class::isInstance).isPresent()) {
+      asLayerOr(
+          operator, source.get(), () -> insert(operator, address(source.get()), Optional.empty()));
+    } else {
+      String home = graphDefining(source.get());
+      asLayerOr(
+          operator,
+          source.get(),
+          () -> add(operator, List.of(source.get()), home.isEmpty() ? graphAddress() : home));
+    }
+  }
+
+  private void asLayerOr(OpSchema operator, String after, Runnable bare) {
+    boolean holdsIds =
+        graph.shown().subject().shapes().value(after).tensorType().type().isInteger();
+    Stream.of(LayerKind.values())
+        .filter(
+            kind ->
+                kind.operator().equals(operator.name())
+                    && operator.domain().isEmpty()
+                    && (kind == LayerKind.EMBEDDING) == holdsIds
+                    && model().graph().defines(after))
+        .findFirst()
+        .ifPresentOrElse(kind -> layers.ask(kind, after, bare), bare);
+  }
+
+  private void insert(OpSchema operator, String after, Optional<String> reader) {
+    applyAndSelectNew(
+        new Insert(
+            after,
+            operator.name(),
+            freshNames().apply(operator.name().toLowerCase(Locale.ROOT)),
+            Attributes.EMPTY,
+            operator.domain(),
+            List.of(),
+            reader));
   }
 
   /** Adds an operator on a wire, or unconnected if it was dropped on none. */
@@ -159,17 +208,13 @@ public final class GraphEdits implements Editing {
             && wire.input() >= 0
             && graph.picture().figureOf(wire.to()).card().node() != null
             && onto.get().arrives();
-    applyAndSelectNew(
-        new Insert(
-            producer == null
-                ? address(tensor)
-                : Addresses.in(model()).ofTensor(producer.id(), tensor),
-            operator.name(),
-            freshNames().apply(operator.name().toLowerCase(Locale.ROOT)),
-            Attributes.EMPTY,
-            operator.domain(),
-            List.of(),
-            Optional.ofNullable(forThisReader ? reader : null).map(this::address)));
+    String after =
+        producer == null ? address(tensor) : Addresses.in(model()).ofTensor(producer.id(), tensor);
+    if (forThisReader) {
+      insert(operator, after, Optional.ofNullable(reader).map(this::address));
+    } else {
+      asLayerOr(operator, tensor, () -> insert(operator, after, Optional.empty()));
+    }
   }
 
   /** Connects a value to an input. {@code moved} is the wire that this replaces, if any. */
@@ -249,7 +294,7 @@ public final class GraphEdits implements Editing {
     applyAndSelectNew(new Paste(fragment, graphAddress()));
   }
 
-  /** The selected value, or the first output of the selected node or input. */
+  /** The selected value, input or output, or the first output of the selected node. */
   public Optional<String> selectedTensor() {
     return graph
         .selectedPart()
@@ -259,7 +304,8 @@ public final class GraphEdits implements Editing {
                   case Part.Tensor(String name) -> Optional.of(name);
                   case Part.Input(String name) -> Optional.of(name);
                   case Part.Op(NodeId id) -> model().node(id).flatMap(Node::firstOutput);
-                  case Part.Output _, Part.Group _ -> Optional.empty();
+                  case Part.Output(String name) -> Optional.of(name);
+                  case Part.Group _ -> Optional.empty();
                 });
   }
 

@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.ReadOnlyBooleanProperty;
@@ -89,6 +90,8 @@ public final class GraphViewModel implements AutoCloseable {
   private final ObjectProperty<List<Problem>> problems = new SimpleObjectProperty<>(List.of());
   private final ObjectProperty<Palette> palette = new SimpleObjectProperty<>(Palette.LIGHT);
   private final ObjectProperty<Detail> detail = new SimpleObjectProperty<>(Detail.USUAL);
+  private final ObjectProperty<Predicate<String>> halved =
+      new SimpleObjectProperty<>(Marks.NONE_HALVED);
   private Subject subject = NOTHING;
   private Location location = Location.MAIN;
   private Consumer<Area> bringIntoView = _ -> {};
@@ -98,7 +101,8 @@ public final class GraphViewModel implements AutoCloseable {
   public GraphViewModel() {
     shown.set(draw(subject, location, detail.get(), null, null, List.of()));
     remark();
-    Stream.of(overlay, problems, palette).forEach(p -> p.addListener((_, _, _) -> remark()));
+    Stream.of(overlay, problems, palette, halved)
+        .forEach(p -> p.addListener((_, _, _) -> remark()));
     detail.addListener((_, _, _) -> redraw());
     selection.addListener((_, _, _) -> selectedPart().ifPresent(this::lookFrom));
     Stream.<ObservableValue<?>>of(shown, selection, failure)
@@ -174,6 +178,11 @@ public final class GraphViewModel implements AutoCloseable {
 
   public ObjectProperty<Palette> palette() {
     return palette;
+  }
+
+  /** Tells the float32 tensors that the device holds as float16, for the sizes on cut edges. */
+  public ObjectProperty<Predicate<String>> halved() {
+    return halved;
   }
 
   public ObjectProperty<Detail> detail() {
@@ -326,6 +335,9 @@ public final class GraphViewModel implements AutoCloseable {
       diagram = Diagram.of(what.model(), graph, what.shapes(), how);
     }
     Folding folding = chosen != null ? chosen : Folding.initial(diagram);
+    if (before != null && !before.subject().equals(what) && before.location().equals(where)) {
+      folding = keepingInSight(before.picture(), diagram, folding);
+    }
     // Opening the way to a new node now saves laying the picture out twice.
     if (!sought.isEmpty() && sought.getFirst() instanceof Part.Op node) {
       OptionalInt card = diagram.cardOf(node);
@@ -333,6 +345,26 @@ public final class GraphViewModel implements AutoCloseable {
           card.isEmpty() ? folding : folding.with(diagram.blocksAround(card.getAsInt()), true);
     }
     return new Shown(what, where, how, folding, Picture.of(diagram, folding, layout));
+  }
+
+  /** An edit can move a node into a block, which must not take it out of sight. */
+  private static Folding keepingInSight(Picture before, Diagram diagram, Folding folding) {
+    if (folding.collapsed().isEmpty()) {
+      return folding;
+    }
+    return folding.with(
+        before.figures().stream()
+            .map(Figure::part)
+            .filter(Part.Op.class::isInstance)
+            .flatMapToInt(
+                part ->
+                    diagram.cardOf(part).stream()
+                        .filter(card -> diagram.cards().get(card).part().equals(part)))
+            .boxed()
+            .flatMap(card -> diagram.blocksAround(card).stream())
+            .filter(block -> !folding.isOpen(block))
+            .toList(),
+        true);
   }
 
   private void arrive(Shown next) {
@@ -400,6 +432,6 @@ public final class GraphViewModel implements AutoCloseable {
   }
 
   private void remark() {
-    marks.set(new Marks(picture(), overlay.get(), problems.get(), palette.get()));
+    marks.set(new Marks(picture(), overlay.get(), problems.get(), palette.get(), halved.get()));
   }
 }

@@ -14,7 +14,12 @@ import javafx.scene.shape.Rectangle;
 /** The whole picture in small, with the part in view. Clicking or dragging on it scrolls there. */
 final class Minimap extends Pane {
   private static final double WIDTH = 72;
-  private static final double HEIGHT = 168;
+  private static final double TALLEST = 168;
+  private static final double LEAST_USEFUL = 48;
+
+  /** The margins above and below it. */
+  private static final double CLEARANCE = 20;
+
   private static final double INSET = 5;
 
   /** More figures than this would only paint over one another. */
@@ -22,7 +27,7 @@ final class Minimap extends Pane {
 
   private final GraphViewModel model;
   private final GraphCanvas canvas;
-  private final Canvas map = new Canvas(WIDTH, HEIGHT);
+  private final Canvas map = new Canvas(WIDTH, TALLEST);
   private final Rectangle window = new Rectangle();
 
   Minimap(GraphViewModel model, GraphCanvas canvas) {
@@ -31,7 +36,7 @@ final class Minimap extends Pane {
     getStyleClass().add("minimap");
     window.getStyleClass().add("lasso");
     window.setManaged(false);
-    setMaxSize(WIDTH, HEIGHT);
+    setMaxSize(WIDTH, USE_PREF_SIZE);
     getChildren().addAll(map, window);
     setOnMousePressed(this::scrollThere);
     setOnMouseDragged(this::scrollThere);
@@ -40,7 +45,18 @@ final class Minimap extends Pane {
     later.add(() -> paint(model.marks().get()));
     model.marks().subscribe(_ -> later.request());
     canvas.viewportProperty().subscribe(this::showWindow);
-    canvas.layoutBoundsProperty().subscribe(this::showWindow);
+    canvas
+        .layoutBoundsProperty()
+        .subscribe(
+            bounds -> {
+              double height = Math.clamp(bounds.getHeight() - CLEARANCE, LEAST_USEFUL, TALLEST);
+              if (height != getPrefHeight()) {
+                map.setHeight(height);
+                setPrefHeight(height);
+                later.request();
+              }
+              showWindow();
+            });
   }
 
   /** Models are far taller than wide, so the two directions are scaled on their own. */
@@ -49,7 +65,7 @@ final class Minimap extends Pane {
   }
 
   private double scaleY() {
-    return (HEIGHT - 2 * INSET) / Math.max(1, model.picture().extent().height());
+    return (map.getHeight() - 2 * INSET) / Math.max(1, model.picture().extent().height());
   }
 
   private Area shrunk(Area area) {
@@ -62,7 +78,7 @@ final class Minimap extends Pane {
 
   private void paint(Marks marks) {
     GraphicsContext graphics = map.getGraphicsContext2D();
-    graphics.clearRect(0, 0, WIDTH, HEIGHT);
+    graphics.clearRect(0, 0, WIDTH, map.getHeight());
     List<Figure> figures = marks.picture().figures();
     for (int i = 0; i < figures.size(); i += Math.ceilDiv(figures.size(), MOST_FIGURES)) {
       Area area = shrunk(figures.get(i).area());
@@ -78,12 +94,15 @@ final class Minimap extends Pane {
 
   private void showWindow() {
     Area view = canvas.visibleArea();
-    setVisible(!model.picture().figures().isEmpty() && !view.contains(model.picture().extent()));
+    setVisible(
+        canvas.getHeight() >= LEAST_USEFUL + CLEARANCE
+            && !model.picture().figures().isEmpty()
+            && !view.contains(model.picture().extent()));
     Area area = shrunk(view);
     window.setX(Math.clamp(area.x(), 1, WIDTH - 4));
-    window.setY(Math.clamp(area.y(), 1, HEIGHT - 4));
+    window.setY(Math.clamp(area.y(), 1, map.getHeight() - 4));
     window.setWidth(Math.max(3, Math.min(area.right(), WIDTH - 1) - window.getX()));
-    window.setHeight(Math.max(3, Math.min(area.bottom(), HEIGHT - 1) - window.getY()));
+    window.setHeight(Math.max(3, Math.min(area.bottom(), map.getHeight() - 1) - window.getY()));
   }
 
   private void scrollThere(MouseEvent event) {

@@ -3,6 +3,7 @@ package dev.tilewright.editor.view;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.editor.diagram.Operands;
 import dev.tilewright.editor.text.Matches;
+import dev.tilewright.editor.text.OperatorHelp;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.schema.Schemas;
@@ -10,12 +11,15 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javafx.geometry.Point2D;
 import javafx.geometry.Pos;
 import javafx.scene.Cursor;
 import javafx.scene.control.Label;
 import javafx.scene.control.ListCell;
 import javafx.scene.control.ListView;
+import javafx.scene.control.ScrollPane;
 import javafx.scene.control.TextField;
 import javafx.scene.input.KeyCode;
 import javafx.scene.input.MouseEvent;
@@ -59,14 +63,18 @@ public final class OperatorList extends BorderPane {
         .bind(
             list.getSelectionModel()
                 .selectedItemProperty()
-                .map(OpSchema::summary)
+                .map(OperatorList::help)
                 .orElse("Drag an operator onto the graph, or onto an edge to insert it there."));
     summary.setWrapText(true);
-    summary.setMaxHeight(76);
+    summary.setId("operator-help");
+    summary.setMinHeight(USE_PREF_SIZE);
+    var help = new ScrollPane(summary);
+    help.setFitToWidth(true);
+    help.maxHeightProperty().bind(heightProperty().multiply(0.4));
     summary.getStyleClass().addAll(Styles.TEXT_MUTED, "search-row");
     setTop(searchRow);
     setCenter(list);
-    setBottom(summary);
+    setBottom(help);
     search.textProperty().subscribe(this::fill);
     graph
         .model()
@@ -91,6 +99,14 @@ public final class OperatorList extends BorderPane {
   /** The operator's family, or its domain if that is not the standard one. */
   public static String group(OpSchema operator) {
     return operator.domain().isEmpty() ? operator.family().label() : operator.domain();
+  }
+
+  private static String help(OpSchema operator) {
+    return Stream.concat(
+            Stream.of(operator.summary()),
+            OperatorHelp.of(operator).entrySet().stream()
+                .map(part -> part.getKey() + ": " + part.getValue()))
+        .collect(Collectors.joining("\n"));
   }
 
   private void fill() {

@@ -7,7 +7,11 @@ import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.paint.Palette;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import javafx.event.Event;
 import javafx.geometry.Insets;
 import javafx.geometry.Pos;
@@ -15,6 +19,7 @@ import javafx.scene.control.Label;
 import javafx.scene.control.ListCell;
 import javafx.scene.control.ListView;
 import javafx.scene.control.OverrunStyle;
+import javafx.scene.control.SelectionMode;
 import javafx.scene.input.KeyEvent;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Priority;
@@ -27,6 +32,9 @@ import org.kordamp.ikonli.javafx.FontIcon;
 /** The graph as an indented list, folded as the canvas is and sharing its selection. */
 public final class Outline extends ListView<Outline.Line> {
   private static final double INDENT = 12;
+
+  /** A list's selection model takes quadratic time over many more rows. */
+  private static final int MOST_MARKED = 1000;
 
   /** A block or a card, and how many open blocks are round it. */
   public record Line(int depth, @Nullable Block block, int card) {}
@@ -45,14 +53,26 @@ public final class Outline extends ListView<Outline.Line> {
     addEventFilter(KeyEvent.KEY_PRESSED, this::leaveShortcutsToTheMenus);
     model.afterDrawing(this::catchUp);
     fill();
-    getSelectionModel()
-        .selectedItemProperty()
-        .subscribe(
-            line -> {
-              if (line != null && !following) {
-                model.reveal(partOf(line));
-              }
-            });
+    getSelectionModel().setSelectionMode(SelectionMode.MULTIPLE);
+    getSelectionModel().getSelectedItems().subscribe(this::shareSelection);
+  }
+
+  private void shareSelection() {
+    Set<Part> parts = selectedParts();
+    if (following || parts.isEmpty()) {
+      return;
+    }
+    if (parts.size() == 1) {
+      model.reveal(parts.iterator().next());
+    } else {
+      model.selection().set(parts);
+    }
+  }
+
+  private Set<Part> selectedParts() {
+    return getSelectionModel().getSelectedItems().stream()
+        .map(this::partOf)
+        .collect(Collectors.toSet());
   }
 
   /** A list takes Ctrl+A and Ctrl+Shift+arrows for itself, but here they select in the graph. */
@@ -108,20 +128,21 @@ public final class Outline extends ListView<Outline.Line> {
   }
 
   private void followSelection() {
-    Part part = model.selectedPart().orElse(null);
-    Line current = getSelectionModel().getSelectedItem();
-    if (current != null && partOf(current).equals(part)) {
+    Set<Part> parts = model.selection().get();
+    if (parts.equals(selectedParts())) {
       return;
     }
     following = true;
     getSelectionModel().clearSelection();
-    for (int i = 0; part != null && i < getItems().size(); i++) {
-      if (partOf(getItems().get(i)).equals(part)) {
-        getSelectionModel().select(i);
-        if (!isHover()) {
-          scrollTo(Math.max(0, i - 4));
-        }
-        break;
+    int[] rows =
+        IntStream.range(0, getItems().size())
+            .filter(row -> parts.contains(partOf(getItems().get(row))))
+            .limit(MOST_MARKED)
+            .toArray();
+    if (rows.length > 0) {
+      getSelectionModel().selectIndices(rows[0], Arrays.copyOfRange(rows, 1, rows.length));
+      if (!isHover()) {
+        scrollTo(Math.max(0, rows[0] - 4));
       }
     }
     following = false;

@@ -5,7 +5,6 @@ import dev.tilewright.editor.text.TensorText;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -55,7 +54,7 @@ public final class TensorTable extends BorderPane {
     table.setPlaceholder(new Label("The tensor is empty."));
     table.getStyleClass().addAll(Styles.DENSE, Styles.BORDERED);
     table.getSelectionModel().setCellSelectionEnabled(true);
-    table.getColumns().add(column("Index", 100, this::position));
+    table.getColumns().add(column("Index", 100, index -> TensorText.position(shape, index)));
     table.getColumns().getFirst().setEditable(false);
     for (int c = 0; c < Math.min(COLUMNS, rowLength); c++) {
       table.getColumns().add(valueColumn(c, rowLength));
@@ -124,16 +123,5 @@ public final class TensorTable extends BorderPane {
     column.setSortable(false);
     column.setReorderable(false);
     return column;
-  }
-
-  private String position(long index) {
-    long[] at = original.shape().dims();
-    long rest = index;
-    for (int axis = at.length - 1; axis >= 0; axis--) {
-      long size = at[axis];
-      at[axis] = rest % size;
-      rest /= size;
-    }
-    return Arrays.toString(at);
   }
 }

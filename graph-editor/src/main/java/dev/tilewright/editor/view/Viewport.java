@@ -37,6 +37,18 @@ record Viewport(double zoom, double left, double top) {
     return new Viewport(bounded, x * bounded - screenX, y * bounded - screenY);
   }
 
+  /** The nearest view that shows all of an area, or where it is too large, nothing but the area. */
+  Viewport showing(Area area, double width, double height) {
+    return new Viewport(
+        zoom,
+        between(left, area.x() * zoom, area.right() * zoom - width),
+        between(top, area.y() * zoom, area.bottom() * zoom - height));
+  }
+
+  private static double between(double value, double one, double other) {
+    return Math.clamp(value, Math.min(one, other), Math.max(one, other));
+  }
+
   /** Keeps some of the picture on screen, so that it cannot be scrolled out of reach. */
   Viewport confined(Area extent, double width, double height) {
     double keepX = Math.min(80, width / 2);

@@ -36,6 +36,13 @@ public record AddLayer(
   }
 
   @Override
+  public Outcome perform(Model model) {
+    Model result = apply(model);
+    return new Outcome(
+        result, List.of("'" + output + "' is " + ShapeInference.infer(result).type(output) + "."));
+  }
+
+  @Override
   public Model apply(Model model) {
     LayerKind chosen =
         Stream.of(LayerKind.values())

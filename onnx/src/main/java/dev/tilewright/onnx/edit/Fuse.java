@@ -9,6 +9,9 @@ import dev.tilewright.onnx.rewrite.Fuser;
  * model's opset has it, and folds batch norms into convolutions.
  */
 public record Fuse() implements Edit {
+  /** The first opset that has every operator that this edit makes. */
+  public static final int OPSET = 23;
+
   @Override
   public String title() {
     return "Fuse operators";

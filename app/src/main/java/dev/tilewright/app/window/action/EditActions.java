@@ -1,22 +1,25 @@
 package dev.tilewright.app.window.action;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.dialog.Picker;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.app.window.surgery.LayerSheet;
 import dev.tilewright.editor.view.OperatorList;
-import dev.tilewright.onnx.model.Model;
+import dev.tilewright.editor.view.Outline;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import javafx.event.EventHandler;
 import javafx.scene.control.ContextMenu;
+import javafx.scene.control.Menu;
+import javafx.scene.control.MenuItem;
 import javafx.scene.control.SeparatorMenuItem;
-import org.jspecify.annotations.Nullable;
+import javafx.scene.input.ContextMenuEvent;
 import org.kordamp.ikonli.feather.Feather;
 
 /** The Edit menu, and the canvas's context menu. */
@@ -24,6 +27,7 @@ public final class EditActions {
   private static final List<String> IN_CONTEXT_MENU =
       List.of(
           "Add operator…",
+          "Add layer…",
           "Make output",
           "",
           "Cut",
@@ -38,15 +42,16 @@ public final class EditActions {
           "Select repeats of the block",
           "",
           "Extract a sub-model…",
-          "Clear placement");
+          "Replace every match…",
+          "Freeze weights…");
 
   private final Workbench workbench;
 
-  /** Copied nodes stay in this window, so that their weights need not be serialised. */
-  private @Nullable Model clipboard;
+  private final NodeClipboard clipboard;
 
   private EditActions(Workbench workbench) {
     this.workbench = workbench;
+    clipboard = new NodeClipboard(workbench);
   }
 
   public static void install(Workbench workbench) {
@@ -87,14 +92,11 @@ public final class EditActions {
             "Edit",
             workbench.command("Cut", nodes, this::cut).key("Shortcut+X").icon(Feather.SCISSORS),
             workbench
-                .command("Copy", nodes, editor -> clipboard = editor.edits().copy())
+                .command("Copy", nodes, editor -> clipboard.put(editor.edits().copy()))
                 .key("Shortcut+C")
                 .icon(Feather.COPY),
             workbench
-                .command(
-                    "Paste",
-                    _ -> clipboard != null,
-                    editor -> editor.edits().paste(requireNonNull(clipboard)))
+                .command("Paste", editor -> clipboard.take(editor.edits()::paste))
                 .key("Shortcut+V")
                 .icon(Feather.CLIPBOARD),
             workbench
@@ -119,7 +121,7 @@ public final class EditActions {
   }
 
   private void cut(Editor editor) {
-    clipboard = editor.edits().copy();
+    clipboard.put(editor.edits().copy());
     editor.edits().delete();
   }
 
@@ -131,35 +133,52 @@ public final class EditActions {
             .selectedTensor()
             .map(tensor -> "Add an operator that reads " + tensor)
             .orElse("Add an operator"),
-        OperatorList.operatorsFor(editor.document().model()).stream()
-            .map(
-                op ->
-                    new Picker.Choice(
-                        op.name(),
-                        op.summary(),
-                        OperatorList.group(op),
-                        () -> workbench.attempt(() -> editor.edits().addAfterSelection(op))))
+        Stream.concat(
+                OperatorList.operatorsFor(editor.document().model()).stream()
+                    .map(
+                        op ->
+                            new Picker.Choice(
+                                op.name(),
+                                op.summary(),
+                                OperatorList.group(op),
+                                () ->
+                                    workbench.attempt(() -> editor.edits().addAfterSelection(op)))),
+                LayerSheet.choices(workbench, editor).stream())
             .toList());
   }
 
   private void addContextMenu(Editor editor) {
     var menu = new ContextMenu();
+    EventHandler<ContextMenuEvent> show =
+        event -> {
+          menu.getItems().setAll(editor.hasNodesSelected() ? placing() : List.of());
+          IN_CONTEXT_MENU.forEach(
+              title ->
+                  menu.getItems()
+                      .add(
+                          title.isEmpty()
+                              ? new SeparatorMenuItem()
+                              : workbench.commands().named(title).contextItem()));
+          menu.show(editor.view().getScene().getWindow(), event.getScreenX(), event.getScreenY());
+        };
+    editor.view().canvas().setOnContextMenuRequested(show);
     editor
-        .view()
-        .canvas()
+        .navigator()
         .setOnContextMenuRequested(
             event -> {
-              menu.getItems()
-                  .setAll(
-                      IN_CONTEXT_MENU.stream()
-                          .map(
-                              title ->
-                                  title.isEmpty()
-                                      ? new SeparatorMenuItem()
-                                      : workbench.commands().named(title).contextItem())
-                          .toList());
-              menu.show(
-                  editor.view().getScene().getWindow(), event.getScreenX(), event.getScreenY());
+              if (editor.navigator().getSelectionModel().getSelectedItem().getContent()
+                  instanceof Outline) {
+                show.handle(event);
+              }
             });
+  }
+
+  private List<MenuItem> placing() {
+    var ipus = new Menu("Put on IPU");
+    workbench.commands().entries().stream()
+        .filter(entry -> entry.menu().endsWith(ipus.getText()))
+        .forEach(entry -> ipus.getItems().add(entry.command().contextItem()));
+    return List.of(
+        ipus, workbench.commands().named("Clear placement").contextItem(), new SeparatorMenuItem());
   }
 }

@@ -148,7 +148,11 @@ public final class FileActions {
     GraphViewModel graph = editor.graph();
     var marks =
         new Marks(
-            graph.picture(), graph.overlay().get(), graph.problems().get(), graph.palette().get());
+            graph.picture(),
+            graph.overlay().get(),
+            graph.problems().get(),
+            graph.palette().get(),
+            graph.halved().get());
     workbench.export(
         "Export the graph",
         editor.document().origin().stem() + extension,

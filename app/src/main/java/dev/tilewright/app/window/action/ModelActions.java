@@ -17,7 +17,6 @@ import dev.tilewright.onnx.edit.Extract;
 import dev.tilewright.onnx.edit.FoldConstants;
 import dev.tilewright.onnx.edit.RemoveUnused;
 import dev.tilewright.onnx.edit.SetBatch;
-import dev.tilewright.onnx.edit.ToHalf;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ValueInfo;
@@ -49,7 +48,13 @@ public final class ModelActions {
             workbench
                 .command(
                     "Make output",
-                    editor -> editor.edits().selectedTensor().isPresent(),
+                    editor ->
+                        editor.edits().selectedTensor().isPresent()
+                            && editor
+                                .graph()
+                                .selectedPart()
+                                .filter(Part.Output.class::isInstance)
+                                .isEmpty(),
                     ModelActions::makeOutput)
                 .key("Shortcut+Shift+O"));
     workbench
@@ -65,7 +70,6 @@ public final class ModelActions {
             actions.whole("Remove unused parts", new RemoveUnused()),
             actions.whole("Fold constants", new FoldConstants()),
             actions.whole("Turn Constant nodes into initialisers", new ConstantsToInitializers()),
-            actions.whole("Convert to half precision", new ToHalf()),
             workbench.command("Keep weights in a data file…", actions::externalize));
   }
 

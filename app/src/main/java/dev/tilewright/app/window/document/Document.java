@@ -53,10 +53,14 @@ public final class Document implements Editing, AutoCloseable {
 
   /** Opens a snapshot. {@code unsaved} says that it holds work that is in no file. */
   public Document(Origin from, Snapshot start, boolean unsaved) {
-    origin = new ReadOnlyObjectWrapper<>(from);
-    history = new History(start);
+    this(from, new History(start), unsaved);
+  }
 
-    saved = unsaved ? null : start;
+  /** Takes up a history where it stands. */
+  public Document(Origin from, History past, boolean unsaved) {
+    origin = new ReadOnlyObjectWrapper<>(from);
+    history = past;
+    saved = unsaved ? null : past.current();
     profiling.outcome().addListener((_, _, _) -> gatherProblems());
     publish();
   }
@@ -165,6 +169,10 @@ public final class Document implements Editing, AutoCloseable {
   public void redo() {
     history.redo();
     publish();
+  }
+
+  History history() {
+    return history;
   }
 
   /** The edits made since the model was opened. */

@@ -3,6 +3,7 @@ package dev.tilewright.app.window.document;
 import dev.tilewright.onnx.edit.Edit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
@@ -25,7 +26,15 @@ public final class History {
    * @param edits what it did to the model; none for a change of settings
    * @param base the model that the edits apply to, if that is not the one of the step before
    */
-  private record Step(String title, Snapshot result, List<Edit> edits, @Nullable Snapshot base) {}
+  record Step(String title, Snapshot result, List<Edit> edits, @Nullable Snapshot base) {}
+
+  /**
+   * A history as it stood, for another thread.
+   *
+   * @param steps the first leads from the model as it was opened to the oldest that undo can reach
+   * @param done how many of the others are not undone
+   */
+  record Past(List<Step> steps, int done) {}
 
   private final Deque<Step> done = new ArrayDeque<>();
   private final Deque<Step> undone = new ArrayDeque<>();
@@ -36,6 +45,24 @@ public final class History {
   public History(Snapshot start) {
     oldest = start;
     oldestBase = start;
+  }
+
+  History(Past past) {
+    Step first = past.steps().getFirst();
+    oldest = first.result();
+    oldestBase = Objects.requireNonNullElse(first.base(), oldest);
+    beyondUndo.addAll(first.edits());
+    done.addAll(past.steps().subList(1, 1 + past.done()));
+    undone.addAll(past.steps().subList(1 + past.done(), past.steps().size()).reversed());
+  }
+
+  Past past() {
+    Step first = new Step("", oldest, List.copyOf(beyondUndo), oldestBase);
+    return new Past(
+        Stream.of(List.of(first), done, undone.reversed())
+            .<Step>flatMap(Collection::stream)
+            .toList(),
+        done.size());
   }
 
   public Snapshot current() {

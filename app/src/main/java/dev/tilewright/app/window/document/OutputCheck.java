@@ -1,14 +1,10 @@
 package dev.tilewright.app.window.document;
 
 import dev.tilewright.compiler.Sessions;
+import dev.tilewright.compiler.dataset.Forward;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
-import dev.tilewright.device.settings.AnchorType;
-import dev.tilewright.device.settings.FlowOptions;
-import dev.tilewright.device.settings.InputOptions;
-import dev.tilewright.device.settings.Option;
-import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.diff.TensorDiff;
 import dev.tilewright.onnx.diff.Tolerance;
@@ -55,7 +51,7 @@ public final class OutputCheck {
 
   /** {@code edits} are those that turned the original's model into the edited one. */
   public static List<Result> run(Snapshot original, List<Edit> edits, Snapshot edited) {
-    try (Session session = Sessions.open(edited.model(), plain(edited))) {
+    try (Session session = Sessions.open(edited.model(), Forward.plain(edited.settings()))) {
       DataFlow flow = session.dataFlow();
       var inputs = new LinkedHashMap<>(RunInputs.random(flow, SEED));
       var formerNames = new HashMap<String, String>();
@@ -97,23 +93,6 @@ public final class OutputCheck {
         difference.orElse(""));
   }
 
-  /** Inference on one IPU, one batch, with the snapshot's input sizes. */
-  private static Settings plain(Snapshot snapshot) {
-    Settings plain = Settings.DEFAULTS.with(PlacementOptions.VIRTUAL_GRAPH_MODE.key(), "Off");
-    for (Option<?> family : List.of(InputOptions.DIMS, InputOptions.SHAPES, InputOptions.VALUES)) {
-      plain = copy(family, snapshot.settings(), plain);
-    }
-    return plain;
-  }
-
-  private static <T> Settings copy(Option<T> family, Settings from, Settings to) {
-    Settings result = to;
-    for (Map.Entry<String, T> entry : from.all(family).entrySet()) {
-      result = result.with(family, entry.getKey(), entry.getValue());
-    }
-    return result;
-  }
-
   private static Map<String, NdArray> reference(Snapshot original, Collection<String> tensors) {
     Graph graph = original.model().graph();
     List<String> computed =
@@ -121,10 +100,7 @@ public final class OutputCheck {
     if (computed.isEmpty()) {
       return Map.of();
     }
-    Settings settings = plain(original);
-    for (String name : computed) {
-      settings = settings.with(FlowOptions.ANCHORS, name, AnchorType.ALL);
-    }
+    Settings settings = Forward.anchoring(Forward.plain(original.settings()), computed);
     try (Session session = Sessions.open(original.model(), settings)) {
       var values = new HashMap<>(RunInputs.random(session.dataFlow(), SEED));
       values.putAll(session.run(Map.copyOf(values)));

@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.background.Lane;
-import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.DataFolder;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Writer;
@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -45,17 +44,21 @@ public final class Recovery implements AutoCloseable {
   private static final int VERSION = 1;
   private static final String MODEL = "model.onnx";
   private static final String DESCRIPTION = "document.properties";
-  private static final String SETTINGS = "settings.";
+
   private static final long LEAST_PAUSE_MILLIS = 1000;
 
   /** Writing takes at most about this share of the time, however large the model is. */
   private static final int PAUSE_PER_WRITE = 10;
 
-  private record Unsaved(Origin origin, Snapshot snapshot) {}
+  /** A copy that has been read back. Its history has no steps if they could not be replayed. */
+  public record Restored(Origin origin, History history, List<String> warnings) {}
+
+  private record Unsaved(Origin origin, Snapshot snapshot, History.Past past) {}
 
   private final Path root;
   private final Consumer<String> onFailure;
   private final Map<Path, Unsaved> pending = new ConcurrentHashMap<>();
+  private final Map<Path, HistoryFiles> histories = new ConcurrentHashMap<>();
   private final Lane writer = new Lane();
   private volatile long pauseMillis = LEAST_PAUSE_MILLIS;
   private boolean failureReported;
@@ -73,14 +76,20 @@ public final class Recovery implements AutoCloseable {
 
   /** Writes a copy shortly, unless a later snapshot replaces it first. */
   @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
-  public void keep(Path slot, Origin origin, Snapshot snapshot) {
-    if (pending.put(slot, new Unsaved(origin, snapshot)) == null) {
+  void keep(Path slot, Origin origin, History history) {
+    if (pending.put(slot, new Unsaved(origin, history.current(), history.past())) == null) {
       writer.after(Duration.ofMillis(pauseMillis), () -> writePending(slot));
     }
   }
 
+  /** Writes a copy of a document and its undo history shortly. */
+  public void keep(Path slot, Document document) {
+    keep(slot, document.origin(), document.history());
+  }
+
   /** Removes a copy, since its work is saved or was given up. */
   public void discard(Path slot) {
+    histories.remove(slot);
     pending.remove(slot);
     var _ = writer.after(Duration.ZERO, () -> delete(slot));
   }
@@ -103,7 +112,7 @@ public final class Recovery implements AutoCloseable {
   }
 
   /** Reads a copy back, as a document that belongs to the original file. */
-  public static ModelFiles.Opened restore(Orphan orphan) throws IOException {
+  public static Restored restore(Orphan orphan) throws IOException {
     Properties about = describe(orphan.folder());
     if (!about.getProperty("version", "1").equals(Integer.toString(VERSION))) {
       throw new IOException("The copy in " + orphan.folder() + " was made by a newer Tilewright.");
@@ -111,17 +120,15 @@ public final class Recovery implements AutoCloseable {
     Optional<Path> file = Optional.ofNullable(about.getProperty("file")).map(Path::of);
     List<Path> allowed = about.getProperty("allowed", "").lines().map(Path::of).toList();
     Path copy = orphan.folder().resolve(MODEL);
-    Model model = ModelReader.read(copy, DataFolder.beside(file.orElse(copy), allowed));
-    var variants = new TreeMap<String, Settings>();
-    for (String key : about.stringPropertyNames()) {
-      if (key.startsWith(SETTINGS)) {
-        variants.put(key.substring(SETTINGS.length()), Settings.fromToml(about.getProperty(key)));
-      }
-    }
-    return new ModelFiles.Opened(
+    DataFolder data = DataFolder.beside(file.orElse(copy), allowed);
+    Model model = ModelReader.read(copy, data);
+    Optional<History> history = HistoryFiles.read(orphan.folder(), about, data, model);
+    return new Restored(
         new Origin(orphan.name(), file, about.getProperty("stamp", ""), allowed),
-        new Snapshot(model, variants, about.getProperty("variant", Snapshot.DEFAULT)),
-        List.of());
+        history.orElseGet(() -> new History(HistoryFiles.snapshotOf(model, "", about))),
+        history.isEmpty() && about.containsKey("history.done")
+            ? List.of("The model was recovered, but its undo history could not be.")
+            : List.of());
   }
 
   /** Finishes what is under way, and writes the copies that were still waiting. */
@@ -140,7 +147,7 @@ public final class Recovery implements AutoCloseable {
     }
     long start = System.nanoTime();
     try {
-      write(slot, unsaved.origin(), unsaved.snapshot());
+      write(slot, unsaved);
     } catch (IOException | RuntimeException e) {
       if (!failureReported) {
         failureReported = true;
@@ -152,7 +159,9 @@ public final class Recovery implements AutoCloseable {
         Math.max(LEAST_PAUSE_MILLIS, PAUSE_PER_WRITE * (System.nanoTime() - start) / 1_000_000);
   }
 
-  private static void write(Path slot, Origin origin, Snapshot snapshot) throws IOException {
+  private void write(Path slot, Unsaved unsaved) throws IOException {
+    Origin origin = unsaved.origin();
+    Snapshot snapshot = unsaved.snapshot();
     ModelWriter.writeReferring(snapshot.model(), Files.createDirectories(slot).resolve(MODEL));
     var about = new Properties();
     about.setProperty("version", Integer.toString(VERSION));
@@ -161,16 +170,22 @@ public final class Recovery implements AutoCloseable {
     about.setProperty("stamp", origin.stamp());
     about.setProperty(
         "allowed", origin.allowedFolders().stream().map(Path::toString).collect(joining("\n")));
-    about.setProperty("variant", snapshot.variant());
+
     origin.file().ifPresent(file -> about.setProperty("file", file.toString()));
-    snapshot
-        .variants()
-        .forEach((name, settings) -> about.setProperty(SETTINGS + name, settings.toToml()));
+    HistoryFiles.describe(snapshot, "", about);
+    HistoryFiles history = histories.computeIfAbsent(slot, HistoryFiles::new);
+    try {
+      history.write(unsaved.past(), about);
+    } catch (ModelException tooLarge) {
+      // The model matters more than the way to it.
+      LOG.log(System.Logger.Level.DEBUG, "The undo history was not kept", tooLarge);
+    }
     Path draft = slot.resolve(DESCRIPTION + ".tmp");
     try (Writer out = Files.newBufferedWriter(draft)) {
       about.store(out, null);
     }
     Files.move(draft, slot.resolve(DESCRIPTION), StandardCopyOption.ATOMIC_MOVE);
+    history.removeStale();
   }
 
   private static Properties describe(Path slot) throws IOException {

@@ -3,9 +3,9 @@ package dev.tilewright.app.window.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.Sessions;
+import dev.tilewright.compiler.dataset.GivenInputs;
 import dev.tilewright.compiler.front.InputBindings;
 import dev.tilewright.device.program.Origin;
-import dev.tilewright.device.session.InputFiles;
 import dev.tilewright.device.session.NonFiniteWatch;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.RunListener;
@@ -36,7 +36,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One run, or some training steps, of a snapshot. It runs off the JavaFX thread. */
-record RunJob(Model model, Settings settings, List<String> files) {
+record RunJob(GivenInputs inputs, Settings settings) {
   /** Past this, keeping every tensor would take more memory than looking at them is worth. */
   private static final long MOST_KEPT_BYTES = 512L << 20;
 
@@ -55,7 +55,8 @@ record RunJob(Model model, Settings settings, List<String> files) {
    * all others.
    */
   Result run(Collection<String> watched, Consumer<Double> progress) {
-    Map<String, NdArray> given = InputFiles.read(files, model, settings);
+    Model model = inputs.model();
+    Map<String, NdArray> given = inputs.arrays();
     Settings bound = Sessions.withShapesOf(given, model, settings);
     Map<String, Long> sizes = sizes(bound);
     // Anchoring everything would change what Poplar compiles, and rarely fit.
@@ -94,7 +95,8 @@ record RunJob(Model model, Settings settings, List<String> files) {
    */
   Result train(
       int steps, BooleanSupplier stopped, Consumer<double[]> losses, Consumer<Double> progress) {
-    Map<String, NdArray> given = InputFiles.read(files, model, settings);
+    Model model = inputs.model();
+    Map<String, NdArray> given = inputs.arrays();
     String loss =
         settings
             .find(TrainingOptions.LOSS)
@@ -107,7 +109,7 @@ record RunJob(Model model, Settings settings, List<String> files) {
             model,
             Sessions.withShapesOf(given, model, settings)
                 .with(FlowOptions.ANCHORS, loss, AnchorType.ALL))) {
-      Map<String, NdArray> inputs = completed(given, session);
+      Map<String, NdArray> batch = completed(given, session);
       NonFiniteWatch watch = new NonFiniteWatch();
       Map<String, NdArray> tensors = new LinkedHashMap<>();
       for (int step = 0;
@@ -117,14 +119,17 @@ record RunJob(Model model, Settings settings, List<String> files) {
           step++) {
         int done = step;
         tensors.putAll(
-            session.run(inputs, listener(watch, share -> progress.accept((done + share) / steps))));
+            session.run(batch, listener(watch, share -> progress.accept((done + share) / steps))));
         losses.accept(
             meanOfEachBatch(
                 requireNonNull(tensors.get(loss)), session.dataFlow().batchesPerStep()));
       }
       session.readWeights().forEach(tensors::putIfAbsent);
       return new Result(
-          tensors, watch.findings(), notes(session), Optional.of(session.checkpoint()));
+          tensors,
+          watch.findings(),
+          notes(session),
+          Optional.of(inputs.withDefaults(session.checkpoint())));
     }
   }
 
@@ -138,6 +143,7 @@ record RunJob(Model model, Settings settings, List<String> files) {
   }
 
   private Map<String, Long> sizes(Settings bound) {
+    Model model = inputs.model();
     ModelShapes shapes =
         ShapeInference.infer(model, InputBindings.of(model, bound).withUnboundAsOne(true));
     Map<String, Long> sizes = new LinkedHashMap<>();

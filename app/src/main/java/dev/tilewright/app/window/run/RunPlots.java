@@ -1,5 +1,6 @@
 package dev.tilewright.app.window.run;
 
+import dev.tilewright.compiler.dataset.Trainer;
 import dev.tilewright.device.session.TensorStatistics;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -73,7 +74,26 @@ final class RunPlots {
     return new XYPlot(new XYBarDataset(data, histogram.width()), values, whole("Elements"), bars);
   }
 
-  static XYPlot losses(List<Double> losses, ChartTheme theme) {
+  static XYPlot accuracy(List<Trainer.Epoch> epochs, ChartTheme theme) {
+    DefaultXYDataset data = new DefaultXYDataset();
+    data.addSeries(
+        "Accuracy",
+        new double[][] {
+          epochs.stream().mapToDouble(Trainer.Epoch::number).toArray(),
+          epochs.stream().mapToDouble(epoch -> 100 * epoch.accuracy().orElse(Double.NaN)).toArray()
+        });
+    XYLineAndShapeRenderer line = new XYLineAndShapeRenderer(true, true);
+    line.setSeriesPaint(0, theme.color(ChartTheme.Hue.GREEN));
+    line.setSeriesStroke(0, new BasicStroke(2));
+    line.setDefaultToolTipGenerator((_, _, i) -> epochs.get(i).toString());
+    NumberAxis share = new NumberAxis("Accuracy, %");
+    share.setRange(0, 105);
+    NumberAxis number = whole("Epoch, on the held-back samples");
+    number.setRange(0.5, Math.max(1, epochs.size()) + 0.5);
+    return new XYPlot(data, number, share, line);
+  }
+
+  static XYPlot losses(List<Double> losses, List<Trainer.Epoch> epochs, ChartTheme theme) {
     int stride = Math.ceilDiv(Math.max(1, losses.size()), MOST_POINTS);
     int[] shown =
         IntStream.range(0, losses.size())
@@ -82,18 +102,33 @@ final class RunPlots {
             .toArray();
     DefaultXYDataset data = new DefaultXYDataset();
     data.addSeries(
-        "Loss",
+        "Training",
         new double[][] {
           IntStream.of(shown).mapToDouble(i -> i + 1).toArray(),
           IntStream.of(shown).mapToDouble(losses::get).toArray()
         });
     XYLineAndShapeRenderer line = new XYLineAndShapeRenderer(true, shown.length < 3);
+    List<Trainer.Epoch> tested =
+        epochs.stream().filter(epoch -> epoch.heldBackLoss().isPresent()).toList();
+    if (!tested.isEmpty()) {
+      data.addSeries(
+          "Held back",
+          new double[][] {
+            tested.stream().mapToDouble(Trainer.Epoch::step).toArray(),
+            tested.stream().mapToDouble(epoch -> epoch.heldBackLoss().orElseThrow()).toArray()
+          });
+      line.setSeriesPaint(1, theme.color(ChartTheme.Hue.ORANGE));
+      line.setSeriesShapesVisible(1, true);
+    }
     line.setSeriesPaint(0, theme.accent());
     line.setSeriesStroke(0, new BasicStroke(2));
     line.setDefaultToolTipGenerator(
-        (set, _, i) ->
+        (set, series, i) ->
             String.format(
-                Locale.ROOT, "Update %.0f: %.5g", set.getXValue(0, i), set.getYValue(0, i)));
+                Locale.ROOT,
+                "Update %.0f: %.5g",
+                set.getXValue(series, i),
+                set.getYValue(series, i)));
     return new XYPlot(data, whole("Weight update"), new NumberAxis("Loss"), line);
   }
 

@@ -7,15 +7,17 @@ import dev.tilewright.app.window.document.ModelFiles;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.app.window.surgery.EditForm;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.session.NonFiniteWatch;
 import dev.tilewright.onnx.model.Node;
-import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.text.Verdicts;
 import dev.tilewright.profiler.view.PlotView;
+import dev.tilewright.resources.ShapesDataSet;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javafx.animation.PauseTransition;
 import javafx.geometry.Insets;
 import javafx.geometry.Pos;
 import javafx.scene.control.Button;
@@ -47,13 +50,16 @@ public final class RunTab extends Tab {
   private final RunViewModel model;
   private final TensorBrowser tensors;
   private final PlotView curve = new PlotView();
+  private final PlotView accuracy = new PlotView();
   private final TextField steps = new TextField("100");
+  private final TextField epochs = new TextField("5");
+  private final PauseTransition redraw = new PauseTransition(javafx.util.Duration.millis(200));
   private final HBox findings = new HBox(8);
   private final SplitPane results = new SplitPane();
   private final BorderPane content = new BorderPane();
   private final Label hint =
       new Label(
-          "Run computes the model on random or file inputs and shows every tensor.\nChoose a loss and press Train to watch it fall.");
+          "Run computes the model on random or file inputs and shows every tensor.\nSet up training, choose a data set and press Train to watch the loss fall.");
 
   private RunTab(Workbench workbench, Editor editor) {
     super("Run");
@@ -77,7 +83,11 @@ public final class RunTab extends Tab {
     setContent(content);
     results.opacityProperty().bind(model.stale.map(stale -> stale ? 0.45 : 1.0));
     model.result.subscribe(result -> showResult(result));
-    model.losses.subscribe(this::showCurve);
+    accuracy.setId("accuracy-curve");
+    // Steps can come faster than a chart is drawn.
+    redraw.setOnFinished(_ -> showCurve());
+    model.losses.subscribe(redraw::play);
+    model.epochs.subscribe(this::showCurve);
     editor
         .graph()
         .selection()
@@ -133,7 +143,42 @@ public final class RunTab extends Tab {
                         .flatMap(tab -> tab.model.checkpoint())
                         .isPresent(),
                 editor -> of(workbench, editor).saveCheckpoint()));
+    workbench
+        .commands()
+        .add("Run", workbench.command("Set up training…", editor -> setUp(workbench, editor)));
+    workbench
+        .commands()
+        .add(
+            "Model",
+            workbench.command(
+                "Add inputs from a data set…",
+                editor ->
+                    TrainingSheets.addInputs(
+                        workbench,
+                        editor,
+                        (name, spare) -> {
+                          RunViewModel state = of(workbench, editor).model;
+                          state.useDataSet(name);
+                          state.spareArrays.addAll(0, spare);
+                        })),
+            workbench.command("Add a loss and train…", editor -> setUp(workbench, editor)));
     workbench.addToToolbar(run.button());
+  }
+
+  /** The files that an editor's runs read; none for random inputs. */
+  public static List<String> filesOf(Editor editor) {
+    return editor
+        .findBelow(RunTab.class)
+        .map(tab -> List.copyOf(tab.model.files))
+        .orElse(List.of());
+  }
+
+  private static void setUp(Workbench workbench, Editor editor) {
+    TrainingSheets.setUp(
+        workbench,
+        editor,
+        editor.findBelow(RunTab.class).map(tab -> tab.model.spareArrays).orElse(List.of()),
+        () -> of(workbench, editor));
   }
 
   private static RunTab of(Workbench workbench, Editor editor) {
@@ -148,24 +193,56 @@ public final class RunTab extends Tab {
     inputs
         .getItems()
         .addAll(
-            new Command("Random inputs", model.files::clear).contextItem(),
-            new Command("Add an .npz, .npy or .pb file…", this::chooseFile).contextItem());
+            new Command("Random inputs", model::useRandomInputs).contextItem(),
+            new Command("Add an .npz, .npy or .pb file…", this::chooseFile).contextItem(),
+            new Command(
+                    "A data set from an .npz file…",
+                    () ->
+                        workbench
+                            .dialogs()
+                            .open("Data set", "npz")
+                            .map(Path::toString)
+                            .ifPresent(model::useDataSet))
+                .contextItem(),
+            new Command(
+                    "The bundled data set of shapes", () -> model.useDataSet(ShapesDataSet.NAME))
+                .contextItem());
     model.files.subscribe(
         () ->
             inputs.setText(
                 model.files.isEmpty()
                     ? "Random inputs"
                     : model.files.stream()
-                        .map(file -> String.valueOf(Path.of(file).getFileName()))
+                        .map(file -> new java.io.File(file).getName())
                         .collect(Collectors.joining(", "))));
     steps.setId("run-steps");
     steps.setPrefWidth(60);
     FlowPane bar = new FlowPane(10, 6, inputs, button("Run", this::run, () -> true));
     bar.getChildren().addAll(new TrainingBar(workbench, editor.document()).controls());
     BooleanSupplier trained = () -> model.checkpoint().isPresent();
+    epochs.setId("run-epochs");
+    epochs.setPrefWidth(48);
+    Button setUp = button("Set up training…", () -> setUp(workbench, editor), () -> true);
+    Runnable offer = () -> show(setUp, !editor.document().settings().isTraining());
+    editor.document().onChange(offer);
+    offer.run();
+    Region bySteps = TrainingBar.labelled("Steps", steps);
+    Region byEpochs =
+        new HBox(
+            6,
+            TrainingBar.labelled("Epochs", epochs),
+            button(
+                "Schedule…", () -> TrainingSheets.choosePlan(workbench, model.plan), () -> true));
+    model.dataSet.subscribe(
+        many -> {
+          show(bySteps, !many);
+          show(byEpochs, many);
+        });
+    bar.getChildren().add(2, setUp);
     bar.getChildren()
         .addAll(
-            TrainingBar.labelled("Steps", steps),
+            bySteps,
+            byEpochs,
             button("Train", this::train, () -> editor.document().settings().isTraining()),
             button("Start over", model::startOver, trained),
             button("Save checkpoint…", this::saveCheckpoint, trained));
@@ -173,9 +250,14 @@ public final class RunTab extends Tab {
     return bar;
   }
 
+  private static void show(Region control, boolean shown) {
+    control.setVisible(shown);
+    control.setManaged(shown);
+  }
+
   private Button button(String title, Runnable action, BooleanSupplier available) {
     Button button = new Button(title);
-    button.setId("run-" + title.toLowerCase(Locale.ROOT).replaceAll(" .*", ""));
+    button.setId("run-" + title.toLowerCase(Locale.ROOT).replaceAll("[ …].*", ""));
     button.setOnAction(_ -> workbench.attempt(action));
     Runnable refresh = () -> button.setDisable(model.busy().get() || !available.getAsBoolean());
     editor.document().onChange(refresh);
@@ -223,18 +305,17 @@ public final class RunTab extends Tab {
   }
 
   private void train() {
-    long count = Units.parseWhole(steps.getText());
-    if (count < 1 || count > Integer.MAX_VALUE) {
-      throw new IllegalArgumentException("The number of steps must be at least 1.");
+    int count = EditForm.whole(model.dataSet.get() ? epochs : steps);
+    if (count < 1) {
+      throw new IllegalArgumentException(
+          "The number of " + (model.dataSet.get() ? "epochs" : "steps") + " must be at least 1.");
     }
-    model.train((int) count);
+    model.train(count);
   }
 
   private boolean chooseFile() {
     Optional<Path> file = workbench.dialogs().open("Inputs", "npz", "npy", "pb");
-    file.map(Path::toString)
-        .filter(name -> !model.files.contains(name))
-        .ifPresent(model.files::add);
+    file.map(Path::toString).ifPresent(model::addFile);
     return file.isPresent();
   }
 
@@ -254,7 +335,7 @@ public final class RunTab extends Tab {
         .getChildren()
         .setAll(
             result.stream().flatMap(found -> found.findings().stream()).map(this::link).toList());
-    arrange();
+    showCurve();
     workbench.commands().refresh();
   }
 
@@ -277,19 +358,24 @@ public final class RunTab extends Tab {
   }
 
   private void showCurve() {
-    curve.show(RunPlots.losses(model.losses, theme()), theme());
+    curve.show(RunPlots.losses(model.losses, model.epochs, theme()), theme());
+    accuracy.show(RunPlots.accuracy(List.copyOf(model.epochs), theme()), theme());
     arrange();
   }
 
   private void arrange() {
-    List<Region> wanted =
-        Stream.<Region>concat(
-                model.losses.isEmpty() ? Stream.empty() : Stream.of(curve),
-                model.result.get().isEmpty() ? Stream.empty() : Stream.of(tensors))
-            .toList();
+    List<Region> wanted = new ArrayList<>();
+    if (!model.losses.isEmpty()) {
+      wanted.add(curve);
+    }
+    if (model.result.get().filter(found -> !found.tensors().isEmpty()).isPresent()) {
+      wanted.add(tensors);
+    } else if (model.epochs.stream().anyMatch(epoch -> epoch.accuracy().isPresent())) {
+      wanted.add(accuracy);
+    }
     if (!wanted.equals(results.getItems())) {
       results.getItems().setAll(wanted);
-      results.setDividerPositions(0.33);
+      results.setDividerPositions(wanted.contains(tensors) ? 0.33 : 0.6);
     }
     content.setCenter(wanted.isEmpty() ? hint : results);
   }

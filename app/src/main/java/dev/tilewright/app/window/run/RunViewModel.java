@@ -1,12 +1,21 @@
 package dev.tilewright.app.window.run;
 
+import dev.tilewright.app.inputs.NamedInputs;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.background.Latest;
+import dev.tilewright.compiler.dataset.DataSet;
+import dev.tilewright.compiler.dataset.GivenInputs;
+import dev.tilewright.compiler.dataset.Trainer;
+import dev.tilewright.compiler.dataset.TrainingPlan;
+import dev.tilewright.device.session.Session;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.resources.ShapesDataSet;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -41,6 +50,8 @@ import org.jspecify.annotations.Nullable;
 final class RunViewModel implements AutoCloseable {
   final ObservableList<String> files = FXCollections.observableArrayList();
   final ObservableList<Double> losses = FXCollections.observableArrayList();
+  final ObservableList<Trainer.Epoch> epochs = FXCollections.observableArrayList();
+  final ObjectProperty<TrainingPlan> plan = new SimpleObjectProperty<>(TrainingPlan.USUAL);
   final ObjectProperty<Optional<RunJob.Result>> result =
       new SimpleObjectProperty<>(Optional.empty());
   final DoubleProperty progress = new SimpleDoubleProperty();
@@ -48,23 +59,78 @@ final class RunViewModel implements AutoCloseable {
   final BooleanProperty failed = new SimpleBooleanProperty();
   final BooleanProperty stale = new SimpleBooleanProperty();
 
+  /** Whether the files hold many batches, so that training counts in epochs. */
+  final BooleanProperty dataSet = new SimpleBooleanProperty();
+
+  /** The names of the data set's arrays that are not yet inputs, such as its labels. */
+  final List<String> spareArrays = new ArrayList<>();
+
   private final Document document;
   private final Latest worker = new Latest();
+  private final Latest probe = new Latest();
   private AtomicBoolean stopping = new AtomicBoolean();
   private boolean training;
   private @Nullable Snapshot shown;
   private @Nullable Trained trained;
 
-  private record Trained(Snapshot from, Model weights) {}
+  /**
+   * Weights, with the training that led to them.
+   *
+   * @param files and {@code heldBack} say what it was trained on
+   * @param steps the losses that belong to these weights
+   * @param goal the epochs in all that the training was to reach; 0 without a data set
+   */
+  private record Trained(
+      Snapshot from, Model weights, List<String> files, double heldBack, int steps, int goal) {}
 
   @SuppressWarnings("ReferenceEquality") // Snapshots are immutable, so identity tells what changed.
   RunViewModel(Document document) {
     this.document = document;
-    document.onChange(() -> stale.set(shown != null && shown != document.snapshot()));
+    document.onChange(
+        () -> {
+          stale.set(shown != null && shown != document.snapshot());
+          // The change may be the very one that the message asked for.
+          if (failed.get()) {
+            failed.set(false);
+            status.set("");
+          }
+        });
   }
 
   ReadOnlyBooleanProperty busy() {
     return worker.busy();
+  }
+
+  /** Takes a file as the whole data set. */
+  void useDataSet(String file) {
+    probe.cancel();
+    files.setAll(file);
+    dataSet.set(true);
+  }
+
+  /** Adds a file of inputs, and finds out whether the files are now a data set. */
+  void addFile(String file) {
+    files.remove(ShapesDataSet.NAME);
+    if (!files.contains(file)) {
+      files.add(file);
+    }
+    Snapshot snapshot = document.snapshot();
+    List<String> names = List.copyOf(files);
+    dataSet.set(false);
+    probe.submit(
+        () ->
+            DataSet.isMeant(
+                NamedInputs.read(names, snapshot.model(), snapshot.settings()),
+                snapshot.model(),
+                snapshot.settings()),
+        dataSet::set,
+        _ -> {});
+  }
+
+  void useRandomInputs() {
+    probe.cancel();
+    files.clear();
+    dataSet.set(false);
   }
 
   /**
@@ -72,41 +138,83 @@ final class RunViewModel implements AutoCloseable {
    * that was trained.
    */
   Optional<Model> checkpoint() {
-    return Optional.ofNullable(trained)
-        .filter(last -> continues(last.from(), document.snapshot()))
-        .map(Trained::weights);
+    return continued().map(Trained::weights);
+  }
+
+  private Optional<Trained> continued() {
+    return Optional.ofNullable(trained).filter(last -> continues(last.from(), document.snapshot()));
   }
 
   void run(Collection<String> watched) {
-    RunJob job = job();
+    Callable<GivenInputs> read = reader();
+    Settings settings = document.settings();
+    boolean many = dataSet.get();
     Consumer<Double> reporter = reporter();
     start(
         false,
         "Running…",
-        () -> job.run(watched, reporter),
+        0,
+        () -> {
+          GivenInputs inputs = read.call();
+          return many || DataSet.isMeant(inputs.arrays(), inputs.model(), settings)
+              ? new DataSetJob(inputs, settings).run(reporter)
+              : new RunJob(inputs, settings).run(watched, reporter);
+        },
         () -> "Ran on " + inputsInWords() + ".");
   }
 
-  void train(int steps) {
-    if (checkpoint().isEmpty()) {
-      losses.clear();
+  /** Trains for some steps on one batch, or for some epochs on a data set. */
+  void train(int count) {
+    Optional<Trained> last =
+        continued()
+            .filter(
+                before -> !dataSet.get() || (before.goal() > 0 && before.files().equals(files)));
+    if (last.filter(before -> dataSet.get() && before.heldBack() != plan.get().heldBack())
+        .isPresent()) {
+      throw new IllegalArgumentException(
+          "Another share of the samples was held back so far. Start over to change it.");
     }
-    RunJob job = job();
-    Consumer<Double> reporter = reporter();
+    // The curves of a round that failed or was cancelled belong to weights that are gone.
+    int steps = last.map(Trained::steps).orElse(0);
+    losses.remove(Math.min(steps, losses.size()), losses.size());
+    epochs.removeIf(epoch -> epoch.step() > steps);
     AtomicBoolean stop = new AtomicBoolean();
     stopping = stop;
-    Consumer<double[]> curve =
-        batch ->
+    Consumer<Runnable> later =
+        update ->
             Platform.runLater(
                 () -> {
                   if (busy().get() && stopping.equals(stop)) {
-                    losses.addAll(Arrays.stream(batch).boxed().toList());
+                    update.run();
                   }
                 });
+    if (dataSet.get()) {
+      int goal =
+          last.map(Trained::goal)
+              .filter(before -> before > epochs.size())
+              .orElse(epochs.size() + count);
+      trainOnDataSet(plan.get().withEpochs(goal), last.isPresent(), stop, later);
+    } else {
+      trainOnOneBatch(count, stop, later);
+    }
+  }
+
+  private void trainOnOneBatch(int steps, AtomicBoolean stop, Consumer<Runnable> later) {
+    Callable<GivenInputs> read = reader();
+    Settings settings = document.settings();
+    Consumer<Double> reporter = reporter();
     start(
         true,
         "Training…",
-        () -> job.train(steps, stop::get, curve, reporter),
+        0,
+        () ->
+            new RunJob(read.call(), settings)
+                .train(
+                    steps,
+                    stop::get,
+                    batch ->
+                        later.accept(() -> losses.addAll(Arrays.stream(batch).boxed().toList())),
+                    reporter),
         () ->
             losses.isEmpty()
                 ? "Stopped."
@@ -117,6 +225,47 @@ final class RunViewModel implements AutoCloseable {
                     Units.counted(losses.size(), "update"),
                     inputsInWords(),
                     losses.getFirst()));
+  }
+
+  private void trainOnDataSet(
+      TrainingPlan whole, boolean resumes, AtomicBoolean stop, Consumer<Runnable> later) {
+    Callable<GivenInputs> read = reader();
+    Settings settings = document.settings();
+    Consumer<Double> reporter = reporter();
+    Trainer.Observer observer =
+        new Trainer.Observer() {
+          @Override
+          public void started(Session session, String dealing) {
+            later.accept(() -> status.set(dealing));
+          }
+
+          @Override
+          public boolean stepped(long step, long steps, double loss) {
+            later.accept(() -> losses.add(loss));
+            reporter.accept((double) step / (double) steps);
+            return !stop.get();
+          }
+
+          @Override
+          public void finished(Trainer.Epoch epoch) {
+            later.accept(
+                () -> {
+                  epochs.add(epoch);
+                  status.set("Training… " + epoch + ".");
+                });
+          }
+        };
+    start(
+        true,
+        "Training…",
+        whole.epochs(),
+        () -> new DataSetJob(read.call(), settings).train(whole, resumes, observer),
+        () ->
+            epochs.size() < whole.epochs()
+                ? "Stopped after "
+                    + Units.counted(losses.size(), "step")
+                    + ". Train goes on from there."
+                : "Trained. " + epochs.getLast() + ".");
   }
 
   /**
@@ -136,19 +285,28 @@ final class RunViewModel implements AutoCloseable {
   void startOver() {
     trained = null;
     losses.clear();
+    epochs.clear();
     result.set(Optional.empty());
     status.set("");
   }
 
-  private RunJob job() {
-    return new RunJob(
-        checkpoint().orElse(document.model()), document.settings(), List.copyOf(files));
+  private Callable<GivenInputs> reader() {
+    Model model = checkpoint().orElse(document.model());
+    Settings settings = document.settings();
+    List<String> names = List.copyOf(files);
+    return () -> GivenInputs.of(model, NamedInputs.read(names, model, settings));
   }
 
   @SuppressWarnings("ReferenceEquality")
   private void start(
-      boolean trains, String doing, Callable<RunJob.Result> work, Supplier<String> summary) {
+      boolean trains,
+      String doing,
+      int goal,
+      Callable<RunJob.Result> work,
+      Supplier<String> summary) {
     Snapshot snapshot = document.snapshot();
+    List<String> names = List.copyOf(files);
+    double heldBack = plan.get().heldBack();
     training = trains;
     failed.set(false);
     status.set(doing);
@@ -156,7 +314,12 @@ final class RunViewModel implements AutoCloseable {
     worker.submit(
         work,
         found -> {
-          found.trained().ifPresent(weights -> trained = new Trained(snapshot, weights));
+          found
+              .trained()
+              .ifPresent(
+                  weights ->
+                      trained =
+                          new Trained(snapshot, weights, names, heldBack, losses.size(), goal));
           shown = snapshot;
           stale.set(snapshot != document.snapshot());
           result.set(Optional.of(found));
@@ -182,7 +345,9 @@ final class RunViewModel implements AutoCloseable {
   }
 
   private String inputsInWords() {
-    return files.isEmpty() ? "random inputs" : Units.counted(files.size(), "input file");
+    return files.isEmpty()
+        ? "random inputs"
+        : dataSet.get() ? "the data set" : Units.counted(files.size(), "input file");
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -198,5 +363,6 @@ final class RunViewModel implements AutoCloseable {
   @Override
   public void close() {
     worker.close();
+    probe.close();
   }
 }

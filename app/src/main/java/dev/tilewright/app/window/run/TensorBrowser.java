@@ -41,6 +41,7 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
 
   TensorBrowser(Supplier<ChartTheme> theme, Consumer<String> onClick) {
     this.theme = theme;
+    histogram.setId("tensor-histogram");
     filter.setId("tensor-filter");
     filter.setPromptText("Filter tensors");
     filter
@@ -104,6 +105,8 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
                     statistics
                         .getStyleClass()
                         .setAll("label", figures.isFinite() ? Styles.TEXT_MUTED : Styles.DANGER);
+                    // One value has no spread to draw.
+                    histogram.setVisible(figures.count() > 1);
                     histogram.show(RunPlots.histogram(counted, theme.get()), theme.get());
                   },
                   failure -> statistics.setText(Failures.describe(failure)));

@@ -104,7 +104,11 @@ final class TrainingBar {
   private void refresh() {
     refreshing = true;
     Settings settings = document.settings();
-    List<String> candidates = Stream.concat(Stream.of(NO_LOSS), scalars()).toList();
+    List<String> candidates =
+        Stream.of(Stream.of(NO_LOSS), settings.find(TrainingOptions.LOSS).stream(), scalars())
+            .flatMap(names -> names)
+            .distinct()
+            .toList();
     if (!candidates.equals(loss.getItems())) {
       loss.getItems().setAll(candidates);
     }
@@ -142,7 +146,7 @@ final class TrainingBar {
     return settings.entries().getOrDefault(option.key(), option.fallbackText());
   }
 
-  private static Settings withoutTraining(Settings settings) {
+  static Settings withoutTraining(Settings settings) {
     Settings rest = settings;
     for (String key : settings.entries().keySet()) {
       if (Settings.optionFor(key).group().equals(TrainingOptions.LOSS.group())

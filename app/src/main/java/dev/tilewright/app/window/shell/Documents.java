@@ -235,25 +235,27 @@ public final class Documents {
   }
 
   private void show(ModelFiles.Opened opened, boolean unsaved) {
-    show(opened, unsaved, recovery.newSlot());
+    show(
+        new Document(opened.origin(), opened.snapshot(), unsaved),
+        opened.warnings(),
+        recovery.newSlot());
   }
 
-  private void show(ModelFiles.Opened opened, boolean unsaved, Path slot) {
-    var document = new Document(opened.origin(), opened.snapshot(), unsaved);
+  private void show(Document document, List<String> warnings, Path slot) {
     slots.put(document, slot);
     Runnable protect =
         () -> {
           if (document.modified().get()) {
-            recovery.keep(slot, document.origin(), document.snapshot());
+            recovery.keep(slot, document);
           } else {
             recovery.discard(slot);
           }
         };
     document.onChange(protect);
     protect.run();
-    opened.origin().file().ifPresent(workbench.state()::addRecent);
+    document.origin().file().ifPresent(workbench.state()::addRecent);
     workbench.add(document);
-    opened.warnings().forEach(workbench.sheets()::warn);
+    warnings.forEach(workbench.sheets()::warn);
   }
 
   private void write(Editor editor, Path file, Runnable then) {
@@ -303,6 +305,10 @@ public final class Documents {
                     .run(
                         "Recovering " + orphan.name(),
                         () -> Recovery.restore(orphan),
-                        opened -> show(opened, true, orphan.folder())));
+                        copy ->
+                            show(
+                                new Document(copy.origin(), copy.history(), true),
+                                copy.warnings(),
+                                orphan.folder())));
   }
 }

@@ -6,6 +6,7 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Profiling;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.editor.diagram.Part;
+import dev.tilewright.editor.paint.Overlay;
 import dev.tilewright.editor.paint.Palette;
 import dev.tilewright.editor.view.GraphEdits;
 import dev.tilewright.editor.view.GraphView;
@@ -16,6 +17,7 @@ import dev.tilewright.editor.view.WeightList;
 import dev.tilewright.editor.view.WireDrops;
 import dev.tilewright.editor.view.inspector.Inspector;
 import dev.tilewright.onnx.edit.Edit;
+import dev.tilewright.onnx.edit.Outcome;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
@@ -68,6 +70,7 @@ public final class Editor {
   private final Subscription theme;
   private final List<Runnable> closeListeners = new ArrayList<>();
   private boolean sharingSelection;
+  private Optional<Overlay> marking = Optional.empty();
 
   Editor(Workbench workbench, Document document) {
     this.workbench = workbench;
@@ -133,7 +136,7 @@ public final class Editor {
   /** Makes and applies an edit that may take long, unless the model is edited meanwhile. */
   @SuppressWarnings("ReferenceEquality") // Snapshots are immutable, so identity tells what changed.
   public void applyInBackground(String title, Callable<Edit> make) {
-    record Applied(Edit edit, Model result, boolean changed) {}
+    record Applied(Edit edit, Outcome result, boolean changed) {}
     Model before = document.model();
     workbench
         .tasks()
@@ -141,8 +144,8 @@ public final class Editor {
             title,
             () -> {
               Edit edit = make.call();
-              Model result = edit.apply(before);
-              return new Applied(edit, result, !result.equals(before));
+              Outcome result = edit.perform(before);
+              return new Applied(edit, result, !result.model().equals(before));
             },
             applied -> {
               if (document.model() != before) {
@@ -150,11 +153,20 @@ public final class Editor {
                     .sheets()
                     .warn(title + " was given up, as the model was edited meanwhile.");
               } else if (applied.changed()) {
-                document.accept(applied.edit(), applied.result());
+                document.accept(applied.edit(), applied.result().model());
+                applied.result().notes().forEach(workbench.sheets()::inform);
               } else {
                 workbench.sheets().inform(title + " found nothing to change.");
               }
             });
+  }
+
+  /**
+   * Colours the graph in a feature's own way, until it gives none or the user chooses a colouring.
+   */
+  public void mark(Optional<Overlay> overlay) {
+    marking = overlay;
+    showProfile();
   }
 
   public CompiledPane compiled() {
@@ -316,6 +328,7 @@ public final class Editor {
         .subscribe(
             outcome -> {
               profiler.profileProperty().set(outcome.profile());
+              graph.halved().set(HalvedTensors.of(document.settings(), outcome.compilation()));
               showProfile();
             });
     // Dimming repaints every chart, which must not hold up the picture of an edit.
@@ -327,7 +340,7 @@ public final class Editor {
                 showProfile();
               }
             });
-    colouring.addListener((_, _, _) -> showProfile());
+    colouring.addListener((_, _, _) -> mark(Optional.empty()));
     Stream.of(profiling.busy(), document.problems(), graph.shownProperty())
         .forEach(value -> value.addListener((_, _, _) -> workbench.refresh()));
     document.onChange(this::showName);
@@ -348,7 +361,11 @@ public final class Editor {
     Profile profile = document.profiling().outcome().get().profile();
     boolean stale = document.profiling().isStale();
     profiler.staleProperty().set(stale);
-    graph.overlay().set(colouring.get().overlay(profile, stale, workbench.dark().get()));
+    graph
+        .overlay()
+        .set(
+            marking.orElseGet(
+                () -> colouring.get().overlay(profile, stale, workbench.dark().get())));
     inspector.showCosts(
         Optional.ofNullable(profile)
             .map(known -> new ProfileCosts(known, document.settings(), stale)));

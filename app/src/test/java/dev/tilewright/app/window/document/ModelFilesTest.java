@@ -48,11 +48,14 @@ class ModelFilesTest {
     ModelFiles.Opened opened = ModelFiles.open("example:matmul", List.of());
     var recovery = new Recovery(folder, _ -> {});
     Path slot = recovery.newSlot();
-    recovery.keep(slot, opened.origin(), opened.snapshot());
+    recovery.keep(slot, opened.origin(), new History(opened.snapshot()));
     recovery.close();
 
     assertThat(recovery.orphans()).isEmpty();
-    assertThat(Recovery.restore(new Recovery.Orphan(slot, "matmul.onnx", Instant.EPOCH)).snapshot())
+    assertThat(
+            Recovery.restore(new Recovery.Orphan(slot, "matmul.onnx", Instant.EPOCH))
+                .history()
+                .current())
         .isEqualTo(opened.snapshot());
   }
 }

@@ -5,6 +5,7 @@ import dev.tilewright.editor.diagram.Location;
 import dev.tilewright.editor.diagram.Operands;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.text.AttributeText;
+import dev.tilewright.editor.text.OperatorHelp;
 import dev.tilewright.editor.text.TensorText;
 import dev.tilewright.editor.view.TypeChooser;
 import dev.tilewright.onnx.edit.Addresses;
@@ -31,6 +32,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javafx.scene.control.Button;
+import javafx.scene.control.ComboBox;
 import javafx.scene.control.Hyperlink;
 import javafx.scene.control.TextField;
 import org.kordamp.ikonli.feather.Feather;
@@ -70,17 +72,26 @@ final class NodePage {
         (node.domain().isEmpty() ? "ai.onnx" : node.domain())
             + schema.map(s -> ", version " + s.sinceVersion() + ". " + s.summary()).orElse(""));
     page.note(node.doc());
+    schema
+        .map(OperatorHelp::of)
+        .filter(help -> !help.isEmpty())
+        .ifPresent(
+            help -> {
+              page.section("Its inputs and attributes");
+              help.forEach((name, meaning) -> page.note(name + ": " + meaning + "."));
+            });
   }
 
   private void addAttributes() {
     var types = new LinkedHashMap<String, AttributeType>();
+    // In the schema's order, set or not, so that a row stays where it is when it gets a value.
+    if (page.isEditable()) {
+      schema.ifPresent(
+          known -> known.attributes().forEach(spec -> types.put(spec.name(), spec.type())));
+    }
     node.attributes()
         .withoutAnnotations()
         .forEach(attribute -> types.put(attribute.name(), attribute.value().type()));
-    if (page.isEditable()) {
-      schema.ifPresent(
-          known -> known.attributes().forEach(spec -> types.putIfAbsent(spec.name(), spec.type())));
-    }
     List<Location.Step> bodies = Location.stepsInto(context.model(), node);
     if (!types.isEmpty() || !bodies.isEmpty()) {
       page.section("Attributes");
@@ -101,6 +112,11 @@ final class NodePage {
     Consumer<Optional<Attribute>> set =
         changed -> apply(new SetAttribute(address(), name, changed));
     String id = "attribute-" + name;
+    List<String> choices =
+        schema
+            .filter(_ -> type == AttributeType.INT || type == AttributeType.STRING)
+            .map(known -> OperatorHelp.choices(known, name))
+            .orElse(List.of());
     if (type == AttributeType.GRAPH && !(value.orElse(null) instanceof Attribute.Reference)) {
       if (value.isEmpty()) {
         page.row(
@@ -121,6 +137,8 @@ final class NodePage {
               id,
               new TypeChooser(_ -> true, current),
               chosen -> set.accept(Optional.of(new Attribute.Int(chosen.onnxCode())))));
+    } else if (!choices.isEmpty() && !(value.orElse(null) instanceof Attribute.Reference)) {
+      addChoice(name, type, choices, set);
     } else if (type == AttributeType.TENSOR && node.is("ConstantOfShape")) {
       addFillValue(name, value, set);
     } else if (AttributeText.isTyped(type)
@@ -147,6 +165,36 @@ final class NodePage {
     } else {
       value.ifPresent(known -> page.fact(name, known.display()));
     }
+  }
+
+  private void addChoice(
+      String name, AttributeType type, List<String> choices, Consumer<Optional<Attribute>> set) {
+    Optional<String> given = node.attributes().get(name).map(AttributeText::format);
+    String unset =
+        schema
+            .flatMap(known -> known.attribute(name))
+            .flatMap(OpSchema.AttributeSpec::defaultValue)
+            .map(usual -> AttributeText.format(usual) + " (default)")
+            .orElse("not set");
+    var box = new ComboBox<String>();
+    box.getItems()
+        .setAll(
+            Stream.of(Stream.of(unset), choices.stream(), given.stream())
+                .flatMap(each -> each)
+                .distinct()
+                .toList());
+    box.setValue(given.orElse(unset));
+    box.setAccessibleText(name);
+    page.row(
+        name,
+        page.choice(
+            "attribute-" + name,
+            box,
+            chosen ->
+                set.accept(
+                    chosen.equals(unset)
+                        ? Optional.empty()
+                        : Optional.of(AttributeText.parse(type, chosen)))));
   }
 
   /** The one tensor attribute that is always a single number. */

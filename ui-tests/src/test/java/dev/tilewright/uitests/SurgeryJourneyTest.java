@@ -1,0 +1,82 @@
+package dev.tilewright.uitests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.NdArray;
+import java.util.concurrent.TimeoutException;
+import javafx.scene.input.KeyCode;
+import org.junit.jupiter.api.Test;
+
+/** Whole-model edits, and the search for the layer at fault. */
+class SurgeryJourneyTest extends Journey {
+  @Test
+  void theOperatorThatOverflowsInHalfPrecisionIsFound() {
+    ModelBuilder b = new ModelBuilder(17);
+    String big =
+        b.node(
+                "Mul",
+                b.op("Relu", b.input("x", ElementType.FLOAT32, 4, 8)),
+                b.constant(NdArray.scalar(ElementType.FLOAT32, 1000)))
+            .output("big");
+    b.output(b.op("Tanh", b.op("Sqrt", b.node("Mul", big, big).named("culprit").output("square"))));
+    open(b.build(), "overflow.onnx");
+    command("Compare tensors");
+    keys(KeyCode.ENTER);
+    awaitText("#compare-verdict", "The first tensor that diverges is 'square'");
+    awaitText("#compare-caption", "float32[4, 8] against float16[4, 8]");
+    settle();
+    assertThat(read(() -> editor().graph().selectedNodes()))
+        .extracting(Node::name)
+        .containsExactly("culprit");
+    assertThat(texts("#compare-values .table-cell")).contains("Infinity");
+    assertThat(texts(".legend > .label")).contains("Error", "infinite");
+
+    click(op("Relu"));
+    awaitText("#compare-caption", "Relu:0: float32");
+  }
+
+  @Test
+  void anExpandedOperatorIsFusedAgainAndEveryMatchReplaced() {
+    ModelBuilder b = new ModelBuilder(20);
+    b.output(b.op("Gelu", b.op("Gelu", b.input("x", ElementType.FLOAT32, 4))));
+    open(b.build(), "gelu.onnx");
+    command("Convert to another opset");
+    choose("#form-opset", "13");
+    awaitText("#edit-preview", "2\u00A0Erf");
+    assertThat(operators()).containsExactly("Gelu", "Gelu");
+    click("Convert");
+    command("Fuse operators");
+    awaitText("#edit-preview", "Left 2 × Gelu, which needs opset 20");
+    click("#form-opset");
+    awaitText("#edit-preview", "Fused 2 × Gelu");
+    click("Fuse");
+
+    click(op("Gelu"));
+    command("Replace every match");
+    choose("#form-with", "Relu");
+    awaitText("#edit-preview", "Replaced 2 places");
+    click("Replace");
+    assertThat(operators()).containsExactly("Relu", "Relu");
+    keys(KeyCode.CONTROL, KeyCode.Z);
+    assertThat(operators()).containsExactly("Gelu", "Gelu");
+  }
+
+  @Test
+  void nodesArePastedIntoAnotherWindow() throws TimeoutException {
+    Model source = Models.stack(1);
+    open(source, "stack.onnx");
+    click(op("MatMul"));
+    keys(KeyCode.CONTROL, KeyCode.C);
+    interact(workbench::quit);
+    openWindow();
+    click("#welcome-new");
+    keys(KeyCode.CONTROL, KeyCode.V);
+    assertThat(operators()).containsExactly("MatMul");
+    assertThat(model().graph().initializers())
+        .containsExactly(source.graph().initializer("w0").orElseThrow());
+  }
+}
