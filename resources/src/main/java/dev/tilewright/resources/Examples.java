@@ -79,7 +79,8 @@ public final class Examples {
     String sizes = "target = \"toy\"\ndims.batch = 1\ndims.tokens = 1\ndims.past = 255\n";
     String carried =
         sizes
-            + "carriedState.\"past_key_values.*\" = \"present.*\"\nipus = 4\nvirtualGraphMode = \"Auto\"\n";
+            + "carriedState.\"past_key_values.*\" = \"present.*\"\nipus = 4\nvirtualGraphMode = \"Auto\"\n"
+            + "enableOutlining = false\n";
     return new Example(
             "decoder",
             "A language model with a cache, too large for one small IPU.",

@@ -5,6 +5,7 @@ import dev.tilewright.app.window.dialog.FileDialogs;
 import dev.tilewright.app.window.document.UserState;
 import dev.tilewright.app.window.shell.Colouring;
 import dev.tilewright.app.window.shell.Editor;
+import dev.tilewright.app.window.shell.StateBanner;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Diagram;
@@ -18,9 +19,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javafx.application.Platform;
+import javafx.scene.control.Label;
 import javafx.scene.control.ToggleButton;
 import javafx.scene.image.WritableImage;
 import javafx.scene.input.KeyCode;
@@ -55,6 +58,7 @@ public final class Screenshots {
     try {
       shots.lesson();
       shots.tutorial();
+      shots.decoder();
       shots.overview(
           args.length > 1 ? List.of(args).subList(1, args.length) : List.of("example:transformer"));
     } finally {
@@ -115,6 +119,18 @@ public final class Screenshots {
     act(() -> workbench.commands().named("Pipelining").run());
     showTab("Timeline");
     take("pipeline");
+  }
+
+  private void decoder() throws IOException, InterruptedException {
+    open(List.of("example:decoder"));
+    act(() -> workbench.commands().named(StateBanner.SIZE).run());
+    watch.until(
+        () -> {},
+        () ->
+            Optional.ofNullable(stage.getScene().lookup("#decoder-status"))
+                .filter(status -> ((Label) status).getText().endsWith("estimated."))
+                .isPresent());
+    take("decoder");
   }
 
   private void overview(List<String> model) throws IOException, InterruptedException {

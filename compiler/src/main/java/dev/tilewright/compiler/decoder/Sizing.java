@@ -113,8 +113,11 @@ public record Sizing(
             .map(point -> point.arrangement() + ": " + point.speed())
             .orElse("no arrangement of up to " + Sizer.MOST_IPUS + " IPUs fits"));
     facts.put(
-        "On " + chosen.arrangement(),
-        chosen.speed() + (chosen.fits() ? ", " + Units.seconds(step(chosen)) + " a step" : ""));
+        "Decoding",
+        chosen.speed()
+            + (chosen.fits() ? ", " + Units.seconds(step(chosen)) + " a step," : "")
+            + " on "
+            + chosen.arrangement());
     facts.put(
         "First token",
         firstToken
@@ -151,7 +154,7 @@ public record Sizing(
                 Units.percent(cycles.io(), cycles.total())));
     if (!alternatives.isEmpty()) {
       facts.put(
-          "Tensor parallelism",
+          "Tensor-parallel by",
           alternatives.stream()
               .map(point -> point.tensorParallel() + ": " + point.speed())
               .collect(Collectors.joining("; ")));

@@ -275,6 +275,17 @@ class OpsetRulesTest {
     keepsItsResults(b.build());
   }
 
+  @Test
+  void bytesArePooledAsFloats() {
+    var b = new ModelBuilder(19);
+    String bytes =
+        b.node("Cast", b.node("Abs", x(b, 1, 2, 6, 6)).output())
+            .set("to", ElementType.UINT8.onnxCode())
+            .output();
+    b.output(b.node("MaxPool", bytes).setInts("kernel_shape", 2, 2).output());
+    keepsItsResults(b.build());
+  }
+
   @ParameterizedTest
   @CsvSource({"linear, zeros, 0", "linear, border, 1", "nearest, zeros, 1", "nearest, border, 0"})
   void gridSampleKeepsItsResults(String mode, String padding, int corners) {

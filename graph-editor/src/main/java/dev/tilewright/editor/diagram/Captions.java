@@ -26,7 +26,11 @@ public final class Captions {
     return switch (type) {
       case TensorType tensor when !tensor.hasRank() -> "";
       case TensorType tensor when tensor.rank() == 0 -> "scalar";
-      case TensorType tensor -> tensor.dims().stream().map(Dim::toString).collect(joining("×"));
+      case TensorType tensor ->
+          tensor.dims().stream()
+              .map(Dim::toString)
+              .map(size -> size.contains("+") ? "(" + size + ")" : size)
+              .collect(joining("×"));
       case ValueType.SequenceOf _ -> "sequence";
       case ValueType.OptionalOf _ -> "optional";
       case ValueType.Unknown _ -> "";

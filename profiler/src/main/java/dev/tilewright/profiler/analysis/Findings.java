@@ -184,12 +184,14 @@ public final class Findings {
             .toList();
     if (busy[order.getFirst()] < WELL_USED * total) {
       add(
-          "IPU %s works for only %s of the run; the busiest, IPU %s, for %s."
-              .formatted(
-                  order.getFirst(),
-                  Units.percent(busy[order.getFirst()], total),
-                  order.getLast(),
-                  Units.percent(busy[order.getLast()], total)),
+          busy[order.getFirst()] == busy[order.getLast()]
+              ? "Each IPU works for only " + Units.percent(busy[0], total) + " of the run."
+              : "IPU %s works for only %s of the run; the busiest, IPU %s, for %s."
+                  .formatted(
+                      order.getFirst(),
+                      Units.percent(busy[order.getFirst()], total),
+                      order.getLast(),
+                      Units.percent(busy[order.getLast()], total)),
           Lead.Page.TIMELINE);
     }
   }

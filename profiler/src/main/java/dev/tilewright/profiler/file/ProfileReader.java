@@ -250,7 +250,7 @@ final class ProfileReader {
         json.get("type").text(),
         json.get("pass").oneOf(Pass.values(), Vocabulary::of),
         json.get("ipu").index(run.ipus()),
-        json.get("replica").index(run.replicas()),
+        json.get("replica").index(run.ipus()),
         optional(json, "phase"),
         optional(json, "stage"),
         cycles(json.get("cycles")),

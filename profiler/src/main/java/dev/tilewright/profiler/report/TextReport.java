@@ -163,7 +163,7 @@ public final class TextReport {
       TileRuns bytes = profile.memory().ipus().get(ipu).bytes();
       table.add(
           String.valueOf(ipu),
-          Units.exact(cycles[ipu]),
+          Units.exact(cycles[profile.representative(ipu)]),
           Units.bytes(bytes.max()),
           Units.bytes(bytes.sum()));
     }

@@ -3,13 +3,15 @@ package dev.tilewright.app.window.decoder;
 import dev.tilewright.compiler.decoder.Sizing;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
-import dev.tilewright.profiler.chart.RoundLogAxis;
 import java.awt.geom.Ellipse2D;
+import java.text.NumberFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jfree.chart.axis.LogAxis;
 import org.jfree.chart.axis.NumberAxis;
 import org.jfree.chart.plot.XYPlot;
 import org.jfree.chart.renderer.xy.XYLineAndShapeRenderer;
@@ -48,11 +50,15 @@ final class DecoderPlots {
         });
     return lines.isEmpty()
         ? Optional.empty()
-        : Optional.of(
-            new XYPlot(
-                data,
-                new RoundLogAxis("context, tokens"),
-                new NumberAxis("tokens a second"),
-                renderer));
+        : Optional.of(new XYPlot(data, contextAxis(), new NumberAxis("tokens a second"), renderer));
+  }
+
+  private static LogAxis contextAxis() {
+    var axis = new LogAxis("context, tokens");
+    axis.setBase(2);
+    axis.setStandardTickUnits(NumberAxis.createIntegerTickUnits());
+    axis.setNumberFormatOverride(NumberFormat.getIntegerInstance(Locale.ROOT));
+    axis.setMinorTickMarksVisible(false);
+    return axis;
   }
 }

@@ -69,14 +69,12 @@ public enum Colouring {
               colours);
       case SPLIT -> {
         Set<NodeId> split = profile == null ? Set.of() : SplitNodes.in(profile);
-        yield new Overlay.Heat(
-            "IPUs that share the work" + source,
-            figures(
-                ops,
-                op -> op.id().filter(split::contains).isPresent() ? (double) group : 1,
-                Math::max),
-            false,
-            Units::count);
+        yield new Overlay.Numbered(
+            "Split",
+            Annotations::tensorParallel,
+            numbers(
+                ops, op -> OptionalInt.of(op.id().filter(split::contains).isPresent() ? group : 1)),
+            number -> colours.applyAsInt(number > 1 ? 1 : 0));
       }
       case PHASE ->
           new Overlay.Numbered(

@@ -2,6 +2,7 @@ package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Window;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -24,11 +25,15 @@ final class PoolRule {
     if (r.writes(1)) {
       throw new Unsupported("PopART's MaxPool does not return indices");
     }
-    return new PoolRule(r).pool();
+    // Opset 11 pools only floats, which hold every byte exactly.
+    Operand x = r.input(0);
+    return x.type().isFloat()
+        ? new PoolRule(r).pool(x)
+        : r.cast(new PoolRule(r).pool(r.cast(x, ElementType.FLOAT32)), x.type());
   }
 
-  private Operand pool() {
-    Operand x = r.input(0);
+  private Operand pool(Operand input) {
+    Operand x = input;
     List<Window.Axis> axes = Window.pool(r.attributes(), x.shape()).axes();
     int rank = axes.size();
     long[] strides = new long[rank];

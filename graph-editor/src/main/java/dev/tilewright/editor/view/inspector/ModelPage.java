@@ -14,15 +14,18 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.report.Units;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javafx.scene.layout.VBox;
 import org.kordamp.ikonli.feather.Feather;
 
 /** The inspector's page when nothing is selected: the model's figures, interface and metadata. */
 final class ModelPage {
+  private static final int SHORTEST_SERIES = 8;
   private static final int MOST_LISTED = 16;
 
   private ModelPage() {}
@@ -87,16 +90,20 @@ final class ModelPage {
       Context context, String heading, List<ValueInfo> values, Function<String, Part> part) {
     Page page = context.page();
     page.section(heading);
-    for (ValueInfo value : values.subList(0, Math.min(values.size(), MOST_LISTED))) {
+    List<List<ValueInfo>> rows = rows(values);
+    for (List<ValueInfo> row : rows.subList(0, Math.min(rows.size(), MOST_LISTED))) {
+      ValueInfo value = row.getFirst();
+      String more =
+          row.size() == 1 ? "" : ", and " + (row.size() - 1) + " more to " + row.getLast().name();
       page.add(
           new VBox(
               context.link(value.name(), part.apply(value.name())),
-              Page.wrapping(Captions.type(value.type()), Styles.TEXT_MUTED)));
+              Page.wrapping(Captions.type(value.type()) + more, Styles.TEXT_MUTED)));
     }
     page.note(
         values.isEmpty()
             ? "None"
-            : values.size() > MOST_LISTED ? "and " + (values.size() - MOST_LISTED) + " more" : "");
+            : rows.size() > MOST_LISTED ? "and " + (rows.size() - MOST_LISTED) + " more" : "");
   }
 
   private static void addMetadata(Context context) {
@@ -143,5 +150,24 @@ final class ModelPage {
                           text.substring(0, equals).strip(),
                           Optional.of(text.substring(equals + 1).strip())));
             }));
+  }
+
+  /** A long series whose members differ only in a number, as a cache's do, takes one row. */
+  private static List<List<ValueInfo>> rows(List<ValueInfo> values) {
+    Function<ValueInfo, List<String>> kind =
+        value -> List.of(value.name().replaceAll("\\d+", "0"), Captions.type(value.type()));
+    Map<List<String>, List<ValueInfo>> series =
+        values.stream().collect(Collectors.groupingBy(kind));
+    return values.stream()
+        .<List<ValueInfo>>mapMulti(
+            (value, rows) -> {
+              List<ValueInfo> alike = series.getOrDefault(kind.apply(value), List.of());
+              if (alike.size() < SHORTEST_SERIES) {
+                rows.accept(List.of(value));
+              } else if (alike.getFirst().equals(value)) {
+                rows.accept(alike);
+              }
+            })
+        .toList();
   }
 }
