@@ -54,7 +54,8 @@ public final class Examples {
           fourIpus(),
           phaseOverlap(),
           batchOverlap(),
-          decoder());
+          decoder(),
+          bert());
 
   private Examples() {}
 
@@ -88,6 +89,47 @@ public final class Examples {
             sizes)
         .withVariant("sharded", carried)
         .withVariant("tensor-parallel", carried + "tensorParallel = 4\n");
+  }
+
+  /** The variant has the settings that Graphcore published for a Bow Pod16. */
+  private static Example bert() {
+    String plain =
+        """
+      target = "bow"
+      dims.batch = 32
+      loss = "loss"
+      optimizer.type = "Adam"
+      optimizer.mode = "LambNoBias"
+      optimizer.defaultWeightDecay = 0.01
+      enableGradientAccumulation = true
+      accumulationFactor = 512
+      accumulationAndReplicationReductionType = "Mean"
+      enableReplicatedGraphs = true
+      replicatedGraphCount = 4
+      virtualGraphMode = "Manual"
+      enablePipelining = true
+      subgraphCopyingStrategy = "JustInTime"
+      outlineThreshold = 10.0
+      patterns.TiedGather = "true"
+      patterns.TiedGatherAccumulate = "true"
+      accumulateOuterFragmentSettings.schedule = "OverlapMemoryOptimized"
+      accumulateOuterFragmentSettings.excludedVirtualGraphs = [0]
+      scheduleNonWeightUpdateGradientConsumersEarly = true
+      """;
+    String fitted =
+        plain
+            + """
+      autoRecomputation = "Pipeline"
+      partialsType = "half"
+      optimizerStateTensorLocationSettings.location.storage = "OffChip"
+      optimizerStateTensorLocationSettings.location.replicatedTensorSharding = "On"
+      """;
+    return new Example(
+            "bert",
+            "BERT-base in training, pipelined over four IPUs. It has no weights.",
+            Bert::pretraining,
+            fitted)
+        .withVariant("too-big", plain);
   }
 
   private static Example fourIpus() {

@@ -18,7 +18,8 @@ public final class LessonTexts {
           "4-pipelining",
           "5-phases",
           "6-recomputation",
-          "7-decoding");
+          "7-decoding",
+          "8-bert");
 
   private LessonTexts() {}
 

@@ -48,6 +48,7 @@ import picocli.CommandLine.ScopeType;
       FixesCommand.class,
       TuneCommand.class,
       DecoderCommand.class,
+      LessonCommand.class,
       DevicesCommand.class,
       CompletionCommand.class,
     })

@@ -2,14 +2,20 @@ package dev.tilewright.app.window.dialog;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javafx.geometry.Insets;
+import javafx.scene.control.Hyperlink;
 import javafx.scene.control.Label;
 import javafx.scene.control.Tooltip;
+import javafx.scene.image.ImageView;
 import javafx.scene.layout.GridPane;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
@@ -31,14 +37,31 @@ import org.commonmark.node.OrderedList;
 import org.commonmark.node.SoftLineBreak;
 import org.commonmark.node.StrongEmphasis;
 import org.commonmark.parser.Parser;
+import org.commonmark.renderer.text.TextContentRenderer;
+import org.jspecify.annotations.Nullable;
 
-/** Markdown as text, lists and tables. Pictures are left out, and links are plain text. */
+/** Markdown as text, lists and tables, and with {@link Targets} its pictures and links. */
 public final class MarkdownPane extends VBox {
+  /** What the addresses in a text stand for. */
+  public interface Targets {
+    /** The picture's file, if there is one. */
+    Optional<Path> picture(String address);
+
+    void follow(String address);
+  }
+
+  private final @Nullable Targets targets;
   private final Map<String, String> terms;
   private final Map<String, String> termsUsed = new LinkedHashMap<>();
 
   /** An emphasised word that is among the terms shows its meaning on hover. */
   public MarkdownPane(List<String> lines, Map<String, String> terms) {
+    this(lines, terms, null);
+  }
+
+  /** Without targets, pictures are left out and links are plain text. */
+  public MarkdownPane(List<String> lines, Map<String, String> terms, @Nullable Targets targets) {
+    this.targets = targets;
     this.terms = terms;
     getStyleClass().add("manual");
     Parser parser = Parser.builder().extensions(List.of(TablesExtension.create())).build();
@@ -127,10 +150,55 @@ public final class MarkdownPane extends VBox {
             when inline.getFirstChild() instanceof org.commonmark.node.Text word
                 && terms.containsKey(word.getLiteral()) ->
             addTerm(flow, word.getLiteral());
-        case Image _ -> {}
+        case Image picture -> addPicture(flow, picture);
+        case org.commonmark.node.Link link when targets != null -> addLink(flow, link, targets);
         default -> addRuns(flow, inline, style);
       }
     }
+  }
+
+  private static String plainText(Node parent) {
+    return new TextContentRenderer.Builder().build().render(parent);
+  }
+
+  private static String wordsIn(Node parent) {
+    return children(parent).stream().map(MarkdownPane::plainText).collect(Collectors.joining());
+  }
+
+  private static void addLink(TextFlow flow, org.commonmark.node.Link link, Targets targets) {
+    var control = new Hyperlink(wordsIn(link));
+    control.setMnemonicParsing(false);
+    control.setPadding(Insets.EMPTY);
+    control.setTooltip(new Tooltip(link.getDestination()));
+    control.setOnAction(_ -> targets.follow(link.getDestination()));
+    flow.getChildren().add(control);
+  }
+
+  private void addPicture(TextFlow flow, Image picture) {
+    if (targets == null) {
+      return;
+    }
+    Optional<javafx.scene.image.Image> loaded =
+        targets
+            .picture(picture.getDestination())
+            .map(file -> new javafx.scene.image.Image(file.toUri().toString()))
+            .filter(image -> !image.isError());
+    if (loaded.isEmpty()) {
+      addRun(
+          flow,
+          "[The picture " + picture.getDestination() + " is not a PNG, JPEG or GIF file here.]",
+          "code");
+      return;
+    }
+    var view = new ImageView(loaded.get());
+    view.setPreserveRatio(true);
+    view.setAccessibleText(wordsIn(picture));
+    view.fitWidthProperty()
+        .bind(
+            flow.widthProperty()
+                .map(width -> Math.clamp(width.doubleValue() - 2, 1, loaded.get().getWidth())));
+    flow.setMinWidth(0);
+    flow.getChildren().add(view);
   }
 
   private static void addRun(TextFlow flow, String text, String style) {

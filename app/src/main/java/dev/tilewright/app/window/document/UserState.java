@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -96,6 +97,19 @@ public final class UserState {
     for (int i = 0; i < files.size(); i++) {
       values.setProperty("recent." + i, files.get(i).toString());
     }
+    write();
+  }
+
+  /** The folder of lessons that was opened last, if it is still there. */
+  public Optional<Path> lessonFolder() {
+    return Optional.ofNullable(values.getProperty("lessons"))
+        .map(File::new)
+        .filter(File::isDirectory)
+        .map(File::toPath);
+  }
+
+  public void setLessonFolder(Path lessons) {
+    values.setProperty("lessons", lessons.toAbsolutePath().normalize().toString());
     write();
   }
 

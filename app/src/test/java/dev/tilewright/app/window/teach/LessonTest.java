@@ -1,32 +1,25 @@
 package dev.tilewright.app.window.teach;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tilewright.app.lesson.Figure;
+import dev.tilewright.app.lesson.Lesson;
+import dev.tilewright.app.lesson.LessonProof;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.compiler.Compilation;
 import dev.tilewright.compiler.Compiler;
-import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.tile.Range;
 import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
-import dev.tilewright.onnx.io.ModelWriter;
-import dev.tilewright.onnx.model.Annotations;
-import dev.tilewright.resources.Examples;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LessonTest {
-  @TempDir Path folder;
 
   private static Snapshot set(Snapshot snapshot, String key, String value) {
     return snapshot.withSettings(snapshot.settings().with(key, value));
@@ -39,41 +32,17 @@ class LessonTest {
             .apply(snapshot.model()));
   }
 
-  private static Snapshot layerPerIpu(Snapshot snapshot) {
-    return snapshot.withModel(
-        snapshot
-            .model()
-            .mapGraphs(
-                graph ->
-                    graph.mapNodes(
-                        node ->
-                            node.withAttributes(
-                                node.attributes()
-                                    .with(
-                                        Annotations.IPU,
-                                        Long.parseLong(node.name().substring(5, 6)))))));
-  }
-
-  /** A try that is not good enough, and then the solution. */
-  private static List<Snapshot> attempts(int lesson, Snapshot start) {
+  /** A try that a student may well make, and that is not good enough. */
+  private static Snapshot nearMiss(int lesson, Snapshot start) {
     return switch (lesson) {
-      case 0 -> List.of(set(start, "tilesPerIpu", "7"), set(start, "tilesPerIpu", "16"));
-      case 1 -> List.of(proportion(start, 0.02), proportion(start, 0.05));
-      case 2 -> List.of(set(start, "tilesPerIpu", "16"), layerPerIpu(start));
-      case 3 ->
-          List.of(
-              set(start, "enablePipelining", "true"),
-              set(set(start, "enablePipelining", "true"), "batchesPerStep", "16"));
-      case 4 ->
-          List.of(
-              set(start, "executionPhaseSettings.schedule", "Batch"),
-              set(start, "executionPhaseSettings.schedule", "BatchClusteredIO"));
-      case 6 ->
-          List.of(
-              set(start, "dims.batch", "8"),
-              set(set(start, "dims.batch", "8"), "dims.past", "127"));
-      default ->
-          List.of(set(start, "dims.batch", "64"), set(start, "autoRecomputation", "Standard"));
+      case 0 -> set(start, "tilesPerIpu", "7");
+      case 1 -> proportion(start, 0.02);
+      case 2 -> set(start, "tilesPerIpu", "16");
+      case 3 -> set(start, "enablePipelining", "true");
+      case 4 -> set(start, "executionPhaseSettings.schedule", "Batch");
+      case 5 -> set(start, "dims.batch", "64");
+      case 6 -> set(start, "dims.batch", "8");
+      default -> set(start, "dims.batch", "4");
     };
   }
 
@@ -82,40 +51,20 @@ class LessonTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6})
-  void onlyTheSolutionPassesALesson(int index) throws IOException {
+  @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6, 7})
+  void aNearMissDoesNotPassALesson(int index) throws IOException {
     Lesson lesson = Lesson.bundled().get(index);
     Snapshot start = lesson.start().snapshot();
-    Profile first = compile(start).profile();
 
-    Stream<Boolean> passes =
-        Stream.concat(Stream.of(start), attempts(index, start).stream())
-            .map(snapshot -> compile(snapshot).profile())
-            .map(
-                profile -> lesson.checks().stream().allMatch(check -> check.holds(profile, first)));
+    Figure.Source tried = new Figure.Source(compile(nearMiss(index, start)).profile());
 
-    assertThat(passes).containsExactly(false, false, true);
+    assertThat(lesson.isSolved(tried, LessonProof.startOf(lesson, start))).isFalse();
     assertThat(
             Pattern.compile("(?<!\\*)\\*([\\w ]+)\\*(?!\\*)")
                 .matcher(String.join(" ", lesson.text()))
                 .results())
         .isNotEmpty()
         .allMatch(term -> lesson.terms().containsKey(term.group(1)));
-  }
-
-  @Test
-  void aTeachersFolderHasItsOwnModelsAndAFaultNamesItsFile() throws IOException {
-    ModelWriter.write(Examples.named("matmul").orElseThrow().model(), folder.resolve("own.onnx"));
-    String text =
-        "\uFEFF---\r\ntitle: Mine\r\nmodel: own.onnx\r\ntask: Fit\r\ncheck: FITS = 1\r\n---\r\nText";
-    Files.writeString(folder.resolve("a.md"), text);
-    Files.writeString(folder.resolve("README.md"), "# Not a lesson");
-
-    assertThat(Lesson.in(folder)).hasSize(1);
-    assertThat(Lesson.in(folder).getFirst().start().origin().file()).isEmpty();
-
-    Files.writeString(folder.resolve("b.md"), text.replace("FITS", "speed"));
-    assertThatThrownBy(() -> Lesson.in(folder)).hasMessageContainingAll("b.md", "speed", "cycles");
   }
 
   @Test

@@ -1,21 +1,25 @@
-package dev.tilewright.app.window.teach;
+package dev.tilewright.app.lesson;
 
 import dev.tilewright.app.window.document.ModelFiles;
 import dev.tilewright.app.window.document.Origin;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.onnx.edit.Edit;
+import dev.tilewright.onnx.edit.EditScript;
+import dev.tilewright.onnx.io.TextFiles;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.resources.Examples;
 import dev.tilewright.resources.LessonTexts;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -24,10 +28,11 @@ import java.util.stream.Stream;
 /**
  * A lesson: Markdown under a header of {@code key: value} lines. docs/teaching.md has the keys.
  *
- * @param folder what the name of the model's file is relative to
+ * @param file absent for a bundled lesson; what it names is relative to its folder
  */
-record Lesson(List<Entry> header, List<String> text, Path folder) {
-  private static final String FENCE = "---";
+public record Lesson(List<Entry> header, List<String> text, Optional<Path> file) {
+  static final String FENCE = "---";
+  private static final List<String> OF_THE_START = List.of("model", "variant", "set", "clear");
   private static final Set<String> KEYS =
       Set.of(
           "version",
@@ -44,48 +49,41 @@ record Lesson(List<Entry> header, List<String> text, Path folder) {
           "task",
           "control",
           "check",
-          "term");
+          "term",
+          "measured",
+          "solution",
+          "solution-edit");
 
-  record Entry(String key, String value) {}
+  /** One line of the header, or one {@code KEY = VALUE} within a line. */
+  public record Entry(String key, String value) {}
 
-  static List<Lesson> bundled() {
-    return LessonTexts.all().stream().map(text -> parse(text, Path.of(""))).toList();
+  public static List<Lesson> bundled() {
+    return LessonTexts.all().stream().map(text -> parse(text, Optional.empty())).toList();
   }
 
-  /** The lessons in a folder, by file name. Markdown files with no header are not lessons. */
-  static List<Lesson> in(Path folder) throws IOException {
-    var lessons = new ArrayList<Lesson>();
-    try (Stream<Path> files = Files.list(folder)) {
-      for (Path file : files.filter(one -> one.toString().endsWith(".md")).sorted().toList()) {
-        String text = Files.readString(file).replace("\uFEFF", "");
-        try {
-          if (text.startsWith(FENCE)) {
-            lessons.add(parse(text, folder));
-          }
-        } catch (IllegalArgumentException | SettingsException e) {
-          throw new IllegalArgumentException(file.getFileName() + ": " + e.getMessage(), e);
-        }
-      }
+  /** Reads a lesson, or says what is wrong with it in an {@link IllegalArgumentException}. */
+  public static Lesson read(Path file) {
+    try {
+      return parse(TextFiles.read(file), Optional.of(file));
+    } catch (IOException | SettingsException | ModelException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
     }
-    if (lessons.isEmpty()) {
-      throw new IllegalArgumentException("No Markdown file there starts with a lesson's header.");
-    }
-    return lessons;
   }
 
-  static Lesson parse(String markdown, Path folder) {
-    List<String> lines = markdown.lines().map(String::stripTrailing).toList();
-    int end = lines.subList(1, lines.size()).indexOf(FENCE) + 1;
-    if (end == 0) {
-      throw new IllegalArgumentException(
-          "The header must stand between two lines of " + FENCE + ".");
-    }
+  static Lesson parse(String markdown, Optional<Path> file) {
+    List<String> lines = markdown.strip().lines().map(String::stripTrailing).toList();
+    int end =
+        lines.isEmpty() || !lines.getFirst().equals(FENCE)
+            ? 0
+            : lines.subList(1, lines.size()).indexOf(FENCE) + 1;
+    demand(end > 0, "The header must stand between two lines of " + FENCE + ".");
     List<Entry> header =
         lines.subList(1, end).stream()
-            .filter(line -> !line.isBlank())
+            .filter(line -> !line.isBlank() && !line.strip().startsWith("#"))
             .map(line -> split(line, ':'))
+            .map(entry -> new Entry(entry.key().toLowerCase(Locale.ROOT), entry.value()))
             .toList();
-    var lesson = new Lesson(header, lines.subList(end + 1, lines.size()), folder);
+    var lesson = new Lesson(header, lines.subList(end + 1, lines.size()), file);
     lesson.validate();
     return lesson;
   }
@@ -95,16 +93,28 @@ record Lesson(List<Entry> header, List<String> text, Path folder) {
   }
 
   /** The first value of a key, or the empty string. */
-  String one(String key) {
+  public String one(String key) {
     return all(key).stream().findFirst().orElse("");
   }
 
-  List<Check> checks() {
+  public List<Question> questions() {
+    return Question.in(header);
+  }
+
+  public List<Check> checks() {
     return all("check").stream().map(Check::parse).toList();
   }
 
+  public List<Measurement> measurements() {
+    return all("measured").stream().map(Measurement::parse).toList();
+  }
+
+  public boolean isSolved(Figure.Source now, Figure.Source start) {
+    return checks().stream().allMatch(check -> check.holds(now, start));
+  }
+
   /** The settings that the panel offers, each with its choices. */
-  Map<String, List<String>> controls() {
+  public Map<String, List<String>> controls() {
     var controls = new LinkedHashMap<String, List<String>>();
     pairs(all("control").stream())
         .forEach(entry -> controls.put(entry.key(), List.of(entry.value().split("\\s*,\\s*"))));
@@ -112,21 +122,33 @@ record Lesson(List<Entry> header, List<String> text, Path folder) {
   }
 
   /** The meanings of terms, whatever their letter case: the bundled ones and the lesson's own. */
-  Map<String, String> terms() {
+  public Map<String, String> terms() {
     var terms = new TreeMap<String, String>(String.CASE_INSENSITIVE_ORDER);
     pairs(Stream.concat(LessonTexts.terms().stream(), all("term").stream()))
         .forEach(entry -> terms.put(entry.key(), entry.value()));
     return terms;
   }
 
+  /** A file that the lesson names. */
+  public Path resolve(String name) {
+    return file.map(own -> own.toAbsolutePath().resolveSibling(name))
+        .orElse(Path.of(name))
+        .normalize();
+  }
+
+  /** Whether another version of the lesson gives the student the same model and settings. */
+  public boolean startsAs(Lesson other) {
+    return OF_THE_START.stream().allMatch(key -> all(key).equals(other.all(key)));
+  }
+
   /**
    * The state that the student starts from. It has no file, so saving leaves the teacher's alone.
    */
-  ModelFiles.Opened start() throws IOException {
+  public ModelFiles.Opened start() throws IOException {
     String name = one("model");
     ModelFiles.Opened opened =
         ModelFiles.open(
-            name.startsWith(Examples.PREFIX) ? name : folder.resolve(name).toString(), List.of());
+            name.startsWith(Examples.PREFIX) ? name : resolve(name).toString(), List.of());
     Settings base =
         all("variant").isEmpty()
             ? Settings.DEFAULTS
@@ -150,13 +172,33 @@ record Lesson(List<Entry> header, List<String> text, Path folder) {
     }
     return new ModelFiles.Opened(
         Origin.unsaved(opened.origin().name()),
-        Snapshot.of(model).withSettings(settings(base)),
+        Snapshot.of(model).withSettings(applied("set", base)),
         opened.warnings());
   }
 
-  private Settings settings(Settings base) {
+  /** The start with the lesson's own solution applied, if it carries one. */
+  Optional<Snapshot> solution(Snapshot start) {
+    if (all("solution").isEmpty() && all("solution-edit").isEmpty()) {
+      return Optional.empty();
+    }
+    List<Edit> edits =
+        all("solution-edit").stream()
+            .flatMap(
+                edit ->
+                    (edit.startsWith("{")
+                            ? EditScript.parse("[" + edit + "]")
+                            : EditScript.read(resolve(edit)))
+                        .stream())
+            .toList();
+    return Optional.of(
+        start
+            .withModel(EditScript.apply(start.model(), edits))
+            .withSettings(applied("solution", start.settings())));
+  }
+
+  private Settings applied(String key, Settings base) {
     Settings settings = base;
-    for (Entry entry : pairs(all("set").stream())) {
+    for (Entry entry : pairs(all(key).stream())) {
       settings = settings.with(entry.key(), entry.value());
     }
     return settings;
@@ -173,13 +215,11 @@ record Lesson(List<Entry> header, List<String> text, Path folder) {
                 "'" + entry.key() + "' is not one of the keys " + new TreeSet<>(KEYS) + "."));
     Stream.of("title", "model", "task", "check")
         .forEach(key -> demand(!one(key).isEmpty(), "The header lacks '" + key + "'."));
-    demand(
-        all("question").size() == all("correct").size(),
-        "A question needs exactly one 'correct' answer.");
     demand(List.of("", "placement").contains(one("clear")), "Only 'placement' can be cleared.");
     demand(List.of("", "steps").contains(one("show")), "Only 'steps' can be shown.");
-    demand(!checks().isEmpty() && !terms().isEmpty(), "The lesson has no checks.");
-    Settings settings = settings(Settings.DEFAULTS);
+    // Each of these refuses what it cannot read.
+    var _ = List.of(checks(), questions(), measurements(), terms());
+    Settings settings = applied("solution", applied("set", Settings.DEFAULTS));
     controls().forEach((key, values) -> values.forEach(value -> settings.with(key, value)));
   }
 
