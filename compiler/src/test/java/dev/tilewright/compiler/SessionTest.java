@@ -19,6 +19,7 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -276,5 +277,30 @@ class SessionTest {
       assertThat(Thread.interrupted()).isTrue();
       assertThat(session.run(counting(4)).get("y").getDouble(0)).isEqualTo(20);
     }
+  }
+
+  @Test
+  void aProgramThatAlreadyUsesOnnxRuntimeCanRunAModel(@TempDir Path folder)
+      throws IOException, InterruptedException {
+    Path source =
+        Files.writeString(
+            folder.resolve("Host.java"),
+            """
+   void main() {
+     ai.onnxruntime.OrtEnvironment.getEnvironment();
+     var model = dev.tilewright.compiler.Fixtures.layers(1, 2, 4);
+     IO.println(dev.tilewright.compiler.Fixtures.run(model, "").keySet());
+   }
+   """);
+    Process host =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                source.toString())
+            .redirectErrorStream(true)
+            .start();
+    assertThat(host.inputReader(StandardCharsets.UTF_8).lines()).contains("[h0]");
+    assertThat(host.waitFor()).isZero();
   }
 }

@@ -3,30 +3,28 @@ package dev.tilewright.benchmarks.window;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Prints timings as the rows of a Markdown table, and remembers whether all met their goals. */
+/**
+ * Prints timings as the rows of a Markdown table, and remembers whether all kept to their budgets.
+ */
 final class Results {
   private boolean allMet = true;
 
   static void printHeader() {
-    System.out.println("| Work | First or slowest | Median | Goal |\n|---|--:|--:|--:|");
+    System.out.println("| Work | First or slowest | Median |\n|---|--:|--:|");
   }
 
   boolean allMet() {
     return allMet;
   }
 
-  /** Returns the median, which is what the goal applies to. */
-  double report(String work, double extreme, double[] times, double goal) {
+  /** Returns the median, which is what the budget applies to. */
+  double report(String work, double extreme, double[] times, double budget) {
     double median = Arrays.stream(times).sorted().toArray()[times.length / 2];
-    allMet &= median <= goal;
-    System.out.printf(
-        Locale.ROOT,
-        "| %s | %,.0f ms | %,.1f ms | %,.0f ms%s |%n",
-        work,
-        extreme,
-        median,
-        goal,
-        median <= goal ? "" : ", missed");
+    allMet &= median <= budget;
+    System.out.printf(Locale.ROOT, "| %s | %,.0f ms | %,.1f ms |%n", work, extreme, median);
+    if (median > budget) {
+      System.err.printf(Locale.ROOT, "%s is over its budget of %,.0f ms%n", work, budget);
+    }
     return median;
   }
 }

@@ -93,13 +93,13 @@ public final class WindowBenchmark {
     return file;
   }
 
-  private void open(String what, Path file, double goal) {
+  private void open(String what, Path file, double budget) {
     double[] times = new double[OPENINGS];
     for (int i = 0; i < OPENINGS; i++) {
       times[i] = open(file);
       close();
     }
-    results.report("Open " + what, times[0], times, goal);
+    results.report("Open " + what, times[0], times, budget);
   }
 
   private double open(Path file) {
@@ -132,7 +132,7 @@ public final class WindowBenchmark {
     close();
   }
 
-  private double pan(String what, Path file, double goal) {
+  private double pan(String what, Path file, double budget) {
     open(file);
     GraphCanvas canvas = settled().view().canvas();
     System.gc();
@@ -140,7 +140,7 @@ public final class WindowBenchmark {
     Arrays.setAll(times, _ -> watch.frame(() -> canvas.panBy(0, PAN_STEP)));
     close();
     return results.report(
-        "A panning frame at " + what, Arrays.stream(times).max().orElseThrow(), times, goal);
+        "A panning frame at " + what, Arrays.stream(times).max().orElseThrow(), times, budget);
   }
 
   private Editor settled() {

@@ -14,6 +14,7 @@ import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -80,6 +81,18 @@ class PopartSourceTest {
         .filteredOn(op -> op.node().equals("m1") && op.type().equals("RemoteLoad"))
         .extracting(op -> op.phase().orElseThrow())
         .containsExactly(0, 4);
+  }
+
+  /** popx/op/gatherx.cpp reinterprets the indices as unsigned. */
+  @Test
+  void indicesThatArriveAtRunTimeAreWrapped() {
+    var b = new ModelBuilder(11);
+    b.output(
+        b.node("Gather", b.randomWeight("table", 8, 4), b.input("i", ElementType.INT32, 3))
+            .output("y"));
+    assertThat(export(b.build(), "").model().graph().nodes())
+        .extracting(Node::opType)
+        .containsSubsequence("Less", "Where", "Gather");
   }
 
   /** op/lstm.cpp, op/gru.cpp, op/rnn.cpp and popx/op/rnnx.cpp. */

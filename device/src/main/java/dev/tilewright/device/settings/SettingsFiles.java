@@ -1,11 +1,13 @@
 package dev.tilewright.device.settings;
 
 import dev.tilewright.onnx.io.TextFiles;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Locale;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -56,7 +58,7 @@ public final class SettingsFiles {
    */
   public static Settings read(Path file) {
     try {
-      return Settings.fromToml(TextFiles.read(file));
+      return withTargetFound(Settings.fromToml(TextFiles.read(file)), file);
     } catch (NoSuchFileException e) {
       throw new SettingsException("the settings file " + file + " does not exist", e);
 
@@ -69,11 +71,30 @@ public final class SettingsFiles {
   public static void write(Path file, Settings settings) throws IOException {
     Path draft = file.resolveSibling("." + file.getFileName() + ".part");
     try {
-      Files.writeString(draft, settings.toToml());
+      Files.writeString(draft, withTargetBeside(settings, file).toToml());
       Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     } finally {
       Files.deleteIfExists(draft);
     }
+  }
+
+  /** A target file that is not in the working directory is looked for beside the settings. */
+  private static Settings withTargetFound(Settings settings, Path file) {
+    String target = settings.get(DeviceOptions.TARGET);
+    File beside = new File(file.toFile().getAbsoluteFile().getParentFile(), target);
+    return target.toLowerCase(Locale.ROOT).endsWith(EXTENSION)
+            && !new File(target).exists()
+            && beside.isFile()
+        ? settings.with(DeviceOptions.TARGET, beside.getPath())
+        : settings;
+  }
+
+  /** The inverse, so that a folder still works when it is moved. */
+  private static Settings withTargetBeside(Settings settings, Path file) {
+    File target = new File(settings.get(DeviceOptions.TARGET));
+    return file.toAbsolutePath().resolveSibling(target.getName()).toFile().equals(target)
+        ? settings.with(DeviceOptions.TARGET, target.getName())
+        : settings;
   }
 
   private static String stem(Path model) {

@@ -3,7 +3,10 @@ package dev.tilewright.device.target;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.SettingsFiles;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -107,5 +110,16 @@ class TargetFileTest {
       throws IOException {
     Path file = Files.writeString(home.resolve("slip.toml"), line);
     assertThatThrownBy(() -> TargetFile.resolve(file.toString())).hasMessageContaining(help);
+  }
+
+  @Test
+  void aTargetBesideItsSettingsIsFoundAndStaysRelative(@TempDir Path project) throws IOException {
+    Files.writeString(project.resolve("slow-chip.toml"), "clockHz = 1e9");
+    Path file = Files.writeString(project.resolve("net.toml"), "target = 'slow-chip.toml'");
+    Settings settings = SettingsFiles.read(file);
+    assertThat(TargetFile.resolve(settings.get(DeviceOptions.TARGET)).clockHz())
+        .isEqualTo(1_000_000_000);
+    SettingsFiles.write(file, settings);
+    assertThat(file).content().doesNotContain(project.toString()).contains("slow-chip.toml");
   }
 }

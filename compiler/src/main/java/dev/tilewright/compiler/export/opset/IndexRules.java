@@ -30,7 +30,9 @@ final class IndexRules {
                 List.of(r.input(0), r.longs(r.result(0).shape().dim(r.axis(-1))))));
   }
 
-  /** Indices that are computed are left alone: wrapping them would slow every embedding down. */
+  /**
+   * PopART reads the indices as unsigned (popx/op/gatherx.cpp), so negative ones are wrapped first.
+   */
   private static Operand gather(Rewrite r) {
     int axis = r.axis(0);
     Operand indices =
@@ -39,8 +41,8 @@ final class IndexRules {
         indices
             .value()
             .constant()
-            .filter(known -> LongStream.of(known.toLongs()).anyMatch(i -> i < 0))
-            .isPresent();
+            .map(known -> LongStream.of(known.toLongs()).anyMatch(i -> i < 0))
+            .orElse(indices.type().isSignedInteger());
     return r.op(
         "Gather",
         Attributes.EMPTY.with("axis", axis),
