@@ -3,13 +3,20 @@ package dev.tilewright.app.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.export.PopartExport;
+import dev.tilewright.device.poplar.PvaScript;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.report.PlainText;
 import dev.tilewright.onnx.report.Units;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
@@ -24,6 +31,8 @@ import picocli.CommandLine.Spec;
     name = "export",
     description = "Writes what real PopART needs, or the model without its annotations.")
 final class ExportCommand implements Runnable {
+  private static final int HEADER_BYTES = 400;
+
   @Parameters(paramLabel = "MODEL", description = "An ONNX file, or example:NAME.")
   String name = "";
 
@@ -76,7 +85,36 @@ final class ExportCommand implements Runnable {
       out.println("Ready for PopART: " + Units.counted(nodes, "node") + " at opset 11.");
     } else {
       PopartExport.requireOtherThan(Path.of(name), form.folder);
+      requireNoStrangers(form.folder);
       export.writeTo(form.folder).forEach(out::println);
+    }
+  }
+
+  /** An export replaces an earlier export, but not other files that happen to have its names. */
+  private static void requireNoStrangers(Path folder) {
+    boolean wasExport = mentionsTilewright(folder.resolve(PopartExport.RUN_SCRIPT));
+    for (String name :
+        List.of(PopartExport.MODEL_FILE, PopartExport.RUN_SCRIPT, PvaScript.FILE_NAME)) {
+      Path file = folder.resolve(name);
+      boolean isOurs = name.equals(PopartExport.MODEL_FILE) ? wasExport : mentionsTilewright(file);
+      if (Files.exists(file) && !isOurs) {
+        throw new CommandFailure(
+            "The export would replace "
+                + file
+                + ", which is not from an earlier export; choose another folder, or remove it");
+      }
+    }
+  }
+
+  private static boolean mentionsTilewright(Path script) {
+    if (!Files.isRegularFile(script)) {
+      return false;
+    }
+    try (InputStream in = Files.newInputStream(script)) {
+      return new String(in.readNBytes(HEADER_BYTES), StandardCharsets.ISO_8859_1)
+          .contains("Tilewright");
+    } catch (IOException e) {
+      throw ModelException.cannot("read", script, e);
     }
   }
 }

@@ -13,7 +13,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What a student hands in: their answers, and the settings and edits that they ended with. The file
- * is also an edit script, so {@code edit} replays it on the lesson's model.
+ * is also an edit script, so the edit command replays it on the lesson's model.
  *
  * @param answers the first answer that was given to each question, by its text
  */

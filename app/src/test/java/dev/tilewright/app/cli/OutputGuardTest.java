@@ -74,4 +74,16 @@ class OutputGuardTest {
     assertThat(run(closed, "inspect example:mlp")).isOne();
     assertThat(err.toString()).contains("standard output");
   }
+
+  @Test
+  void anExportReplacesOnlyAnEarlierExport() throws IOException {
+    assertThat(run(new StringWriter(), "export example:mlp --popart @out")).isZero();
+    assertThat(run(new StringWriter(), "export example:cnn --popart @out")).isZero();
+
+    Files.writeString(folder.resolve("model.onnx"), "somebody's model");
+
+    assertThat(run(new StringWriter(), "export example:mlp --popart @")).isOne();
+    assertThat(err.toString()).contains("model.onnx, which is not from an earlier export");
+    assertThat(folder.resolve("model.onnx")).hasContent("somebody's model");
+  }
 }

@@ -1,6 +1,6 @@
 package dev.tilewright.editor.diagram;
 
-import dev.tilewright.editor.text.Matches;
+import dev.tilewright.editor.text.NameRanking;
 import dev.tilewright.onnx.model.Node;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
@@ -17,7 +17,7 @@ public final class Search {
    * only if the node that makes or holds it does not match itself.
    */
   public static List<Part> find(Diagram diagram, String pattern) {
-    Predicate<String> matches = Matches.wildcard(pattern);
+    Predicate<String> matches = NameRanking.wildcard(pattern);
     var found = new LinkedHashSet<Part>();
     for (Block block : diagram.blocks()) {
       if (matches.test(block.title()) || matches.test(block.kind())) {
@@ -43,7 +43,7 @@ public final class Search {
 
   /** The nodes whose name, first output or enclosing block matches a pattern. */
   public static BitSet nodesNamed(Diagram diagram, String pattern) {
-    Predicate<String> matches = Matches.wildcard(pattern);
+    Predicate<String> matches = NameRanking.wildcard(pattern);
     BitSet chosen = nodesWhere(diagram, n -> matches.test(n.name()) || matches.test(n.output(0)));
     diagram.blocks().stream()
         .filter(block -> matches.test(block.path()))

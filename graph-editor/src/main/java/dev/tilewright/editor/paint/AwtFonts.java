@@ -1,6 +1,6 @@
 package dev.tilewright.editor.paint;
 
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import java.awt.Font;
 import java.awt.FontFormatException;
 import java.awt.GraphicsEnvironment;
@@ -13,10 +13,10 @@ public final class AwtFonts {
 
   /** Makes the typeface known by its name, for charts that are laid out with Java 2D. */
   public static void install() {
-    GraphicsEnvironment.getLocalGraphicsEnvironment().registerFont(load(Type.ROW));
+    GraphicsEnvironment.getLocalGraphicsEnvironment().registerFont(load(TextStyle.ROW));
   }
 
-  static Font load(Type type) {
+  static Font load(TextStyle type) {
     try (InputStream file = type.font()) {
       return Font.createFont(Font.TRUETYPE_FONT, file).deriveFont((float) type.size());
     } catch (IOException | FontFormatException e) {

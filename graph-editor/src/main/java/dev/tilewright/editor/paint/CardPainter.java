@@ -4,9 +4,9 @@ import dev.tilewright.editor.diagram.Captions;
 import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.layout.Area;
-import dev.tilewright.editor.picture.Face;
-import dev.tilewright.editor.picture.Figure;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.picture.CardMetrics;
+import dev.tilewright.editor.picture.PlacedCard;
+import dev.tilewright.editor.text.TextStyle;
 import dev.tilewright.onnx.model.Problem;
 import java.util.Arrays;
 import java.util.List;
@@ -34,7 +34,7 @@ final class CardPainter {
     this.zoom = zoom;
   }
 
-  void paint(Figure figure) {
+  void paint(PlacedCard figure) {
     boolean selected = highlight.touches(figure);
     if (zoom < SHAPES_FROM) {
       painter.fill(figure.area(), 0, selected ? palette.accent() : marks.colour(figure));
@@ -62,13 +62,13 @@ final class CardPainter {
     }
   }
 
-  private static double radius(Figure figure) {
+  private static double radius(PlacedCard figure) {
     boolean pill = figure.card().isTerminal() && figure.card().rows().isEmpty();
-    return pill ? Face.HEADER / 2 : RADIUS;
+    return pill ? CardMetrics.HEADER / 2 : RADIUS;
   }
 
   /** Returns the colour of the header. */
-  private int paintBody(Figure figure, Marks.Look look) {
+  private int paintBody(PlacedCard figure, Marks.Look look) {
     Area area = figure.area();
 
     List<Integer> colours = look.colours();
@@ -86,10 +86,10 @@ final class CardPainter {
       return header;
     }
     painter.fill(area, RADIUS, palette.card());
-    painter.fillTop(new Area(area.x(), area.y(), area.width(), Face.HEADER), RADIUS, header);
+    painter.fillTop(new Area(area.x(), area.y(), area.width(), CardMetrics.HEADER), RADIUS, header);
     for (int i = 0; i < colours.size() && colours.size() > 1; i++) {
       double width = area.width() / colours.size();
-      var stripe = new Area(area.x() + i * width, area.y() + Face.HEADER - 4, width, 4);
+      var stripe = new Area(area.x() + i * width, area.y() + CardMetrics.HEADER - 4, width, 4);
       painter.fill(stripe, 0, colours.get(i));
     }
     boolean pale = header == palette.blank() || header == palette.block();
@@ -97,26 +97,27 @@ final class CardPainter {
     return header;
   }
 
-  private void paintTitle(Figure figure, int ink) {
+  private void paintTitle(PlacedCard figure, int ink) {
     Area area = figure.area();
-    double x = area.x() + Face.PADDING;
+    double x = area.x() + CardMetrics.PADDING;
     boolean block = figure.card().isBlock();
     if (block) {
       painter.triangle(ink, x + 1, area.y() + 7, x + 1, area.y() + 15, x + 6, area.y() + 11);
-      x += Face.ICON;
+      x += CardMetrics.ICON;
     }
-    String title = Type.TITLE.fit(figure.card().title(), area.right() - Face.PADDING - x);
+    String title =
+        TextStyle.TITLE.fit(figure.card().title(), area.right() - CardMetrics.PADDING - x);
     if (figure.card().rows().isEmpty()) {
-      x = area.centreX() - Type.TITLE.width(title) / 2;
+      x = area.centreX() - TextStyle.TITLE.width(title) / 2;
     }
-    painter.text(title, x, area.y() + 15.5, Type.TITLE, ink);
+    painter.text(title, x, area.y() + 15.5, TextStyle.TITLE, ink);
   }
 
   private void paintRow(Card.Row row, Area area) {
     if (!row.tensor().isEmpty() && highlight.has(new Part.Tensor(row.tensor()))) {
       painter.fill(area.grown(-1), 2, Palette.mix(palette.card(), palette.accent(), 0.25));
     }
-    double x = area.x() + Face.PADDING;
+    double x = area.x() + CardMetrics.PADDING;
     double middle = area.centreY();
     int ink = palette.muted();
     switch (row.kind()) {
@@ -134,33 +135,39 @@ final class CardPainter {
         painter.outline(new Area(x, middle - 3.5, 7, 7), 3.5, ink, 1.3);
       }
     }
-    double valueX = x + Face.indent(row);
+    double valueX = x + CardMetrics.indent(row);
     double baseline = area.y() + 11;
-    double room = area.right() - Face.PADDING;
+    double room = area.right() - CardMetrics.PADDING;
     if (!row.name().isEmpty()) {
-      double nameX = valueX - Face.NAME_GAP - Type.ROW.width(row.name());
+      double nameX = valueX - CardMetrics.NAME_GAP - TextStyle.ROW.width(row.name());
       painter.text(
-          Type.ROW.fit(row.name(), room - nameX), nameX, baseline, Type.ROW, palette.text());
+          TextStyle.ROW.fit(row.name(), room - nameX),
+          nameX,
+          baseline,
+          TextStyle.ROW,
+          palette.text());
     }
-    if (room - valueX > Type.ROW.size() || Type.ROW.width(row.value()) <= room - valueX) {
-      painter.text(Type.ROW.fit(row.value(), room - valueX), valueX, baseline, Type.ROW, ink);
+    if (room - valueX > TextStyle.ROW.size() || TextStyle.ROW.width(row.value()) <= room - valueX) {
+      painter.text(
+          TextStyle.ROW.fit(row.value(), room - valueX), valueX, baseline, TextStyle.ROW, ink);
     }
   }
 
-  private void paintLabels(Figure figure) {
+  private void paintLabels(PlacedCard figure) {
     double bottom = figure.area().bottom();
     for (int outlet = 0; outlet < figure.outlets(); outlet++) {
       double x = figure.outletX(outlet);
       String label = figure.face().labels().get(outlet);
       if (!label.isEmpty()) {
-        painter.text(label, x + Face.LABEL_OFFSET, bottom + 13, Type.LABEL, palette.muted());
+        painter.text(
+            label, x + CardMetrics.LABEL_OFFSET, bottom + 13, TextStyle.LABEL, palette.muted());
       }
     }
     paintCutBytes(figure);
   }
 
   /** One figure for all that leaves a card, as a block's outlets are too close for one each. */
-  private void paintCutBytes(Figure figure) {
+  private void paintCutBytes(PlacedCard figure) {
     int[] cut =
         IntStream.range(0, figure.outlets())
             .filter(outlet -> marks.isCut(figure.signals().get(outlet)))
@@ -182,7 +189,7 @@ final class CardPainter {
     }
   }
 
-  private void paintBadges(Figure figure, Marks.Look look) {
+  private void paintBadges(PlacedCard figure, Marks.Look look) {
     Area area = figure.area();
     if (!look.badge().isEmpty()) {
       double x = Math.max(area.centreX() + 10, area.right() + 6 - pillWidth(look.badge()));
@@ -192,16 +199,16 @@ final class CardPainter {
     if (look.problem() != null) {
       int colour = look.problem() == Problem.Severity.ERROR ? palette.error() : palette.warning();
       painter.fill(new Area(area.x() - 7, area.y() - 7, 14, 14), 7, colour);
-      painter.text("!", area.x() - 1.8, area.y() + 4.3, Type.TITLE, Palette.inkOn(colour));
+      painter.text("!", area.x() - 1.8, area.y() + 4.3, TextStyle.TITLE, Palette.inkOn(colour));
     }
   }
 
   private static double pillWidth(String text) {
-    return Type.BADGE.width(text) + 10;
+    return TextStyle.BADGE.width(text) + 10;
   }
 
   private void pill(String text, double x, double y, int colour) {
     painter.fill(new Area(x, y, pillWidth(text), 14), 7, colour);
-    painter.text(text, x + 5, y + 10.5, Type.BADGE, Palette.inkOn(colour));
+    painter.text(text, x + 5, y + 10.5, TextStyle.BADGE, Palette.inkOn(colour));
   }
 }

@@ -3,8 +3,8 @@ package dev.tilewright.editor.paint;
 import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Wire;
-import dev.tilewright.editor.picture.Figure;
-import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.editor.picture.PlacedCard;
+import dev.tilewright.editor.picture.WireStretch;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.Set;
@@ -37,12 +37,12 @@ public final class Highlight {
     return parts.contains(part);
   }
 
-  public boolean touches(Figure figure) {
+  public boolean touches(PlacedCard figure) {
     int next = cards.nextSetBit(figure.first());
     return next >= 0 && next < figure.end();
   }
 
-  boolean lights(Strand strand) {
+  boolean lights(WireStretch strand) {
     Wire wire = strand.wire();
     boolean own = !strand.arrives() || cards.get(wire.from()) || cards.get(wire.to());
     return !parts.isEmpty()

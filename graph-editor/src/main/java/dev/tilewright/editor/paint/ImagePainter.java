@@ -2,7 +2,7 @@ package dev.tilewright.editor.paint;
 
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.layout.Route;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import java.awt.BasicStroke;
 import java.awt.Color;
 import java.awt.Font;
@@ -18,7 +18,7 @@ import java.util.Map;
 /** Draws into an image with Java 2D, which needs no display. */
 final class ImagePainter implements Painter, AutoCloseable {
   private final Graphics2D graphics;
-  private final Map<Type, Font> fonts = new EnumMap<>(Type.class);
+  private final Map<TextStyle, Font> fonts = new EnumMap<>(TextStyle.class);
 
   ImagePainter(BufferedImage image, Area page, double scale) {
     graphics = image.createGraphics();
@@ -63,7 +63,7 @@ final class ImagePainter implements Painter, AutoCloseable {
   }
 
   @Override
-  public void text(String text, double x, double baseline, Type type, int colour) {
+  public void text(String text, double x, double baseline, TextStyle type, int colour) {
     Font font = fonts.computeIfAbsent(type, AwtFonts::load);
     // A font loaded from a file has no fallback for other scripts; the logical font has.
     graphics.setFont(

@@ -3,8 +3,8 @@ package dev.tilewright.editor.paint;
 import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Wire;
-import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Picture;
+import dev.tilewright.editor.picture.PlacedCard;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -147,12 +147,12 @@ public final class Marks {
     return cutSignals.contains(signal);
   }
 
-  Look look(Figure figure) {
+  Look look(PlacedCard figure) {
     return looks.computeIfAbsent(figure.part(), _ -> compute(figure));
   }
 
   /** The colour of a figure from afar. */
-  public int colour(Figure figure) {
+  public int colour(PlacedCard figure) {
     if (overlay instanceof Overlay.Families) {
       return palette.of(figure.card());
     }
@@ -160,7 +160,7 @@ public final class Marks {
     return colours.isEmpty() ? palette.blank() : colours.getFirst();
   }
 
-  private Look compute(Figure figure) {
+  private Look compute(PlacedCard figure) {
     List<Node> nodes = nodes(figure.first(), figure.end()).toList();
     String badge = AnnotationSummary.of(nodes);
     List<Integer> colours = List.of();
@@ -214,7 +214,7 @@ public final class Marks {
         : node.annotations().ipu().orElse(-1);
   }
 
-  private OptionalDouble heat(Overlay.Heat heat, Figure figure) {
+  private OptionalDouble heat(Overlay.Heat heat, PlacedCard figure) {
     return nodes(figure.first(), figure.end())
         .flatMap(node -> Stream.ofNullable(heat.values().get(node.id())))
         .mapToDouble(Double::doubleValue)

@@ -2,7 +2,7 @@ package dev.tilewright.editor.paint;
 
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.layout.Route;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 
 /** A surface to draw on. Coordinates are the drawing's, and colours are {@code 0xRRGGBB}. */
 public interface Painter {
@@ -21,5 +21,5 @@ public interface Painter {
   /** Fills the triangle {@code x0, y0, x1, y1, x2, y2}. */
   void triangle(int colour, double... corners);
 
-  void text(String text, double x, double baseline, Type type, int colour);
+  void text(String text, double x, double baseline, TextStyle type, int colour);
 }

@@ -2,11 +2,11 @@ package dev.tilewright.editor.paint;
 
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.layout.Route;
-import dev.tilewright.editor.picture.Face;
-import dev.tilewright.editor.picture.Frame;
+import dev.tilewright.editor.picture.BlockFrame;
+import dev.tilewright.editor.picture.CardMetrics;
 import dev.tilewright.editor.picture.Picture;
-import dev.tilewright.editor.picture.Strand;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.picture.WireStretch;
+import dev.tilewright.editor.text.TextStyle;
 import java.util.ArrayList;
 
 /** Paints the part of a picture that is in view, with less detail the further out the view is. */
@@ -37,8 +37,8 @@ public final class PicturePainter {
 
     picture.framesIn(near).forEach(frame -> paintFrame(frame, near));
     if (zoom >= WIRES_FROM) {
-      var lit = new ArrayList<Strand>();
-      for (Strand strand : picture.strandsIn(near)) {
+      var lit = new ArrayList<WireStretch>();
+      for (WireStretch strand : picture.strandsIn(near)) {
         if (highlight.lights(strand)) {
           lit.add(strand);
         } else if (marks.isCut(strand.wire())) {
@@ -53,7 +53,7 @@ public final class PicturePainter {
     picture.figuresReaching(near).forEach(cards::paint);
   }
 
-  private void paintFrame(Frame frame, Area view) {
+  private void paintFrame(BlockFrame frame, Area view) {
     Area area = frame.area();
     // A frame can be a million pixels tall, and the rasteriser would walk all of them.
     Area visible =
@@ -70,14 +70,14 @@ public final class PicturePainter {
       painter.outline(visible, radius, edge, thickness(selected ? 2 : 1));
     }
     if (zoom >= CardPainter.TITLES_FROM && frame.handle().touches(view)) {
-      double x = area.x() + Face.PADDING;
+      double x = area.x() + CardMetrics.PADDING;
       double y = area.y();
       painter.triangle(palette.muted(), x, y + 9, x + 8, y + 9, x + 4, y + 14);
-      painter.text(frame.caption(), x + Face.ICON, y + 15, Type.ROW, palette.muted());
+      painter.text(frame.caption(), x + CardMetrics.ICON, y + 15, TextStyle.ROW, palette.muted());
     }
   }
 
-  private void paintStrand(Strand strand, int colour, double weight) {
+  private void paintStrand(WireStretch strand, int colour, double weight) {
     Route route = strand.route();
     painter.route(route, colour, thickness(weight));
     if (strand.arrives() && zoom >= ARROWS_FROM) {

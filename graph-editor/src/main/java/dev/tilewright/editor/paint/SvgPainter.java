@@ -2,7 +2,7 @@ package dev.tilewright.editor.paint;
 
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.layout.Route;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -63,7 +63,7 @@ final class SvgPainter implements Painter, Closeable {
   }
 
   @Override
-  public void text(String text, double x, double baseline, Type type, int colour) {
+  public void text(String text, double x, double baseline, TextStyle type, int colour) {
     svg.append("<text");
     attribute("x", x).attribute("y", baseline).attribute("font-size", type.size());
     colour("fill", colour);

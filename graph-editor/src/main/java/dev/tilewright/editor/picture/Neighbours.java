@@ -13,7 +13,7 @@ public final class Neighbours {
   private Neighbours() {}
 
   /** The nearest figure that reads from this one, or that this one reads from. */
-  public static Optional<Figure> along(Picture picture, Figure from, boolean down) {
+  public static Optional<PlacedCard> along(Picture picture, PlacedCard from, boolean down) {
     Diagram diagram = picture.diagram();
     return IntStream.range(from.first(), from.end())
         .boxed()
@@ -24,7 +24,7 @@ public final class Neighbours {
   }
 
   /** The nearest figure to one side, at about the same height. */
-  public static Optional<Figure> beside(Picture picture, Figure from, boolean right) {
+  public static Optional<PlacedCard> beside(Picture picture, PlacedCard from, boolean right) {
     Area area = from.area();
     double x = right ? area.right() + 1 : area.x() - 1 - SIDEWAYS_REACH;
     return picture
@@ -33,7 +33,7 @@ public final class Neighbours {
         .min(nearestTo(from));
   }
 
-  private static Comparator<Figure> nearestTo(Figure from) {
+  private static Comparator<PlacedCard> nearestTo(PlacedCard from) {
     return Comparator.comparingDouble(
         figure ->
             Math.hypot(

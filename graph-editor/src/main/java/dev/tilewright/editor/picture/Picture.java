@@ -21,22 +21,22 @@ public final class Picture {
   /** How far labels and badges reach beyond a card. */
   private static final double OVERHANG = 190;
 
-  record Contents(List<Figure> figures, List<Frame> frames, List<Strand> strands) {}
+  record Contents(List<PlacedCard> figures, List<BlockFrame> frames, List<WireStretch> strands) {}
 
   private final Diagram diagram;
   private final Area extent;
-  private final AreaIndex<Figure> figures;
-  private final AreaIndex<Frame> frames;
-  private final AreaIndex<Strand> strands;
+  private final AreaIndex<PlacedCard> figures;
+  private final AreaIndex<BlockFrame> frames;
+  private final AreaIndex<WireStretch> strands;
   private final int[] firstCards;
 
   private Picture(Diagram diagram, Area extent, Contents contents) {
     this.diagram = diagram;
     this.extent = extent;
-    figures = new AreaIndex<>(contents.figures(), Figure::area);
-    frames = new AreaIndex<>(contents.frames(), Frame::area);
-    strands = new AreaIndex<>(contents.strands(), Strand::area);
-    firstCards = contents.figures().stream().mapToInt(Figure::first).toArray();
+    figures = new AreaIndex<>(contents.figures(), PlacedCard::area);
+    frames = new AreaIndex<>(contents.frames(), BlockFrame::area);
+    strands = new AreaIndex<>(contents.strands(), WireStretch::area);
+    firstCards = contents.figures().stream().mapToInt(PlacedCard::first).toArray();
   }
 
   /** Lays a diagram out. Passing the layout of the picture before reuses what did not change. */
@@ -45,13 +45,13 @@ public final class Picture {
     // Inference shares the types of repeated layers, so identity finds nearly all repeats.
     var shapes = new IdentityHashMap<ValueType, String>();
     var context =
-        new Level.Context(
+        new BlockLayout.Context(
             diagram,
             new BlockCards(diagram),
             folding,
             layout,
             type -> shapes.computeIfAbsent(type, Captions::shape));
-    var root = new Level(context, diagram.root(), diagram.wires());
+    var root = new BlockLayout(context, diagram.root(), diagram.wires());
     var contents = new Contents(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     root.emit(0, 0, 0, contents);
     return new Picture(diagram, root.extent(), contents);
@@ -65,16 +65,16 @@ public final class Picture {
     return extent;
   }
 
-  public List<Figure> figures() {
+  public List<PlacedCard> figures() {
     return Collections.unmodifiableList(figures.all());
   }
 
-  public List<Figure> figuresIn(Area area) {
+  public List<PlacedCard> figuresIn(Area area) {
     return figures.touching(area);
   }
 
   /** The figures that may paint in an area, with their labels and badges. */
-  public List<Figure> figuresReaching(Area area) {
+  public List<PlacedCard> figuresReaching(Area area) {
     return figures.touching(
         new Area(
             area.x() - OVERHANG, area.y() - 20, area.width() + 2 * OVERHANG, area.height() + 40));
@@ -87,16 +87,16 @@ public final class Picture {
   }
 
   /** The frames that touch an area, outer ones first. */
-  public List<Frame> framesIn(Area area) {
+  public List<BlockFrame> framesIn(Area area) {
     return frames.touching(area);
   }
 
-  public List<Strand> strandsIn(Area area) {
+  public List<WireStretch> strandsIn(Area area) {
     return strands.touching(area);
   }
 
   /** The figure that stands for a card: its own, or that of the collapsed block round it. */
-  public Figure figureOf(int card) {
+  public PlacedCard figureOf(int card) {
     int found = Arrays.binarySearch(firstCards, card);
     return figures.all().get(found >= 0 ? found : -found - 2);
   }
@@ -110,25 +110,25 @@ public final class Picture {
     Area area = figureOf(card.getAsInt()).area();
     return frames.touching(area).stream()
         .filter(frame -> frame.block().part().equals(part))
-        .map(Frame::area)
+        .map(BlockFrame::area)
         .findFirst()
         .or(() -> Optional.of(area));
   }
 
-  public Optional<Figure> figureAt(double x, double y) {
+  public Optional<PlacedCard> figureAt(double x, double y) {
     return figures.touching(new Area(x, y, 0, 0)).stream().findFirst();
   }
 
-  public Optional<Strand> strandAt(double x, double y, double tolerance) {
+  public Optional<WireStretch> strandAt(double x, double y, double tolerance) {
     return strands.touching(new Area(x, y, 0, 0).grown(tolerance)).stream()
         .filter(strand -> strand.route().distanceTo(x, y) <= tolerance)
         .min(Comparator.comparingDouble(strand -> strand.route().distanceTo(x, y)));
   }
 
   /** The frame whose top strip is at a point. */
-  public Optional<Frame> frameHeaderAt(double x, double y) {
+  public Optional<BlockFrame> frameHeaderAt(double x, double y) {
     return frames.touching(new Area(x, y, 0, 0)).stream()
-        .filter(frame -> y <= frame.area().y() + Frame.HEADER)
+        .filter(frame -> y <= frame.area().y() + BlockFrame.HEADER)
         .findFirst();
   }
 }

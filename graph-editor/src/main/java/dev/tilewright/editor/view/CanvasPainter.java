@@ -3,7 +3,7 @@ package dev.tilewright.editor.view;
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.layout.Route;
 import dev.tilewright.editor.paint.Painter;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import javafx.scene.canvas.Canvas;
 import javafx.scene.canvas.GraphicsContext;
 import javafx.scene.paint.Color;
@@ -93,7 +93,7 @@ final class CanvasPainter implements Painter {
   }
 
   @Override
-  public void text(String text, double x, double baseline, Type type, int colour) {
+  public void text(String text, double x, double baseline, TextStyle type, int colour) {
     graphics.setFill(colour(colour));
     graphics.setFont(Fonts.of(type));
     graphics.fillText(text.replace('\n', ' '), x - view.x(), baseline - view.y());

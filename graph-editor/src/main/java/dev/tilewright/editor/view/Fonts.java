@@ -1,6 +1,6 @@
 package dev.tilewright.editor.view;
 
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -11,22 +11,22 @@ import javafx.scene.text.Font;
 
 /** The bundled typeface, for the canvas and the stylesheet. */
 public final class Fonts {
-  private static final Map<Type, Font> LOADED = new EnumMap<>(Type.class);
+  private static final Map<TextStyle, Font> LOADED = new EnumMap<>(TextStyle.class);
 
   private Fonts() {}
 
   /** Makes the typeface known to JavaFX, so that a stylesheet can name it. */
   public static void install() {
-    of(Type.ROW);
-    of(Type.TITLE);
+    of(TextStyle.ROW);
+    of(TextStyle.TITLE);
   }
 
-  static Font of(Type type) {
+  static Font of(TextStyle type) {
     return LOADED.computeIfAbsent(type, Fonts::load);
   }
 
-  private static Font load(Type type) {
-    for (Map.Entry<Type, Font> known : LOADED.entrySet()) {
+  private static Font load(TextStyle type) {
+    for (Map.Entry<TextStyle, Font> known : LOADED.entrySet()) {
       if (known.getKey().bold() == type.bold()) {
         return new Font(known.getValue().getName(), type.size());
       }

@@ -6,10 +6,10 @@ import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Wire;
 import dev.tilewright.editor.layout.Area;
-import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Neighbours;
 import dev.tilewright.editor.picture.Picture;
-import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.editor.picture.PlacedCard;
+import dev.tilewright.editor.picture.WireStretch;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -36,7 +36,7 @@ final class Gestures {
   private final GraphCanvas canvas;
   private final StringProperty hint = new SimpleStringProperty("");
   private @Nullable Rewiring rewiring;
-  private Pointer pressedOn = new Pointer.OnPaper();
+  private MouseTarget pressedOn = new MouseTarget.OnPaper();
   private Point2D pressed = Point2D.ZERO;
   private Point2D last = Point2D.ZERO;
   private boolean dragging;
@@ -68,8 +68,8 @@ final class Gestures {
     return hint;
   }
 
-  Pointer pointer(double x, double y) {
-    return Pointer.at(model.picture(), canvas.viewport(), x, y);
+  MouseTarget pointer(double x, double y) {
+    return MouseTarget.at(model.picture(), canvas.viewport(), x, y);
   }
 
   void clearFeedback() {
@@ -80,16 +80,16 @@ final class Gestures {
   /**
    * Shows the outlets of the card under the mouse, or rings the point where a wire would be cut.
    */
-  void hover(Pointer pointer) {
+  void hover(MouseTarget pointer) {
     clearFeedback();
     hint.set(pointer.describe(model.diagram()));
     if (rewiring == null) {
       return;
     }
     switch (pointer) {
-      case Pointer.OnOutlet on -> showOutlets(on.figure());
-      case Pointer.OnFigure on -> showOutlets(on.figure());
-      case Pointer.OnStrand(Strand strand, _) when strand.arrives() ->
+      case MouseTarget.OnOutlet on -> showOutlets(on.figure());
+      case MouseTarget.OnFigure on -> showOutlets(on.figure());
+      case MouseTarget.OnStrand(WireStretch strand, _) when strand.arrives() ->
           showPort(strand.route().endX(), strand.route().endY() - 4);
       default -> {}
     }
@@ -97,11 +97,11 @@ final class Gestures {
 
   /** A drag that began on one picture means nothing on the next. */
   private void abandon() {
-    pressedOn = new Pointer.OnPaper();
+    pressedOn = new MouseTarget.OnPaper();
     clearFeedback();
   }
 
-  private void showOutlets(Figure figure) {
+  private void showOutlets(PlacedCard figure) {
     for (int outlet = 0; outlet < figure.outlets(); outlet++) {
       showPort(figure.outletX(outlet), figure.area().bottom());
     }
@@ -124,9 +124,9 @@ final class Gestures {
     last = pressed;
     dragging = false;
     lasso = event.isPrimaryButtonDown() && (event.isShiftDown() || event.isShortcutDown());
-    Pointer pointer = pointer(event.getX(), event.getY());
+    MouseTarget pointer = pointer(event.getX(), event.getY());
     pointer.cards(model.diagram()).forEach(card -> model.lookFrom(card.part()));
-    pressedOn = event.isPrimaryButtonDown() ? pointer : new Pointer.OnPaper();
+    pressedOn = event.isPrimaryButtonDown() ? pointer : new MouseTarget.OnPaper();
     if (event.isSecondaryButtonDown()) {
       pointer
           .part(model.diagram())
@@ -156,7 +156,7 @@ final class Gestures {
   private void showWire(Point2D to) {
     Viewport viewport = canvas.viewport();
     Point2D from =
-        pressedOn instanceof Pointer.OnStrand(Strand strand, _)
+        pressedOn instanceof MouseTarget.OnStrand(WireStretch strand, _)
             ? new Point2D(
                 viewport.screenX(strand.route().x(0)), viewport.screenY(strand.route().y(0)))
             : pressed;
@@ -186,7 +186,7 @@ final class Gestures {
             });
   }
 
-  private Optional<Figure> targetAt(double x, double y) {
+  private Optional<PlacedCard> targetAt(double x, double y) {
     Viewport viewport = canvas.viewport();
     var spot = new Area(viewport.pictureX(x), viewport.pictureY(y), 0, 0).grown(7);
     return model.picture().figuresIn(spot).stream().findFirst();
@@ -194,14 +194,16 @@ final class Gestures {
 
   private Optional<String> draggedTensor() {
     boolean grabs =
-        pressedOn instanceof Pointer.OnOutlet
-            || (pressedOn instanceof Pointer.OnStrand on && on.nearEnd() && isInput(on.strand()));
+        pressedOn instanceof MouseTarget.OnOutlet
+            || (pressedOn instanceof MouseTarget.OnStrand on
+                && on.nearEnd()
+                && isInput(on.strand()));
     return rewiring == null || !grabs
         ? Optional.empty()
         : pressedOn.part(model.diagram()).map(part -> ((Part.Tensor) part).name());
   }
 
-  private boolean isInput(Strand strand) {
+  private boolean isInput(WireStretch strand) {
     return strand.wire().input() >= 0
         && model.picture().figureOf(strand.wire().to()).part() instanceof Part.Op;
   }
@@ -222,10 +224,10 @@ final class Gestures {
 
   private void dropWire(String tensor, MouseEvent event) {
     Optional<Wire> moved =
-        pressedOn instanceof Pointer.OnStrand(Strand strand, _)
+        pressedOn instanceof MouseTarget.OnStrand(WireStretch strand, _)
             ? Optional.of(strand.wire())
             : Optional.empty();
-    Optional<Figure> target = targetAt(event.getX(), event.getY());
+    Optional<PlacedCard> target = targetAt(event.getX(), event.getY());
     if (target.isEmpty()) {
       moved.ifPresent(requireNonNull(rewiring)::disconnect);
       return;
@@ -252,15 +254,15 @@ final class Gestures {
   }
 
   private void click(MouseEvent event) {
-    Pointer pointer = pointer(event.getX(), event.getY());
+    MouseTarget pointer = pointer(event.getX(), event.getY());
     Optional<Part> part = pointer.part(model.diagram());
     boolean onFoldIcon =
-        (pointer instanceof Pointer.OnFigure figure && figure.onFoldIcon())
-            || (pointer instanceof Pointer.OnFrame frame && frame.onFoldIcon());
+        (pointer instanceof MouseTarget.OnFigure figure && figure.onFoldIcon())
+            || (pointer instanceof MouseTarget.OnFrame frame && frame.onFoldIcon());
     if (lasso) {
       part.ifPresent(model::toggleSelected);
     } else if (onFoldIcon ? event.getClickCount() == 1 : event.getClickCount() == 2) {
-      if (pointer instanceof Pointer.OnFigure on
+      if (pointer instanceof MouseTarget.OnFigure on
           && on.row().filter(r -> !r.tensor().isEmpty()).isPresent()) {
         model.reveal(new Part.Tensor(on.row().orElseThrow().tensor()));
       } else {
@@ -312,7 +314,7 @@ final class Gestures {
       canvas.panBy(dx * KEY_PAN, dy * KEY_PAN);
       return;
     }
-    Figure from = picture.figureOf(card.getAsInt());
+    PlacedCard from = picture.figureOf(card.getAsInt());
     (dy != 0 ? Neighbours.along(picture, from, dy > 0) : Neighbours.beside(picture, from, dx > 0))
         .ifPresent(next -> model.reveal(next.part()));
   }

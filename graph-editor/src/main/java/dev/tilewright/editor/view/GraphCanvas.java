@@ -4,8 +4,8 @@ import dev.tilewright.editor.diagram.Location;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.paint.Highlight;
-import dev.tilewright.editor.picture.Figure;
-import dev.tilewright.editor.picture.Frame;
+import dev.tilewright.editor.picture.BlockFrame;
+import dev.tilewright.editor.picture.PlacedCard;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -28,7 +28,7 @@ public final class GraphCanvas extends Region {
   private static final int SMALL_PICTURE = 40;
 
   private final GraphViewModel model;
-  private final Tiles tiles = new Tiles();
+  private final CanvasGrid tiles = new CanvasGrid();
   private final Group feedback = new Group();
   private final ObjectProperty<Viewport> viewport =
       new SimpleObjectProperty<>(new Viewport(1, 0, 0));
@@ -160,8 +160,8 @@ public final class GraphCanvas extends Region {
     var band = new Area(extent.x(), 0, extent.width(), getHeight());
     Area top =
         Stream.concat(
-                model.picture().figuresIn(band).stream().map(Figure::area),
-                model.picture().framesIn(band).stream().map(Frame::area))
+                model.picture().figuresIn(band).stream().map(PlacedCard::area),
+                model.picture().framesIn(band).stream().map(BlockFrame::area))
             .reduce(Area::union)
             .orElse(extent);
     double zoom =
@@ -212,7 +212,7 @@ public final class GraphCanvas extends Region {
     Stream<Part> inView =
         before.picture().figuresIn(view).stream()
             .sorted(Comparator.comparingDouble(figure -> figure.area().y()))
-            .map(Figure::part);
+            .map(PlacedCard::part);
     Iterator<Part> anchors = Stream.concat(model.selectedPart().stream(), inView).iterator();
     while (anchors.hasNext()) {
       Part part = anchors.next();

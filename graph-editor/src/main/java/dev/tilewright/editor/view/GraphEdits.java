@@ -8,7 +8,7 @@ import dev.tilewright.editor.diagram.Location;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.diagram.Search;
 import dev.tilewright.editor.diagram.Wire;
-import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.editor.picture.WireStretch;
 import dev.tilewright.onnx.build.LayerKind;
 import dev.tilewright.onnx.edit.AddNode;
 import dev.tilewright.onnx.edit.AddOutput;
@@ -48,7 +48,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Turns gestures on the selection into edits. Each method is one undo step, or throws. */
-public final class GraphEdits implements Editing {
+public final class GraphEdits implements EditReceiver {
   /** Asks for the sizes of a layer, in place of adding its operator without weights. */
   public interface LayerPrompt {
     /** {@code bare} adds just the operator after all. */
@@ -57,9 +57,9 @@ public final class GraphEdits implements Editing {
 
   private LayerPrompt layers = (_, _, bare) -> bare.run();
   private final GraphViewModel graph;
-  private final Editing document;
+  private final EditReceiver document;
 
-  public GraphEdits(GraphViewModel graph, Editing document) {
+  public GraphEdits(GraphViewModel graph, EditReceiver document) {
     this.graph = graph;
     this.document = document;
   }
@@ -190,7 +190,7 @@ public final class GraphEdits implements Editing {
   }
 
   /** Adds an operator on a wire, or unconnected if it was dropped on none. */
-  public void drop(OpSchema operator, Optional<Strand> onto) {
+  public void drop(OpSchema operator, Optional<WireStretch> onto) {
     if (onto.isEmpty() || operator.inputs().isEmpty()) {
       add(operator, List.of(), graphAddress());
       return;

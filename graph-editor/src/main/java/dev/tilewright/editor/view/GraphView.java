@@ -1,7 +1,7 @@
 package dev.tilewright.editor.view;
 
 import atlantafx.base.theme.Styles;
-import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.editor.picture.WireStretch;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.beans.binding.Bindings;
@@ -71,12 +71,12 @@ public final class GraphView extends BorderPane {
   public boolean previewDrop(Point2D screen) {
     Point2D at = canvas.screenToLocal(screen);
     boolean over = at != null && canvas.getLayoutBounds().contains(at);
-    gestures.hover(over ? gestures.pointer(at.getX(), at.getY()) : new Pointer.OnPaper());
+    gestures.hover(over ? gestures.pointer(at.getX(), at.getY()) : new MouseTarget.OnPaper());
     return over;
   }
 
   /** The wire at a point of the screen, with more tolerance than a click has. */
-  public Optional<Strand> strandAt(Point2D screen) {
+  public Optional<WireStretch> strandAt(Point2D screen) {
     Point2D at = canvas.screenToLocal(screen);
     Viewport viewport = canvas.viewport();
     return model
@@ -121,7 +121,7 @@ public final class GraphView extends BorderPane {
     percent.setMinWidth(48);
     var bar =
         new HBox(
-            new Trail(model, title),
+            new LocationBar(model, title),
             hint,
             button(Feather.MINUS, "Zoom out", this::zoomOut),
             percent,

@@ -14,9 +14,9 @@ import dev.tilewright.editor.layout.LayeredLayout;
 import dev.tilewright.editor.paint.Marks;
 import dev.tilewright.editor.paint.Overlay;
 import dev.tilewright.editor.paint.Palette;
-import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Folding;
 import dev.tilewright.editor.picture.Picture;
+import dev.tilewright.editor.picture.PlacedCard;
 import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.model.Graph;
@@ -223,7 +223,7 @@ public final class GraphViewModel implements AutoCloseable {
   public void selectCards(BitSet cards) {
     var parts = new LinkedHashSet<Part>();
     for (int card = cards.nextSetBit(0); card >= 0; ) {
-      Figure figure = picture().figureOf(card);
+      PlacedCard figure = picture().figureOf(card);
       boolean whole = card == figure.first() && cards.nextClearBit(card) >= figure.end();
       parts.add(whole ? figure.part() : diagram().cards().get(card).part());
       card = cards.nextSetBit(whole ? figure.end() : card + 1);
@@ -354,7 +354,7 @@ public final class GraphViewModel implements AutoCloseable {
     }
     return folding.with(
         before.figures().stream()
-            .map(Figure::part)
+            .map(PlacedCard::part)
             .filter(Part.Op.class::isInstance)
             .flatMapToInt(
                 part ->

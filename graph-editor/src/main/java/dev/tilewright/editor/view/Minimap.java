@@ -3,7 +3,7 @@ package dev.tilewright.editor.view;
 import dev.tilewright.editor.layout.Area;
 import dev.tilewright.editor.paint.Marks;
 import dev.tilewright.editor.paint.Palette;
-import dev.tilewright.editor.picture.Figure;
+import dev.tilewright.editor.picture.PlacedCard;
 import java.util.List;
 import javafx.scene.canvas.Canvas;
 import javafx.scene.canvas.GraphicsContext;
@@ -79,7 +79,7 @@ final class Minimap extends Pane {
   private void paint(Marks marks) {
     GraphicsContext graphics = map.getGraphicsContext2D();
     graphics.clearRect(0, 0, WIDTH, map.getHeight());
-    List<Figure> figures = marks.picture().figures();
+    List<PlacedCard> figures = marks.picture().figures();
     for (int i = 0; i < figures.size(); i += Math.ceilDiv(figures.size(), MOST_FIGURES)) {
       Area area = shrunk(figures.get(i).area());
       int colour = marks.colour(figures.get(i));

@@ -2,7 +2,7 @@ package dev.tilewright.editor.view;
 
 import atlantafx.base.theme.Styles;
 import dev.tilewright.editor.diagram.Operands;
-import dev.tilewright.editor.text.Matches;
+import dev.tilewright.editor.text.NameRanking;
 import dev.tilewright.editor.text.OperatorHelp;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.schema.OpSchema;
@@ -44,9 +44,11 @@ public final class OperatorList extends BorderPane {
     this.edits = edits;
     this.attempt = attempt;
     search.setId("operator-search");
+    search.setAccessibleText("Find an operator");
     search.setPromptText("Search operators");
     search.setOnAction(_ -> addChosen());
     list.setId("operators");
+    list.setAccessibleText("Operators");
     list.setPlaceholder(new Label("No operator matches."));
     list.setCellFactory(_ -> new OperatorCell());
     list.setOnKeyPressed(
@@ -112,7 +114,7 @@ public final class OperatorList extends BorderPane {
   private void fill() {
     List<OpSchema> all = operatorsFor(graph.model().shown().subject().model());
     list.getItems()
-        .setAll(Matches.best(all, search.getText(), OpSchema::name, OperatorList::group));
+        .setAll(NameRanking.best(all, search.getText(), OpSchema::name, OperatorList::group));
     if (!search.getText().isBlank()) {
       list.getSelectionModel().selectFirst();
       list.scrollTo(0);

@@ -47,6 +47,7 @@ public final class Outline extends ListView<Outline.Line> {
     this.model = model;
     listed = model.shown();
     getStyleClass().add("outline");
+    setAccessibleText("Nodes");
 
     setPlaceholder(new Label("No nodes"));
     setCellFactory(_ -> new LineCell());

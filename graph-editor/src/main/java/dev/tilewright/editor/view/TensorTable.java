@@ -49,6 +49,7 @@ public final class TensorTable extends BorderPane {
               }
             });
     table.setId("tensor-values");
+    table.setAccessibleText("Values");
     table.setEditable(true);
     table.setFixedCellSize(26);
     table.setPlaceholder(new Label("The tensor is empty."));

@@ -3,7 +3,7 @@ package dev.tilewright.editor.view;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.editor.diagram.Captions;
 import dev.tilewright.editor.diagram.Part;
-import dev.tilewright.editor.text.Matches;
+import dev.tilewright.editor.text.NameRanking;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.List;
@@ -30,7 +30,9 @@ public final class WeightList extends BorderPane {
   public WeightList(GraphViewModel model) {
 
     search.setPromptText("Search weights");
+    search.setAccessibleText("Search weights");
     list.setId("weights");
+    list.setAccessibleText("Weights");
     list.setPlaceholder(new Label("No initialisers to show"));
     list.setCellFactory(_ -> new WeightCell());
     Runnable revealChosen =
@@ -58,7 +60,7 @@ public final class WeightList extends BorderPane {
   }
 
   private void narrow() {
-    Predicate<String> matches = Matches.wildcard(search.getText());
+    Predicate<String> matches = NameRanking.wildcard(search.getText());
     list.getSelectionModel().clearSelection();
     list.getItems().setAll(all.stream().filter(weight -> matches.test(weight.name())).toList());
   }

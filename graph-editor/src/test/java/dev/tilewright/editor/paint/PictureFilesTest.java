@@ -85,6 +85,14 @@ class PictureFilesTest {
     assertThat(marks.legend())
         .extracting(Marks.Key::label)
         .containsExactly("IPU 0 · 5 nodes", "IPU 1 · 5 nodes", "Not annotated · 5 nodes");
+    var inHalf =
+        new Marks(
+            Picture.of(diagram, Folding.all(diagram), new LayeredLayout()),
+            byIpu,
+            List.of(),
+            Palette.LIGHT,
+            _ -> true);
+    assertThat(svgTexts(inHalf)).contains("64 B").doesNotContain("128 B");
   }
 
   @Test

@@ -42,12 +42,12 @@ class PictureTest {
     Picture picture = Picture.of(diagram, Folding.NONE.with(collapsed, false), new LayeredLayout());
 
     int next = 0;
-    for (Figure figure : picture.figures()) {
+    for (PlacedCard figure : picture.figures()) {
       assertThat(figure.first()).isEqualTo(next);
       next = figure.end();
       assertThat(picture.figuresIn(figure.area())).containsExactly(figure);
       assertThat(picture.extent().contains(figure.area())).isTrue();
-      for (Frame frame : picture.framesIn(figure.area())) {
+      for (BlockFrame frame : picture.framesIn(figure.area())) {
         assertThat(frame.area().contains(figure.area())).isTrue();
         assertThat(figure.first()).isBetween(frame.block().first(), frame.block().end() - 1);
       }
@@ -76,9 +76,9 @@ class PictureTest {
   void arrowKeysFollowEdgesInAndOutOfCollapsedBlocks() {
     Diagram diagram = Graphs.diagram(Graphs.masked(3));
     Picture picture = Picture.of(diagram, Folding.all(diagram), new LayeredLayout());
-    Figure input = picture.figureOf(diagram.cardOf(new Part.Input("x")).orElseThrow());
+    PlacedCard input = picture.figureOf(diagram.cardOf(new Part.Input("x")).orElseThrow());
 
-    Figure first = Neighbours.along(picture, input, true).orElseThrow();
+    PlacedCard first = Neighbours.along(picture, input, true).orElseThrow();
     assertThat(first.card().title()).isEqualTo("layer.0");
     assertThat(Neighbours.along(picture, first, true).orElseThrow().card().title())
         .isEqualTo("layer.1");

@@ -60,9 +60,9 @@ class TypedTextTest {
 
   @Test
   void aLongNameIsCutInTheMiddleToFit() {
-    String fitted = Type.ROW.fit("/encoder/layer.11/attention/self/MatMul_output_0", 120);
+    String fitted = TextStyle.ROW.fit("/encoder/layer.11/attention/self/MatMul_output_0", 120);
 
     assertThat(fitted).startsWith("/enc").contains("…").endsWith("output_0");
-    assertThat(Type.ROW.width(fitted)).isLessThanOrEqualTo(120);
+    assertThat(TextStyle.ROW.width(fitted)).isLessThanOrEqualTo(120);
   }
 }

@@ -3,8 +3,8 @@ package dev.tilewright.editor.view;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.editor.diagram.Part;
-import dev.tilewright.editor.picture.Figure;
 import dev.tilewright.editor.picture.Folding;
+import dev.tilewright.editor.picture.PlacedCard;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.edit.Batch;
 import dev.tilewright.onnx.edit.Bypass;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** The view model and the gestures' edits, without a window. */
-class GraphViewModelTest implements Editing {
+class GraphViewModelTest implements EditReceiver {
   private Model model = layers();
   private final GraphViewModel graph;
   private final GraphEdits edits;
@@ -73,7 +73,7 @@ class GraphViewModelTest implements Editing {
   }
 
   private List<Part> shown() {
-    return graph.picture().figures().stream().map(Figure::part).toList();
+    return graph.picture().figures().stream().map(PlacedCard::part).toList();
   }
 
   private static OpSchema operator(String name) {

@@ -1,7 +1,7 @@
 package dev.tilewright.app.window.command;
 
 import atlantafx.base.theme.Styles;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import java.util.Locale;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -134,7 +134,7 @@ public final class Command {
   }
 
   void refresh() {
-    label.set(about.get().isEmpty() ? title : title + ": " + Type.TITLE.fit(about.get(), 380));
+    label.set(about.get().isEmpty() ? title : title + ": " + TextStyle.TITLE.fit(about.get(), 380));
     disabled.set(!isAvailable());
     ticked.set(tick != null && tick.getAsBoolean());
   }

@@ -78,7 +78,9 @@ public final class Form extends VBox {
     }
     control.setId("form-" + label.toLowerCase(Locale.ROOT).replace(' ', '-'));
     control.setMaxWidth(Double.MAX_VALUE);
-    fields.addRow(fields.getRowCount(), new Label(label), control);
+    var name = new Label(label);
+    name.setLabelFor(control);
+    fields.addRow(fields.getRowCount(), name, control);
     return control;
   }
 

@@ -1,7 +1,7 @@
 package dev.tilewright.app.window.dialog;
 
 import atlantafx.base.theme.Styles;
-import dev.tilewright.editor.text.Matches;
+import dev.tilewright.editor.text.NameRanking;
 import java.util.List;
 import javafx.geometry.Pos;
 import javafx.scene.control.Label;
@@ -51,7 +51,7 @@ public final class Picker extends VBox {
   }
 
   private void narrow(List<Choice> choices, String text) {
-    list.getItems().setAll(Matches.best(choices, text, Choice::title, Choice::detail));
+    list.getItems().setAll(NameRanking.best(choices, text, Choice::title, Choice::detail));
     list.getSelectionModel().selectFirst();
     list.scrollTo(0);
   }

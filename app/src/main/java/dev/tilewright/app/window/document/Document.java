@@ -8,7 +8,7 @@ import dev.tilewright.compiler.front.OpenSize;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
-import dev.tilewright.editor.view.Editing;
+import dev.tilewright.editor.view.EditReceiver;
 import dev.tilewright.editor.view.GraphViewModel;
 import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.edit.SetAnnotations;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * An open model. Only the JavaFX thread changes it; each change is one undo step, and starts shape
  * inference and profiling of the new snapshot in the background.
  */
-public final class Document implements Editing, AutoCloseable {
+public final class Document implements EditReceiver, AutoCloseable {
   /** A larger model is drawn before it is compiled, or the two would contend for the processor. */
   private static final int DRAWN_AT_ONCE = 2000;
 

@@ -43,6 +43,7 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
     this.theme = theme;
     histogram.setId("tensor-histogram");
     filter.setId("tensor-filter");
+    filter.setAccessibleText("Filter tensors");
     filter.setPromptText("Filter tensors");
     filter
         .textProperty()
@@ -53,6 +54,7 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
                         name.toLowerCase(Locale.ROOT)
                             .contains(text.strip().toLowerCase(Locale.ROOT))));
     list.setId("run-tensors");
+    list.setAccessibleText("Tensors");
     list.getStyleClass().add(Styles.DENSE);
     list.getSelectionModel().selectedItemProperty().addListener(_ -> refresh());
     list.setOnMouseClicked(_ -> chosen().ifPresent(onClick));

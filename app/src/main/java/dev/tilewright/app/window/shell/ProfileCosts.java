@@ -7,7 +7,7 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.PlanReport;
-import dev.tilewright.editor.view.inspector.Costs;
+import dev.tilewright.editor.view.inspector.NodeCosts;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.text.Verdicts;
@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Answers the inspector's questions about cost from a profile. */
-record ProfileCosts(Profile profile, Settings settings, boolean stale) implements Costs {
+record ProfileCosts(Profile profile, Settings settings, boolean stale) implements NodeCosts {
   @Override
   public String heading() {
     return "Cost (" + Verdicts.basis(profile) + (stale ? ", stale)" : ")");
@@ -88,7 +88,7 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
                 new TradeOff(
                     profile.target().bytesPerTile(),
                     Planner.frontier(report.problem(), profile.target()).stream()
-                        .map(plan -> new Costs.Plan(plan.tempBytes(), plan.cycles()))
+                        .map(plan -> new NodeCosts.Plan(plan.tempBytes(), plan.cycles()))
                         .toList()));
   }
 

@@ -39,16 +39,16 @@ final class AnnotationFields {
   private static final String UNSET = "default";
   private static final String MIXED = "mixed";
 
-  private final Page page;
-  private final Context context;
+  private final InspectorPage page;
+  private final PageSource context;
   private final List<Node> nodes;
   private final List<Node> planned;
   private final Slider slider = new Slider(0.01, 1, 0.6);
-  private final Staircase staircase = new Staircase(slider);
+  private final ProportionChart staircase = new ProportionChart(slider);
   private final TextField proportionField;
   private double sliderAtRest;
 
-  AnnotationFields(Context context, List<Node> nodes) {
+  AnnotationFields(PageSource context, List<Node> nodes) {
     this.page = context.page();
     this.context = context;
     this.nodes = nodes;
@@ -94,7 +94,7 @@ final class AnnotationFields {
     return planned.size() == 1 ? Optional.of(planned.getFirst().id()) : Optional.empty();
   }
 
-  void showTradeOff(Optional<Costs.TradeOff> tradeOff) {
+  void showTradeOff(Optional<NodeCosts.TradeOff> tradeOff) {
     staircase.show(tradeOff);
   }
 
@@ -133,7 +133,7 @@ final class AnnotationFields {
     var label = new Label(name);
     label.getStyleClass().add("field-name");
     var column = new VBox(2, label, field);
-    Page.stretch(column);
+    InspectorPage.stretch(column);
     return column;
   }
 
@@ -186,11 +186,12 @@ final class AnnotationFields {
                 ? "Memory proportion"
                 : "Proportion of " + Units.counted(planned.size(), "planned op"));
     name.getStyleClass().add("field-name");
-    Page.stretch(name);
+    InspectorPage.stretch(name);
     var row = new HBox(6, name, proportionField);
     row.setAlignment(Pos.CENTER_LEFT);
     page.add(row);
     slider.setId("proportion-slider");
+    slider.setAccessibleText("Memory proportion");
     slider.setAccessibleText("Memory proportion");
     slider.getStyleClass().add(Styles.SMALL);
     slider.setBlockIncrement(0.05);

@@ -36,7 +36,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
   private final Latest planner = new Latest();
   private final VBox costBox = new VBox();
   private final VBox problemBox = new VBox(4);
-  private Optional<Costs> costs = Optional.empty();
+  private Optional<NodeCosts> costs = Optional.empty();
   private @Nullable AnnotationFields annotations;
   private Set<NodeId> nodes = Set.of();
   private Set<Part> shownParts = Set.of();
@@ -53,7 +53,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
   }
 
   /** Shows what a profile says about the selection, leaving the fields as they are. */
-  public void showCosts(Optional<Costs> known) {
+  public void showCosts(Optional<NodeCosts> known) {
     costs = known;
     fillCosts();
   }
@@ -71,11 +71,11 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
             .map(Scene::getFocusOwner)
             .filter(_ -> sameSelection && isFocusWithin());
     shownParts = parts;
-    if (getContent() instanceof Page old) {
+    if (getContent() instanceof InspectorPage old) {
       old.retire();
     }
-    var page = new Page(editable.isPresent());
-    fill(new Context(page, graph, editable));
+    var page = new InspectorPage(editable.isPresent());
+    fill(new PageSource(page, graph, editable));
     setContent(page);
     fillProblems();
     fillCosts();
@@ -85,7 +85,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
     focused.ifPresent(page::takeOver);
   }
 
-  private void fill(Context context) {
+  private void fill(PageSource context) {
     List<Node> selected = graph.selectedNodes();
     nodes = selected.stream().map(Node::id).collect(toSet());
     annotations = null;
@@ -112,7 +112,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
     }
   }
 
-  private void addShared(Context context, List<Node> selected) {
+  private void addShared(PageSource context, List<Node> selected) {
     context.page().add(problemBox);
     annotations = new AnnotationFields(context, selected);
     context.page().add(costBox);
@@ -137,7 +137,7 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
                 .limit(MOST_PROBLEMS)
                 .map(
                     problem ->
-                        Page.wrapping(
+                        InspectorPage.wrapping(
                             problem.toString(), problem.isError() ? Styles.DANGER : Styles.WARNING))
                 .toList());
   }
@@ -149,11 +149,11 @@ public final class Inspector extends ScrollPane implements AutoCloseable {
     if (fields == null || costs.isEmpty()) {
       return;
     }
-    Costs known = costs.get();
-    var section = new Page(false);
+    NodeCosts known = costs.get();
+    var section = new InspectorPage(false);
     section.getStyleClass().setAll("part");
     section.section(known.heading());
-    for (Costs.Fact fact : known.facts(nodes)) {
+    for (NodeCosts.Fact fact : known.facts(nodes)) {
       if (fact.name().isEmpty()) {
         section.note(fact.value());
       } else {

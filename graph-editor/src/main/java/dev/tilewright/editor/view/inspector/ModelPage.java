@@ -30,11 +30,11 @@ final class ModelPage {
 
   private ModelPage() {}
 
-  static void fill(Context context) {
+  static void fill(PageSource context) {
     if (!context.graph().hasPicture()) {
       return;
     }
-    Page page = context.page();
+    InspectorPage page = context.page();
     Model model = context.model();
     Graph graph = context.graph().shown().graph();
     boolean isMain = context.graph().shown().location().steps().isEmpty();
@@ -87,8 +87,8 @@ final class ModelPage {
   }
 
   private static void list(
-      Context context, String heading, List<ValueInfo> values, Function<String, Part> part) {
-    Page page = context.page();
+      PageSource context, String heading, List<ValueInfo> values, Function<String, Part> part) {
+    InspectorPage page = context.page();
     page.section(heading);
     List<List<ValueInfo>> rows = rows(values);
     for (List<ValueInfo> row : rows.subList(0, Math.min(rows.size(), MOST_LISTED))) {
@@ -98,7 +98,7 @@ final class ModelPage {
       page.add(
           new VBox(
               context.link(value.name(), part.apply(value.name())),
-              Page.wrapping(Captions.type(value.type()) + more, Styles.TEXT_MUTED)));
+              InspectorPage.wrapping(Captions.type(value.type()) + more, Styles.TEXT_MUTED)));
     }
     page.note(
         values.isEmpty()
@@ -106,8 +106,8 @@ final class ModelPage {
             : rows.size() > MOST_LISTED ? "and " + (rows.size() - MOST_LISTED) + " more" : "");
   }
 
-  private static void addMetadata(Context context) {
-    Page page = context.page();
+  private static void addMetadata(PageSource context) {
+    InspectorPage page = context.page();
     page.section("Metadata");
     page.row(
         "Description",

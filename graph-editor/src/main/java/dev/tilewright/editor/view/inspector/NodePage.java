@@ -42,13 +42,13 @@ final class NodePage {
   private static final int MOST_PORTS = 32;
   private static final Set<String> TYPE_ATTRIBUTES = Set.of("to", "dtype", "output_dtype");
 
-  private final Context context;
-  private final Page page;
+  private final PageSource context;
+  private final InspectorPage page;
   private final Node node;
   private final Operands operands;
   private final Optional<OpSchema> schema;
 
-  NodePage(Context context, Node node) {
+  NodePage(PageSource context, Node node) {
     this.context = context;
     this.page = context.page();
     this.node = node;

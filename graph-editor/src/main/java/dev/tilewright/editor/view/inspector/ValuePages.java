@@ -39,8 +39,8 @@ final class ValuePages {
 
   private ValuePages() {}
 
-  static void tensor(Context context, String name) {
-    Page page = context.page();
+  static void tensor(PageSource context, String name) {
+    InspectorPage page = context.page();
     GraphViewModel graph = context.graph();
     Optional<Initializer> weight = graph.values().weight(name);
     page.title(weight.isPresent() ? "Weight" : "Tensor");
@@ -64,8 +64,8 @@ final class ValuePages {
     addNeighbours(context, name);
   }
 
-  static void terminal(Context context, String name, boolean isInput) {
-    Page page = context.page();
+  static void terminal(PageSource context, String name, boolean isInput) {
+    InspectorPage page = context.page();
     Graph main = context.model().graph();
     List<ValueInfo> side = isInput ? main.requiredInputs() : main.outputs();
     List<String> names = side.stream().map(ValueInfo::name).toList();
@@ -88,7 +88,7 @@ final class ValuePages {
     addNeighbours(context, name);
   }
 
-  private static void addName(Context context, String name, Function<String, Part> part) {
+  private static void addName(PageSource context, String name, Function<String, Part> part) {
     context
         .page()
         .add(
@@ -106,13 +106,13 @@ final class ValuePages {
                                 part.apply(to))));
   }
 
-  private static void addType(Page page, ValueType type) {
+  private static void addType(InspectorPage page, ValueType type) {
     page.fact("Type", Captions.type(type));
     Captions.bytes(List.of(type)).ifPresent(bytes -> page.fact("Size", bytes));
   }
 
-  private static void addDeclaration(Context context, ValueInfo declared) {
-    Page page = context.page();
+  private static void addDeclaration(PageSource context, ValueInfo declared) {
+    InspectorPage page = context.page();
     if (declared.tensorType().isEmpty() && !declared.type().equals(ValueType.UNKNOWN)) {
       page.fact("Type", declared.type().toString());
       return;
@@ -147,14 +147,14 @@ final class ValuePages {
   }
 
   private static void move(
-      Context context, List<String> names, int position, int by, boolean isInput) {
+      PageSource context, List<String> names, int position, int by, boolean isInput) {
     var order = new ArrayList<>(names);
     Collections.swap(order, position, position + by);
     context.edits().apply(isInput ? new Reorder(order, List.of()) : new Reorder(List.of(), order));
   }
 
-  private static void addWeight(Context context, String name, Initializer weight) {
-    Page page = context.page();
+  private static void addWeight(PageSource context, String name, Initializer weight) {
+    InspectorPage page = context.page();
     page.fact(
         "Stored",
         weight.external().map(place -> "in " + place.location()).orElse("in the model file"));
@@ -172,7 +172,7 @@ final class ValuePages {
     return values.size() > PREVIEWED ? first + ", …" : first;
   }
 
-  private static void addNeighbours(Context context, String name) {
+  private static void addNeighbours(PageSource context, String name) {
     List<Node> nodes =
         context.graph().diagram().cards().stream()
             .flatMap(card -> Stream.ofNullable(card.node()))
@@ -185,7 +185,7 @@ final class ValuePages {
         context, "Read by", nodes.stream().filter(node -> node.inputs().contains(name)).toList());
   }
 
-  private static void addNodes(Context context, String heading, List<Node> nodes) {
+  private static void addNodes(PageSource context, String heading, List<Node> nodes) {
     if (!nodes.isEmpty()) {
       context.page().section(heading);
     }

@@ -12,7 +12,7 @@ import javafx.scene.layout.VBox;
 import javafx.scene.shape.Polyline;
 
 /** Cycles against the memory proportion for one node, with a line at the slider's value. */
-final class Staircase extends VBox {
+final class ProportionChart extends VBox {
   private static final double HEIGHT = 46;
 
   /** The slider's thumb keeps this far from its ends, and the plot lines up with it. */
@@ -23,9 +23,9 @@ final class Staircase extends VBox {
   private final javafx.scene.shape.Line limit = new javafx.scene.shape.Line();
   private final Label caption = new Label();
   private final Slider slider;
-  private Optional<Costs.TradeOff> tradeOff = Optional.empty();
+  private Optional<NodeCosts.TradeOff> tradeOff = Optional.empty();
 
-  Staircase(Slider slider) {
+  ProportionChart(Slider slider) {
     this.slider = slider;
     getStyleClass().add("staircase");
     steps.getStyleClass().add("steps");
@@ -43,7 +43,7 @@ final class Staircase extends VBox {
     slider.valueProperty().subscribe(_ -> draw());
   }
 
-  void show(Optional<Costs.TradeOff> found) {
+  void show(Optional<NodeCosts.TradeOff> found) {
     tradeOff = found.filter(one -> !one.plans().isEmpty());
     draw();
   }
@@ -53,11 +53,11 @@ final class Staircase extends VBox {
     tradeOff.ifPresent(this::draw);
   }
 
-  private void draw(Costs.TradeOff all) {
-    List<Costs.Plan> plans =
+  private void draw(NodeCosts.TradeOff all) {
+    List<NodeCosts.Plan> plans =
         all.plans().stream()
             .filter(plan -> plan.bytes() <= all.tileBytes())
-            .sorted(Comparator.comparingLong(Costs.Plan::bytes))
+            .sorted(Comparator.comparingLong(NodeCosts.Plan::bytes))
             .toList();
     // The tightest plans can be a hundred times slower, which would flatten all the rest.
     double ceiling =

@@ -4,7 +4,7 @@ import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.model.Model;
 
 /** Where the editor's views send their edits. */
-public interface Editing {
+public interface EditReceiver {
   /** The model as it is now, which may be a step ahead of the picture. */
   Model model();
 

@@ -13,7 +13,7 @@ import dev.tilewright.editor.layout.Link;
 import dev.tilewright.editor.layout.Placement;
 import dev.tilewright.editor.layout.Route;
 import dev.tilewright.editor.layout.Sketch;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,10 +33,10 @@ import org.jspecify.annotations.Nullable;
  * gate on its top or bottom edge, so each level is a sketch of its own and equal blocks are equal
  * sketches.
  */
-final class Level {
+final class BlockLayout {
   private static final int OUTSIDE = -1;
   private static final double SIDE_MARGIN = 12;
-  private static final Box ENTRY = new Box(0, 0, Frame.HEADER - 10, 0, Box.Pin.TOP);
+  private static final Box ENTRY = new Box(0, 0, BlockFrame.HEADER - 10, 0, Box.Pin.TOP);
   private static final Box EXIT = new Box(0, 0, 0, 0, Box.Pin.BOTTOM);
 
   /** What all levels of one picture share. */
@@ -53,8 +53,8 @@ final class Level {
     final @Nullable Block block;
     final List<Wire> wires = new ArrayList<>(0);
     List<Long> signals = List.of();
-    @Nullable Face face;
-    @Nullable Level inner;
+    @Nullable CardMetrics face;
+    @Nullable BlockLayout inner;
 
     Member(int first, @Nullable Block block) {
       this.first = first;
@@ -77,7 +77,7 @@ final class Level {
   private final Placement placement;
 
   /** Lays out a block, given every wire with an end in it. */
-  Level(Context context, Block block, List<Wire> wires) {
+  BlockLayout(Context context, Block block, List<Wire> wires) {
     this.context = context;
     this.block = block;
     int card = block.first();
@@ -145,14 +145,14 @@ final class Level {
     Diagram diagram = context.diagram();
     Block child = member.block;
     if (child != null && context.folding().isOpen(child)) {
-      member.inner = new Level(context, child, member.wires);
+      member.inner = new BlockLayout(context, child, member.wires);
       return member.inner.box();
     }
     Card card = child == null ? diagram.cards().get(member.first) : collapse(member, child);
     if (child == null) {
       member.signals = signals(member.first, card.outlets().size());
     }
-    member.face = Face.of(card, context.shapes());
+    member.face = CardMetrics.of(card, context.shapes());
     return member.face.box();
   }
 
@@ -180,7 +180,7 @@ final class Level {
 
   private Link link(Hop hop) {
     double fromX = hop.from() == OUTSIDE ? 0 : departure(members.get(hop.from()), hop.signal());
-    Level target = hop.to() == OUTSIDE ? null : members.get(hop.to()).inner;
+    BlockLayout target = hop.to() == OUTSIDE ? null : members.get(hop.to()).inner;
     double toX =
         target != null
             ? target.placement.x(target.entryBox(hop.signal()))
@@ -207,17 +207,17 @@ final class Level {
   }
 
   private String caption() {
-    return Type.ROW.fit(
+    return TextStyle.ROW.fit(
         block.kind().isEmpty() ? block.title() : block.title() + " · " + block.kind(), 220);
   }
 
   private double topMargin() {
-    return entries.isEmpty() ? Frame.HEADER + 6 : 0;
+    return entries.isEmpty() ? BlockFrame.HEADER + 6 : 0;
   }
 
   /** The frame round this level, wide enough that no wire enters through its caption. */
   private Box box() {
-    double caption = Frame.captionWidth(caption());
+    double caption = BlockFrame.captionWidth(caption());
     double left = placement.left() + SIDE_MARGIN;
     for (int entry = 0; entry < entries.size(); entry++) {
       left = Math.max(left, caption - placement.x(entry));
@@ -239,7 +239,7 @@ final class Level {
       boolean arrives = hop.to() != OUTSIDE && members.get(hop.to()).inner == null;
       out.strands()
           .add(
-              new Strand(
+              new WireStretch(
                   wireOfHop.get(link),
                   hop.from() == OUTSIDE ? route.startingAt(y) : route,
                   arrives));
@@ -248,17 +248,17 @@ final class Level {
       Member member = members.get(i);
       double anchor = x + placement.x(entries.size() + i);
       double top = y + placement.y(entries.size() + i);
-      Level inner = member.inner;
+      BlockLayout inner = member.inner;
       if (inner != null) {
         Box box = inner.box();
         var area = new Area(anchor - box.left(), top, box.left() + box.right(), box.height());
-        out.frames().add(new Frame(inner.block, inner.caption(), area, depth));
+        out.frames().add(new BlockFrame(inner.block, inner.caption(), area, depth));
         inner.emit(anchor, top + inner.topMargin(), depth + 1, out);
       } else {
-        Face face = requireNonNull(member.face);
+        CardMetrics face = requireNonNull(member.face);
         var area = new Area(anchor - face.width() / 2, top, face.width(), face.height());
         int end = member.block == null ? member.first + 1 : member.block.end();
-        out.figures().add(new Figure(face, area, member.first, end, member.signals));
+        out.figures().add(new PlacedCard(face, area, member.first, end, member.signals));
       }
     }
   }

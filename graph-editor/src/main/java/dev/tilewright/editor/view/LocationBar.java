@@ -12,11 +12,11 @@ import org.kordamp.ikonli.feather.Feather;
 import org.kordamp.ikonli.javafx.FontIcon;
 
 /** Breadcrumbs: the bodies that were entered, then the blocks round the selection. */
-final class Trail extends HBox {
+final class LocationBar extends HBox {
   private final GraphViewModel model;
   private final String rootTitle;
 
-  Trail(GraphViewModel model, String rootTitle) {
+  LocationBar(GraphViewModel model, String rootTitle) {
     this.model = model;
     this.rootTitle = rootTitle;
     setAlignment(Pos.CENTER_LEFT);

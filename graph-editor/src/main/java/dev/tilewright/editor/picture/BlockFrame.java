@@ -2,14 +2,14 @@ package dev.tilewright.editor.picture;
 
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.layout.Area;
-import dev.tilewright.editor.text.Type;
+import dev.tilewright.editor.text.TextStyle;
 
 /**
  * An open block in its place.
  *
  * @param depth how many frames are round it
  */
-public record Frame(Block block, String caption, Area area, int depth) {
+public record BlockFrame(Block block, String caption, Area area, int depth) {
   public static final double HEADER = 20;
 
   /** The caption and the icon before it, which collapse the block when clicked. */
@@ -18,6 +18,9 @@ public record Frame(Block block, String caption, Area area, int depth) {
   }
 
   static double captionWidth(String caption) {
-    return Face.PADDING + Face.ICON + Type.ROW.width(caption) + Face.PADDING;
+    return CardMetrics.PADDING
+        + CardMetrics.ICON
+        + TextStyle.ROW.width(caption)
+        + CardMetrics.PADDING;
   }
 }

@@ -13,7 +13,7 @@ import java.util.Optional;
  *
  * @param signals the {@link dev.tilewright.editor.diagram.Wire#signal()} of each outlet
  */
-public record Figure(Face face, Area area, int first, int end, List<Long> signals) {
+public record PlacedCard(CardMetrics face, Area area, int first, int end, List<Long> signals) {
   public Card card() {
     return face.card();
   }
@@ -32,11 +32,15 @@ public record Figure(Face face, Area area, int first, int end, List<Long> signal
   }
 
   public Area rowArea(int row) {
-    return new Area(area.x(), area.y() + Face.HEADER + 2 + row * Face.ROW, area.width(), Face.ROW);
+    return new Area(
+        area.x(),
+        area.y() + CardMetrics.HEADER + 2 + row * CardMetrics.ROW,
+        area.width(),
+        CardMetrics.ROW);
   }
 
   public Optional<Card.Row> rowAt(double y) {
-    int row = (int) Math.floor((y - rowArea(0).y()) / Face.ROW);
+    int row = (int) Math.floor((y - rowArea(0).y()) / CardMetrics.ROW);
     List<Card.Row> rows = card().rows();
     return row >= 0 && row < rows.size() ? Optional.of(rows.get(row)) : Optional.empty();
   }

@@ -13,7 +13,7 @@ import javafx.scene.control.Hyperlink;
  *
  * @param editable absent for a graph that can only be read
  */
-record Context(Page page, GraphViewModel graph, Optional<Inspector.Editable> editable) {
+record PageSource(InspectorPage page, GraphViewModel graph, Optional<Inspector.Editable> editable) {
   Model model() {
     return graph.shown().subject().model();
   }

@@ -10,7 +10,7 @@ import dev.tilewright.editor.layout.Route;
  * @param wire one of the wires that run along it
  * @param arrives whether it ends at a card, and not at the edge of a frame
  */
-public record Strand(Wire wire, Route route, boolean arrives) {
+public record WireStretch(Wire wire, Route route, boolean arrives) {
   Area area() {
     double left = route.x(0);
     double right = left;

@@ -16,7 +16,7 @@ import javafx.scene.canvas.Canvas;
  * The painted picture, as square canvases. Panning moves them and paints only those that come into
  * view, so a frame costs the same however large the model is.
  */
-final class Tiles extends Group {
+final class CanvasGrid extends Group {
   private static final int SIDE = 320;
 
   private record Cell(long column, long row) {}
@@ -25,7 +25,7 @@ final class Tiles extends Group {
   private final Deque<Canvas> spare = new ArrayDeque<>();
   private double paintedZoom;
 
-  Tiles() {
+  CanvasGrid() {
     setManaged(false);
     setMouseTransparent(true);
   }

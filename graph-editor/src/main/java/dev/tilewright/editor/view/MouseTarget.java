@@ -5,33 +5,34 @@ import dev.tilewright.editor.diagram.Card;
 import dev.tilewright.editor.diagram.Diagram;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.layout.Area;
-import dev.tilewright.editor.picture.Face;
-import dev.tilewright.editor.picture.Figure;
-import dev.tilewright.editor.picture.Frame;
+import dev.tilewright.editor.picture.BlockFrame;
+import dev.tilewright.editor.picture.CardMetrics;
 import dev.tilewright.editor.picture.Picture;
-import dev.tilewright.editor.picture.Strand;
+import dev.tilewright.editor.picture.PlacedCard;
+import dev.tilewright.editor.picture.WireStretch;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
 
 /** What is under the mouse. */
-sealed interface Pointer {
-  record OnOutlet(Figure figure, int outlet) implements Pointer {}
+sealed interface MouseTarget {
+  record OnOutlet(PlacedCard figure, int outlet) implements MouseTarget {}
 
-  record OnFigure(Figure figure, Optional<Card.Row> row, boolean onFoldIcon) implements Pointer {}
+  record OnFigure(PlacedCard figure, Optional<Card.Row> row, boolean onFoldIcon)
+      implements MouseTarget {}
 
-  record OnStrand(Strand strand, boolean nearEnd) implements Pointer {}
+  record OnStrand(WireStretch strand, boolean nearEnd) implements MouseTarget {}
 
-  record OnFrame(Frame frame, boolean onFoldIcon) implements Pointer {}
+  record OnFrame(BlockFrame frame, boolean onFoldIcon) implements MouseTarget {}
 
-  record OnPaper() implements Pointer {}
+  record OnPaper() implements MouseTarget {}
 
-  static Pointer at(Picture picture, Viewport viewport, double screenX, double screenY) {
+  static MouseTarget at(Picture picture, Viewport viewport, double screenX, double screenY) {
     double x = viewport.pictureX(screenX);
     double y = viewport.pictureY(screenY);
     double reach = 6 / viewport.zoom();
-    for (Figure figure : picture.figuresIn(new Area(x, y, 0, 0).grown(reach))) {
+    for (PlacedCard figure : picture.figuresIn(new Area(x, y, 0, 0).grown(reach))) {
       for (int outlet = 0; outlet < figure.outlets() && viewport.zoom() >= 0.5; outlet++) {
         if (Math.hypot(x - figure.outletX(outlet), y - figure.area().bottom()) <= reach) {
           return new OnOutlet(figure, outlet);
@@ -40,7 +41,7 @@ sealed interface Pointer {
     }
     return picture
         .figureAt(x, y)
-        .<Pointer>map(
+        .<MouseTarget>map(
             figure ->
                 new OnFigure(
                     figure,
@@ -56,13 +57,14 @@ sealed interface Pointer {
   }
 
   private static boolean onIcon(Area area, double x, double y) {
-    return x < area.x() + Face.PADDING + Face.ICON && y < area.y() + Face.HEADER;
+    return x < area.x() + CardMetrics.PADDING + CardMetrics.ICON
+        && y < area.y() + CardMetrics.HEADER;
   }
 
   /** The part that a click here selects. */
   default Optional<Part> part(Diagram diagram) {
     return switch (this) {
-      case OnOutlet(Figure figure, int outlet) ->
+      case OnOutlet(PlacedCard figure, int outlet) ->
           Optional.of(new Part.Tensor(figure.card().outlets().get(outlet).tensor()));
       case OnFigure on -> Optional.of(on.figure().part());
       case OnStrand on ->
@@ -77,7 +79,7 @@ sealed interface Pointer {
     return switch (this) {
       case OnOutlet on -> List.of(on.figure().card());
       case OnFigure on -> List.of(on.figure().card());
-      case OnStrand(Strand strand, _) ->
+      case OnStrand(WireStretch strand, _) ->
           strand.wire().input() < 0
               ? List.of(diagram.cards().get(strand.wire().from()))
               : List.of(
@@ -90,7 +92,7 @@ sealed interface Pointer {
   /** A line that says what is here. */
   default String describe(Diagram diagram) {
     return switch (this) {
-      case OnOutlet(Figure figure, int outlet) -> describe(figure.card().outlets().get(outlet));
+      case OnOutlet(PlacedCard figure, int outlet) -> describe(figure.card().outlets().get(outlet));
       case OnFigure on when on.row().filter(row -> !row.tensor().isEmpty()).isPresent() ->
           on.row().orElseThrow().tensor();
       case OnFigure on -> {

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What a profile says about nodes. The editor compiles nothing, so this is handed to it. */
-public interface Costs {
+public interface NodeCosts {
   /** A named figure. With no name, a sentence. */
   record Fact(String name, String value) {}
 

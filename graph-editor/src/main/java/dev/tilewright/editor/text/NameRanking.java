@@ -11,10 +11,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Ranks things by how well their names match what was typed. */
-public final class Matches {
+public final class NameRanking {
   private static final int NO_MATCH = 4;
 
-  private Matches() {}
+  private NameRanking() {}
 
   /**
    * The items whose name or detail holds every typed word, whatever its case: the exact name first,

@@ -8,7 +8,7 @@ import java.io.InputStream;
  * The text styles of a drawing. Widths come from a table, not from a font engine, so layout needs
  * no toolkit, runs on any thread and gives the same picture on every machine.
  */
-public enum Type {
+public enum TextStyle {
   TITLE(12, true),
   ROW(10.5, false),
   LABEL(10, false),
@@ -25,7 +25,7 @@ public enum Type {
   private final double size;
   private final boolean bold;
 
-  Type(double size, boolean bold) {
+  TextStyle(double size, boolean bold) {
     this.size = size;
     this.bold = bold;
   }
@@ -41,7 +41,7 @@ public enum Type {
   /** The bundled font file of this style. */
   public InputStream font() {
     return requireNonNull(
-        Type.class.getResourceAsStream(bold ? "Inter-SemiBold.otf" : "Inter-Regular.otf"));
+        TextStyle.class.getResourceAsStream(bold ? "Inter-SemiBold.otf" : "Inter-Regular.otf"));
   }
 
   public double width(String text) {

@@ -23,13 +23,13 @@ import org.kordamp.ikonli.Ikon;
 import org.kordamp.ikonli.javafx.FontIcon;
 
 /** One page of the inspector, built from the top down. A refused change shows under its field. */
-final class Page extends VBox {
+final class InspectorPage extends VBox {
 
   private final boolean editable;
   private boolean retired;
   private final Label refusal = new Label();
 
-  Page(boolean editable) {
+  InspectorPage(boolean editable) {
     this.editable = editable;
     getStyleClass().add("page");
     refusal.getStyleClass().addAll(Styles.DANGER, "refusal");
@@ -87,6 +87,7 @@ final class Page extends VBox {
   HBox row(String name, Region... content) {
     var label = new Label(name);
     label.getStyleClass().addAll("field-name", "row-name");
+    label.setLabelFor(content[0]);
 
     var row = new HBox(6, label);
     row.setAlignment(Pos.CENTER_LEFT);

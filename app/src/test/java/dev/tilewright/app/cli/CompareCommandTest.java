@@ -1,0 +1,64 @@
+package dev.tilewright.app.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.io.ModelWriter;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.Shape;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
+
+class CompareCommandTest {
+  @TempDir Path folder;
+  private final StringWriter out = new StringWriter();
+
+  /** Three steps, of which the middle one multiplies by {@code factor}. */
+  private String model(String name, float factor) {
+    ModelBuilder b = new ModelBuilder(17);
+    String before = b.node("Abs", b.input("x", ElementType.FLOAT32, 2, 4)).output("before");
+    String scaled =
+        b.node("Mul", before, b.initializer("k", NdArray.ofFloats(Shape.of(1), factor)))
+            .output("scaled");
+    b.output(b.node("Neg", scaled).output("after"));
+    Path file = folder.resolve(name);
+    ModelWriter.write(b.build(), file);
+    return file.toString();
+  }
+
+  private int compare(String... words) {
+    return new Cli(_ -> {})
+        .run(
+            new PrintWriter(out),
+            new PrintWriter(new StringWriter()),
+            Stream.concat(Stream.of("compare", "--random-inputs", "--json"), Stream.of(words))
+                .toArray(String[]::new));
+  }
+
+  @Test
+  void theFirstTensorThatDivergesIsNamedWithItsError() throws IOException {
+    assertThat(compare(model("a.onnx", 2), model("b.onnx", 3))).isOne();
+
+    JsonNode report = new ObjectMapper().readTree(out.toString());
+    assertThat(report.get("firstDivergence").asString()).isEqualTo("scaled");
+    assertThat(report.get("tensors").findValues("error"))
+        .extracting(error -> Math.round(100 * error.asDouble()))
+        .containsExactly(0L, 50L, 50L);
+  }
+
+  @Test
+  void aDifferenceWithinTheToleranceIsNone() throws IOException {
+    assertThat(compare(model("a.onnx", 2), model("b.onnx", 2.1f), "--rtol", "0.1")).isZero();
+
+    assertThat(new ObjectMapper().readTree(out.toString()).get("firstDivergence").isNull())
+        .isTrue();
+  }
+}
