@@ -1,6 +1,8 @@
 package dev.tilewright.compiler;
 
 import dev.tilewright.compiler.ir.Cancellation;
+import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.lower.KnownCosts;
 import dev.tilewright.compiler.lower.Lowering;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.settings.Settings;
@@ -8,6 +10,7 @@ import dev.tilewright.device.timing.ProfileBuilder;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 
 /**
@@ -31,11 +34,16 @@ public final class Compiler {
 
   /** Compiles with some inputs pinned to constants, besides those that the settings pin. */
   static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
-    Program program = Lowering.lower(Passes.run(model, settings, pinned));
+    return finish(Passes.forward(model, settings, pinned), pinned.keySet(), new KnownCosts());
+  }
+
+  static Compilation finish(Ir forward, Set<String> pinned, KnownCosts costs) {
+    Model model = forward.model();
+    Settings settings = forward.settings();
+    Program program = Lowering.lower(Passes.rest(forward), costs);
     Cancellation.check();
     return new Compilation(
         program,
-        ProfileBuilder.profile(program)
-            .leavingOut(Coverage.of(program, model, settings, pinned.keySet())));
+        ProfileBuilder.profile(program).leavingOut(Coverage.of(program, model, settings, pinned)));
   }
 }

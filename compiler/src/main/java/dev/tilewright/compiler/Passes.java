@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  * The compiler's passes, in the order in which they run. With assertions on, as in every test, the
  * {@link Invariants} are checked after each.
  */
-public final class Passes {
+final class Passes {
   private static final boolean CHECKED = Passes.class.desiredAssertionStatus();
 
   private final Ir ir;
@@ -59,16 +59,7 @@ public final class Passes {
   }
 
   /** The forward ops in the order in which they run, before they are placed. */
-  public static Ir forward(Model model, Settings settings) {
-    return front(model, settings, Map.of()).ir;
-  }
-
-  /** Runs every pass. */
-  static Scheduled run(Model model, Settings settings, Map<String, NdArray> pinned) {
-    return front(model, settings, pinned).rest();
-  }
-
-  private static Passes front(Model model, Settings settings, Map<String, NdArray> pinned) {
+  static Ir forward(Model model, Settings settings, Map<String, NdArray> pinned) {
     Ir ir = ImportModel.run(model, settings, pinned);
     Passes passes = new Passes(ir);
     passes.pass("carry state", () -> CarryState.run(ir));
@@ -78,7 +69,12 @@ public final class Passes {
     passes.pass("hoist constants", () -> HoistConstants.run(ir));
     passes.pass("quantised tensors", () -> QuantisedTensors.run(ir));
     passes.pass("schedule", () -> Schedule.run(ir));
-    return passes;
+    return ir;
+  }
+
+  /** Runs the other passes on the forward ops. */
+  static Scheduled rest(Ir forward) {
+    return new Passes(forward).rest();
   }
 
   private Scheduled rest() {

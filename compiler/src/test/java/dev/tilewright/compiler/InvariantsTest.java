@@ -8,13 +8,14 @@ import dev.tilewright.compiler.place.Place;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.settings.Settings;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class InvariantsTest {
   private static List<String> after(UnaryOperator<List<Op>> damage) {
-    Ir ir = Passes.forward(Fixtures.layers(2, 4, 4), Settings.DEFAULTS);
+    Ir ir = Passes.forward(Fixtures.layers(2, 4, 4), Settings.DEFAULTS, Map.of());
     Strategy strategy = Place.run(ir);
     ir.setOps(damage.apply(ir.ops()));
     return Invariants.check(ir, strategy, false);
@@ -44,7 +45,7 @@ class InvariantsTest {
   void aTensorWithoutAHomeIsNamedOnceHomesAreDue() {
     assertThat(
             Invariants.check(
-                Passes.forward(Fixtures.layers(1, 4, 4), Settings.DEFAULTS), null, true))
+                Passes.forward(Fixtures.layers(1, 4, 4), Settings.DEFAULTS, Map.of()), null, true))
         .anyMatch(text -> text.contains("touches w0, which has no home"));
   }
 }

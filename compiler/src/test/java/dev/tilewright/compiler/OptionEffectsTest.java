@@ -242,7 +242,7 @@ class OptionEffectsTest {
                 + "enableMergeExchange=false batchSerializationSettings.factor=3 batchSerializationSettings.batchSchedule="
                 + schedule);
     String order =
-        Passes.run(PHASED, settings, Map.of()).ops().stream()
+        Passes.rest(Passes.forward(PHASED, settings, Map.of())).ops().stream()
             .filter(op -> op.placement().phase() == 4 && op.slice() != Op.WHOLE_BATCH)
             .flatMap(
                 op ->
@@ -372,12 +372,13 @@ class OptionEffectsTest {
     Model model =
         Fixtures.annotated(layers(2, 8, 8), "m0", a -> a.with(Annotations.AVAILABLE_MEMORY, 0.25f));
     List<Double> proportions =
-        Passes.run(
-                model,
-                Fixtures.settings(
-                    TRAIN
-                        + "enableOutlining=false availableMemoryProportion=0.1 matmulOptions.availableMemoryProportion=0.4"),
-                Map.of())
+        Passes.rest(
+                Passes.forward(
+                    model,
+                    Fixtures.settings(
+                        TRAIN
+                            + "enableOutlining=false availableMemoryProportion=0.1 matmulOptions.availableMemoryProportion=0.4"),
+                    Map.of()))
             .ops()
             .stream()
             .filter(op -> op.origin().type().equals("MatMul") && op.operator() != null)

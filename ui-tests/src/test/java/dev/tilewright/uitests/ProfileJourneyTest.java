@@ -122,20 +122,7 @@ class ProfileJourneyTest extends Journey {
   void aSavedProfileOpensWithoutItsModelAndItsTimelineTakesKeys() throws IOException {
     click("four-ipu");
     long total = profile().cycles().total();
-    command("Sweep a setting");
-    enter("#sweep-values", "8 64");
-    await(
-        "the sweep", () -> lookup("#sweep-status").queryLabeled().getText().contains("estimated"));
-    assertThat(
-            read(
-                () ->
-                    lookup("#sweep-cycles")
-                        .queryAs(PlotView.class)
-                        .plot()
-                        .orElseThrow()
-                        .getDataset()
-                        .getYValue(0, 1)))
-        .isEqualTo(total / 1000.0);
+
     chosenFiles.add(folder.resolve("four.twprofile"));
     command("Save profile");
     keys(KeyCode.CONTROL, KeyCode.W);

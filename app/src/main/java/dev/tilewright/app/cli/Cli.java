@@ -47,6 +47,7 @@ import picocli.CommandLine.ScopeType;
       CalibrateCommand.class,
       FixesCommand.class,
       TuneCommand.class,
+      SweepCommand.class,
       DecoderCommand.class,
       LessonCommand.class,
       DevicesCommand.class,

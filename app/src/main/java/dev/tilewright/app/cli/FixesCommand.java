@@ -3,13 +3,16 @@ package dev.tilewright.app.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.tune.Design;
+import dev.tilewright.compiler.tune.Explanation;
 import dev.tilewright.compiler.tune.Fixes;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.report.PlainText;
 import java.io.PrintWriter;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +24,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "fixes",
     description =
-        "Lists the single changes that would help, each with the bytes it saves and the cycles it costs.")
+        "Lists the changes that would help, each with the bytes it saves and the cycles it costs.")
 final class FixesCommand implements Runnable {
   @Spec @Nullable CommandSpec spec;
   @Mixin ModelSource source = new ModelSource();
@@ -44,11 +47,29 @@ final class FixesCommand implements Runnable {
       throw new SettingsException("--apply and -o go together");
     }
     Settings settings = options.resolve(name);
-    List<Fixes.Fix> fixes = Fixes.of(new Design(source.open(name), settings), headroom.share());
+    PrintWriter err = requireNonNull(spec).commandLine().getErr();
+    Set<Integer> shown = new HashSet<>();
+    List<Fixes.Fix> fixes =
+        Fixes.of(
+            new Design(source.open(name), settings),
+            headroom.share(),
+            found -> {
+              found.stream()
+                  .filter(fix -> shown.add(fix.trial().number()))
+                  .forEach(
+                      fix ->
+                          err.println(
+                              PlainText.of(
+                                  "Found: "
+                                      + fix.title()
+                                      + ". "
+                                      + Explanation.outcome(fix.trial()))));
+              err.flush();
+            });
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     out.println(
         fixes.isEmpty()
-            ? "No single change helps noticeably."
+            ? "No change helps noticeably."
             : " N  Fits  Largest tile  Cycles per sample  Change (estimated)");
     for (int i = 0; i < fixes.size(); i++) {
       Fixes.Fix fix = fixes.get(i);

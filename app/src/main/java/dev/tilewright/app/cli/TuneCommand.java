@@ -12,6 +12,10 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.report.PlainText;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -64,6 +68,19 @@ final class TuneCommand implements Callable<Integer> {
       description = "May change the batch size and the gradient accumulation.")
   boolean allowBatch;
 
+  @Option(
+      names = "--global-batch",
+      paramLabel = "N",
+      description =
+          "Choose the batch size, the accumulation and the replicas so that their product is N, to within 2%%.")
+  @Nullable Long globalBatch;
+
+  @Option(
+      names = "--hold",
+      paramLabel = "KEY",
+      description = "Leave this setting as it is, such as enablePipelining. May be repeated.")
+  List<String> held = new ArrayList<>();
+
   @Option(names = "--keep-annotations", description = "Pin every annotation that the model has.")
   boolean keepAnnotations;
 
@@ -81,7 +98,9 @@ final class TuneCommand implements Callable<Integer> {
             headroom.share(),
             time,
             trials != null ? trials : Goal.DEFAULT.trials(),
-            seed);
+            seed,
+            globalBatch == null ? OptionalLong.empty() : OptionalLong.of(globalBatch),
+            Set.copyOf(held));
     Settings settings = options.resolve(name);
     Model model = source.open(name);
     if (keepAnnotations) {

@@ -48,7 +48,9 @@ public final class Collectives {
     int gatewayUsers = Math.max(1, links.ipusPerMachine() / ring.spacing);
     WorkBuilder work = new WorkBuilder(target).exchange("lay out shards", shard.bytes());
     if (!merged) {
-      work.transfer(new Work.Transfer(target.cycles(links.collectiveNanos()), 0, 0));
+      // The sync that starts it climbs a tree over all the IPUs.
+      int levels = Integer.SIZE - Integer.numberOfLeadingZeros(ring.members * ring.spacing - 1);
+      work.transfer(new Work.Transfer(target.cycles(levels * links.collectiveNanos()), 0, 0));
     }
     LongUnaryOperator wait = latency -> merged ? 0 : links.syncCycles() + latency;
     steps(

@@ -5,6 +5,7 @@ import dev.tilewright.compiler.front.ImportModel;
 import dev.tilewright.compiler.front.InputBindings;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.compiler.place.Place;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.poplar.PvaScript;
 import dev.tilewright.device.poplar.SessionPlan;
@@ -57,6 +58,14 @@ public final class PopartExport {
     this.problems = problems;
     this.inputs = inputs;
     this.strategy = strategy;
+  }
+
+  /**
+   * The limits of PopART's sessions that some forward ops break, without converting them. It places
+   * the ops.
+   */
+  public static List<Problem> limitsOf(Ir forward) {
+    return SessionLimits.of(forward, Place.run(forward));
   }
 
   /**

@@ -50,6 +50,22 @@ public final class Ir {
     this.settings = settings;
   }
 
+  /** An IR of its own with the same tensors, for a model and settings that import alike. */
+  public Ir copy(Model changed, Settings changedSettings, UnaryOperator<Op> carry) {
+    Ir copy = new Ir(changed, changedSettings);
+    copy.warnings.addAll(warnings);
+    copy.named.putAll(named);
+    copy.inputs.putAll(inputs);
+    copy.anchors.putAll(anchors);
+    copy.homes.putAll(homes);
+    copy.hostTypes.putAll(hostTypes);
+    setup.stream().map(carry).forEach(copy.setup::add);
+    copy.carried.addAll(carried);
+    copy.ops = ops.stream().map(carry).toList();
+    copy.tensorParallel = tensorParallel;
+    return copy;
+  }
+
   public Model model() {
     return model;
   }

@@ -75,6 +75,10 @@ public final class Op extends Numbered {
       return new Context(origin, placement, section, other, annotations, slice, slot, code);
     }
 
+    public Context with(Annotations other) {
+      return new Context(origin, placement, section, hints, other, slice, slot, code);
+    }
+
     public Context inSlice(int other) {
       return new Context(origin, placement, section, hints, annotations, other, slot, code);
     }
@@ -103,6 +107,16 @@ public final class Op extends Numbered {
     this.writes = present(outputs);
     this.inputs = allOf(inputs, reads);
     this.outputs = allOf(outputs, writes);
+    this.context = context;
+  }
+
+  /** The same operands, which need not be sorted out again. */
+  private Op(Op like, Action action, Context context) {
+    this.action = action;
+    this.reads = like.reads;
+    this.writes = like.writes;
+    this.inputs = like.inputs;
+    this.outputs = like.outputs;
     this.context = context;
   }
 
@@ -197,19 +211,18 @@ public final class Op extends Numbered {
   }
 
   public Op with(Context other) {
-    return new Op(action, inputs, outputs, other);
+    return new Op(this, action, other);
   }
 
   public Op with(Action other) {
-    return new Op(other, inputs, outputs, context);
+    return new Op(this, other, context);
   }
 
   /** This op, and every op inside it, with a changed context. */
   public Op mapContext(UnaryOperator<Context> change) {
     return new Op(
+        this,
         action.mapBodies(ops -> ops.stream().map(op -> op.mapContext(change)).toList()),
-        inputs,
-        outputs,
         change.apply(context));
   }
 

@@ -1,17 +1,67 @@
 package dev.tilewright.compiler.ir;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.PriorityQueue;
-import java.util.stream.IntStream;
 
 /** Reorders ops without changing what they compute. */
 public final class Ordering {
-  private Ordering() {}
+  private final int[] waiting;
+
+  // The ops that wait for each op, as linked lists in two arrays.
+  private final int[] firstEdge;
+  private int[] nextEdge;
+  private int[] follower;
+  private int edges;
+
+  /** The last op that wrote a tensor, and those that have read it since. */
+  private static final class Access {
+    int writer = -1;
+    final List<Integer> readers = new ArrayList<>(2);
+  }
+
+  private Ordering(List<Op> ops) {
+    waiting = new int[ops.size()];
+    firstEdge = new int[ops.size()];
+    nextEdge = new int[4 * ops.size()];
+    follower = new int[nextEdge.length];
+    Arrays.fill(firstEdge, -1);
+    Map<Tensor, Access> accesses = HashMap.newHashMap(2 * ops.size());
+    for (int i = 0; i < ops.size(); i++) {
+      for (Tensor tensor : ops.get(i).reads()) {
+        Access access = accesses.computeIfAbsent(tensor, _ -> new Access());
+        follow(access.writer, i);
+        access.readers.add(i);
+      }
+      for (Tensor tensor : ops.get(i).writes()) {
+        Access access = accesses.computeIfAbsent(tensor, _ -> new Access());
+        follow(access.writer, i);
+        for (int reader : access.readers) {
+          follow(reader, i);
+        }
+        access.readers.clear();
+        access.writer = i;
+      }
+    }
+  }
+
+  private void follow(int earlier, int later) {
+    if (earlier < 0 || earlier == later) {
+      return;
+    }
+    if (edges == follower.length) {
+      follower = Arrays.copyOf(follower, 2 * edges);
+      nextEdge = Arrays.copyOf(nextEdge, 2 * edges);
+    }
+    follower[edges] = later;
+    nextEdge[edges] = firstEdge[earlier];
+    firstEdge[earlier] = edges++;
+    waiting[later]++;
+  }
 
   /**
    * Repeatedly takes the least op whose dependencies have run, keeping the present order among
@@ -19,41 +69,32 @@ public final class Ordering {
    * readers since then, so the preference affects only speed and memory.
    */
   public static List<Op> sorted(List<Op> ops, Comparator<Op> preference) {
-    List<List<Integer>> followers = new ArrayList<>(ops.size());
-    int[] waiting = new int[ops.size()];
-    Map<Tensor, Integer> writer = new HashMap<>();
-    Map<Tensor, List<Integer>> readers = new HashMap<>();
-    for (int i = 0; i < ops.size(); i++) {
-      followers.add(new ArrayList<>(2));
-      Op op = ops.get(i);
-      List<Integer> before = new ArrayList<>();
-      for (Tensor tensor : op.reads()) {
-        Optional.ofNullable(writer.get(tensor)).ifPresent(before::add);
-        readers.computeIfAbsent(tensor, _ -> new ArrayList<>(2)).add(i);
-      }
-      for (Tensor tensor : op.writes()) {
-        Optional.ofNullable(writer.put(tensor, i)).ifPresent(before::add);
-        Optional.ofNullable(readers.remove(tensor)).ifPresent(before::addAll);
-      }
-      for (int earlier : before) {
-        if (earlier != i) {
-          followers.get(earlier).add(i);
-          waiting[i]++;
-        }
-      }
+    Integer[] byRank = new Integer[ops.size()];
+    Arrays.setAll(byRank, i -> i);
+    Arrays.sort(byRank, (a, b) -> preference.compare(ops.get(a), ops.get(b)));
+    int[] ranks = new int[ops.size()];
+    boolean moved = false;
+    for (int rank = 0; rank < ranks.length; rank++) {
+      ranks[byRank[rank]] = rank;
+      moved |= byRank[rank] != rank;
     }
-    PriorityQueue<Integer> ready =
-        new PriorityQueue<>(
-            Comparator.<Integer, Op>comparing(ops::get, preference)
-                .thenComparing(Comparator.naturalOrder()));
-    IntStream.range(0, ops.size()).filter(i -> waiting[i] == 0).forEach(ready::add);
+    return moved ? new Ordering(ops).inOrder(ops, byRank, ranks) : ops;
+  }
+
+  private List<Op> inOrder(List<Op> ops, Integer[] byRank, int[] ranks) {
+    BitSet ready = new BitSet(ranks.length);
+    for (int i = 0; i < ranks.length; i++) {
+      ready.set(ranks[i], waiting[i] == 0);
+    }
     List<Op> sorted = new ArrayList<>(ops.size());
-    while (!ready.isEmpty()) {
-      int next = ready.poll();
+    for (int rank = ready.nextSetBit(0); rank >= 0; rank = ready.nextSetBit(rank)) {
+      int next = byRank[rank];
+      ready.clear(rank);
       sorted.add(ops.get(next));
-      for (int follower : followers.get(next)) {
-        if (--waiting[follower] == 0) {
-          ready.add(follower);
+      for (int edge = firstEdge[next]; edge >= 0; edge = nextEdge[edge]) {
+        if (--waiting[follower[edge]] == 0) {
+          ready.set(ranks[follower[edge]]);
+          rank = Math.min(rank, ranks[follower[edge]]);
         }
       }
     }

@@ -10,6 +10,7 @@ import dev.tilewright.compiler.cost.Operand;
 import dev.tilewright.compiler.cost.View;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Cancellation;
+import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.InternalOp;
@@ -28,7 +29,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,13 +45,14 @@ final class ComputeCosts {
   private final Shortcuts shortcuts;
   private final Libraries libraries;
   private final boolean tiedInPlace;
-  private final Map<OpCall, Cost> byCall = new HashMap<>();
+  private final KnownCosts byCall;
   private final Map<Op, Work> works = new HashMap<>();
 
   /** The op just before, if it ends in an element-wise loop that the next could join. */
   private @Nullable Op openLoop;
 
-  ComputeCosts(Uses uses, Layouts layouts, Aliases aliases, Settings settings) {
+  ComputeCosts(Uses uses, Layouts layouts, Aliases aliases, Settings settings, KnownCosts known) {
+    byCall = known;
     shortcuts = new Shortcuts(uses.leaves());
     libraries = new Libraries(settings);
     tiedInPlace = settings.get(UpdateOptions.TIED_GATHER);
@@ -76,16 +77,17 @@ final class ComputeCosts {
     Map<OpCall, Op> planned = new HashMap<>();
     for (Op op : uses.leaves()) {
       Operator operator = op.operator();
-      if (operator != null && CostRules.isPlanned(operator)) {
+      if (operator != null
+          && !Code.RERUN.equals(op.context().code())
+          && CostRules.isPlanned(operator)) {
         planned.putIfAbsent(call(op, operator, false), op);
       }
     }
     Thread owner = Thread.currentThread();
-    Map<OpCall, Cost> costs = new ConcurrentHashMap<>();
+    planned.keySet().removeIf(byCall::has);
     List.copyOf(planned.entrySet()).parallelStream()
         .filter(_ -> !owner.isInterrupted())
-        .forEach(call -> costs.put(call.getKey(), cost(call.getKey(), call.getValue())));
-    byCall.putAll(costs);
+        .forEach(entry -> byCall.of(entry.getKey(), call -> cost(call, entry.getValue())));
   }
 
   private static Cost cost(OpCall call, Op op) {
@@ -162,14 +164,12 @@ final class ComputeCosts {
     works.put(
         op,
         byCall
-            .computeIfAbsent(
-                call(added, requireNonNull(added.operator()), false), call -> cost(call, op))
+            .of(call(added, requireNonNull(added.operator()), false), call -> cost(call, op))
             .work());
   }
 
   private void compute(Op op, Operator operator, int position) {
-    Cost cost =
-        byCall.computeIfAbsent(call(op, operator, continuesLoop(op)), call -> cost(call, op));
+    Cost cost = byCall.of(call(op, operator, continuesLoop(op)), call -> cost(call, op));
     works.put(op, cost.work());
     if (!shortcuts.isTiedLookup(op)) {
       cost.inputs().forEach((index, layout) -> layouts.decide(op.input(index), layout));

@@ -33,18 +33,18 @@ public final class Lowering {
   private final CodeSharing code;
   private @Nullable Op previous;
 
-  private Lowering(Scheduled ir) {
+  private Lowering(Scheduled ir, KnownCosts known) {
     Uses uses = new Uses(ir.ops());
     Layouts layouts = new Layouts(ir);
     aliases = new Aliases(uses);
-    computes = new ComputeCosts(uses, layouts, aliases, ir.settings());
+    computes = new ComputeCosts(uses, layouts, aliases, ir.settings(), known);
     movements = new MovementCosts(layouts, ir.machine(), ir.settings());
     code = new CodeSharing(layouts, ir.settings());
     buffers = new Buffers(layouts, aliases);
   }
 
-  public static Program lower(Scheduled ir) {
-    Lowering lowering = new Lowering(ir);
+  public static Program lower(Scheduled ir, KnownCosts known) {
+    Lowering lowering = new Lowering(ir, known);
     List<Step> setup = lowering.lowerAll(ir.setup(), false);
     List<Step> run = lowering.lowerAll(ir.ops(), true);
     return new Program(

@@ -6,7 +6,7 @@ import java.util.function.Function;
 
 /** A thread-safe cache of a pure function. When full it starts again, which bounds its memory. */
 final class Memo<K, V> {
-  private static final int CAPACITY = 2_048;
+  private static final int CAPACITY = 8_192;
 
   private final Map<K, V> values = new ConcurrentHashMap<>();
 

@@ -12,7 +12,6 @@ import dev.tilewright.device.settings.Choices.PhaseSchedule;
 import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.device.settings.PhaseOptions;
 import dev.tilewright.device.settings.SerialisingOptions;
-import java.util.Comparator;
 
 /**
  * Puts the ops of each phase and each serialised batch in the order that their schedules prescribe.
@@ -46,14 +45,15 @@ public final class OrderOps {
       return;
     }
     OrderOps pass = new OrderOps(ir, strategy);
-    ir.setOps(
-        Ordering.sorted(
-            ir.ops(),
-            Comparator.comparing(Op::section)
-                .thenComparingInt(op -> op.placement().phase())
-                .thenComparingInt(op -> op.placement().stage())
-                .thenComparingInt(pass::rankInPhase)
-                .thenComparingInt(pass::timeInBatch)));
+    ir.setOps(Ordering.sorted(ir.ops(), pass::compare));
+  }
+
+  private int compare(Op a, Op b) {
+    int order = a.section().compareTo(b.section());
+    order = order != 0 ? order : Integer.compare(a.placement().phase(), b.placement().phase());
+    order = order != 0 ? order : Integer.compare(a.placement().stage(), b.placement().stage());
+    order = order != 0 ? order : Integer.compare(rankInPhase(a), rankInPhase(b));
+    return order != 0 ? order : Integer.compare(timeInBatch(a), timeInBatch(b));
   }
 
   private int rankInPhase(Op op) {

@@ -16,16 +16,18 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * The ways to lay a model out from scratch, which are too far apart for small moves to lead from
- * one to another.
- */
+/** The parts from which a model is laid out from scratch. */
 final class Arrangements {
   /**
    * With this many micro-batches for each stage, fill and flush take a few percent of a pipeline's
    * time.
    */
   private static final int DEPTH_PER_STAGE = 16;
+
+  static final List<String> BALANCES = List.of("cycles", "cycles and weights", "weights");
+
+  /** A split, and what it evens out. */
+  record Balanced(Split split, String by) {}
 
   private Arrangements() {}
 
@@ -41,6 +43,7 @@ final class Arrangements {
                     || Stream.of(
                             PlacementOptions.SPLIT_RATIOS,
                             PlacementOptions.PIPELINING,
+                            PlacementOptions.TENSOR_PARALLEL,
                             DeviceOptions.IO_TILES,
                             FlowOptions.EXCHANGE_STRATEGY,
                             PlacementOptions.VIRTUAL_GRAPH_MODE)
@@ -51,15 +54,10 @@ final class Arrangements {
   }
 
   /** Splits of a plain design that balance cycles, weights, or the two alike. */
-  static List<Move> splits(Design design, Situation plain, int ipus) {
+  static List<Balanced> splits(Design design, Situation plain, int ipus) {
     double[] cycles = shares(plain.order().cycles(plain.profile()));
     double[] weights = shares(plain.order().weightBytes());
-    String kind =
-        (design.settings().get(PlacementOptions.PIPELINING) ? "Pipeline" : "Split")
-            + " over "
-            + ipus
-            + " IPUs by ";
-    return IntStream.range(0, 3)
+    return IntStream.range(0, BALANCES.size())
         .boxed()
         .flatMap(
             mix ->
@@ -70,23 +68,26 @@ final class Arrangements {
                         .mapToDouble(i -> (2.01 - mix) * cycles[i] + mix * weights[i])
                         .toArray(),
                     ipus)
-                    .map(
-                        split ->
-                            Move.either(
-                                kind + List.of("cycles", "cycles and weights", "weights").get(mix),
-                                () -> split.applyTo(design)))
+                    .map(split -> new Balanced(split, BALANCES.get(mix)))
                     .stream())
         .toList();
+  }
+
+  /** The stages of a pipeline over so many IPUs, the backward ones included. */
+  static int stages(Design pipelined, int ipus, ForwardOrder order) {
+    int forward = ipus + (Split.mustWrap(pipelined, order) ? 1 : 0);
+    return pipelined.settings().isTraining() ? 2 * forward - 1 : forward;
   }
 
   /**
    * The design with pipelining on and enough micro-batches to fill it, unless that would change
    * what training computes.
    */
-  static Optional<Design> pipelined(Design plain, int ipus, boolean wasPipelined, Goal goal) {
+  static Optional<Design> pipelined(
+      Design plain, int ipus, boolean wasPipelined, Goal goal, ForwardOrder order) {
     Settings settings = plain.settings();
     Design design = plain.with(PlacementOptions.PIPELINING, true);
-    int stages = settings.isTraining() ? 2 * ipus - 1 : ipus;
+    int stages = stages(design, ipus, order);
     boolean accumulates =
         settings.get(TrainingOptions.GRADIENT_ACCUMULATION)
             && settings.get(TrainingOptions.ACCUMULATION_FACTOR) > 1;
@@ -97,7 +98,7 @@ final class Arrangements {
                   design
                       .with(TrainingOptions.GRADIENT_ACCUMULATION, true)
                       .with(TrainingOptions.ACCUMULATION_FACTOR, DEPTH_PER_STAGE * stages))
-              .filter(_ -> goal.mayChangeBatch());
+              .filter(_ -> goal.choosesBatch());
     }
     return Optional.of(
         settings.get(FlowOptions.BATCHES_PER_STEP) >= stages
@@ -106,15 +107,20 @@ final class Arrangements {
   }
 
   /** PopART's own split at each single proportion, so that the tuner never ends behind it. */
-  static List<Move> automatic(Design design) {
-    return ProportionMoves.LADDER.reversed().stream()
+  static List<Move> automatic(Design design, boolean splits) {
+    return Stream.of(1.0, 0.8, 0.6, 0.45, 0.3, 0.2, 0.15, 0.1, 0.05)
         .map(
             rung ->
                 Move.either(
-                    "Split automatically, with the proportion " + rung,
+                    Topic.LAYOUT,
+                    (splits ? "Split automatically, with" : "Give every op")
+                        + " the proportion "
+                        + rung,
                     () ->
-                        design
-                            .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
+                        (splits
+                                ? design.with(
+                                    PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.AUTO)
+                                : design)
                             .with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, rung)))
         .toList();
   }
@@ -134,6 +140,7 @@ final class Arrangements {
         .mapToObj(
             phases ->
                 Move.smaller(
+                    Topic.STREAMING,
                     "Stream the weights in " + phases + " execution phases",
                     () -> StreamingMoves.phased(plain.design(), phases)))
         .toList();

@@ -32,21 +32,29 @@ public final class Explanation {
           "memory proportion",
           Annotations.PARTIALS_TYPE,
           "partials type",
+          Annotations.RECOMPUTE,
+          "recompute mark (1 is a checkpoint)",
           Annotations.SERIALIZE_MODE,
           "matmul serialisation");
 
   private Explanation() {}
 
-  static List<String> of(Design start, List<Trial> trials, Trial best, Goal goal) {
+  static List<String> of(Branch branch, List<Trial> trials, List<Line> searched) {
+    Trial best = branch.trial();
+    Workshop workshop = branch.situation().workshop();
     List<String> lines =
         new ArrayList<>(List.of(outcome(best) + " Best of " + trials.size() + " trials."));
     trials.stream()
         .filter(trial -> trial.title().equals(AS_IT_IS) && trial.number() != best.number())
         .findFirst()
         .ifPresent(before -> lines.add("Before: " + outcome(before)));
-    lines.addAll(changes(start, best.design()));
+    lines.addAll(Reasons.of(branch, searched));
+    lines.addAll(changes(workshop.start(), best.design()));
+    workshop
+        .blockers(best.design())
+        .forEach(why -> lines.add("It cannot be exported. " + why + "."));
     if (!best.fits()) {
-      lines.add(whatWouldFit(best, goal));
+      lines.add(whatWouldFit(best, workshop.goal()));
       if (best.withinTile()) {
         lines.add("A headroom of 0 accepts this design, which the real compiler may not fit.");
       }
@@ -57,16 +65,18 @@ public final class Explanation {
   /** A trial's figures in one sentence. */
   public static String outcome(Trial trial) {
     String fit =
-        !trial.fits()
-            ? trial.withinTile()
-                ? "Fits, but is " + kibibytes(trial.overflowBytes()) + " short of the margin"
-                : "Does not fit"
-            : trial.marginal() ? "Fits, marginally" : "Fits";
+        !trial.withinTile()
+            ? "Does not fit"
+            : !trial.fits()
+                ? "Fits only without the margin"
+                : trial.marginal() ? "Fits, marginally" : "Fits";
+    long over = trial.maxTileBytes() - trial.tileBytes();
     return String.format(
         Locale.ROOT,
-        "%s: largest tile %s, %,.1f samples/s (estimated).",
+        "%s: largest tile %s%s, %,.1f samples/s (estimated).",
         fit,
         kibibytes(trial.maxTileBytes()),
+        over > 0 ? ", " + kibibytes(over) + " over " + kibibytes(trial.tileBytes()) : "",
         trial.samplesPerSecond());
   }
 
@@ -139,7 +149,7 @@ public final class Explanation {
     if (!enough.isEmpty()) {
       return "Nothing allowed fits. Any one of these would: " + String.join("; ", enough) + ".";
     }
-    return "Nothing fits, and no single further change is enough."
+    return "Nothing fits, and no further changes were found that are enough."
         + fixes.stream()
             .findFirst()
             .map(
@@ -152,7 +162,7 @@ public final class Explanation {
             .orElse("");
   }
 
-  private static String kibibytes(long bytes) {
+  static String kibibytes(long bytes) {
     return String.format(Locale.ROOT, "%,.1f KiB", bytes / 1024.0);
   }
 }

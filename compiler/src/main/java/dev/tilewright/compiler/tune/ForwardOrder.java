@@ -1,76 +1,110 @@
 package dev.tilewright.compiler.tune;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.tilewright.compiler.Passes;
+import dev.tilewright.compiler.front.Schedule;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Cuts;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.PlanningOptions;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.NodeId;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
  * A model's working nodes in the order in which they run.
  *
  * @param cuts the indices before which the model may be split
- * @param weights the bytes of each weight, by name, with the node that first reads it
+ * @param weights by name
+ * @param results what the nodes compute from the inputs, in order
  */
-record ForwardOrder(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights) {
+record ForwardOrder(
+    List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights, List<Result> results) {
   /** Enough places to balance 64 IPUs closely, and few enough to search every pair. */
   private static final int MOST_CUTS = 600;
 
-  record Weight(int reader, long bytes) {}
+  /** A weight, with the nodes that read it first and last. */
+  record Weight(int reader, int lastReader, long bytes) {}
 
-  static ForwardOrder of(Design design) {
-    Ir ir =
-        Passes.forward(
-            design.model(),
-            design
-                .settings()
-                .with(PlanningOptions.CONSTANT_WEIGHTS, false)
-                .without(PlanningOptions.PRECISION.key()));
+  /** A tensor, with the node that computes it and the last that reads it. */
+  record Result(int node, int lastReader, long bytes, boolean view) {}
 
+  static ForwardOrder of(Ir ir) {
+    List<Op> ops = ir.ops();
     Map<NodeId, Integer> positions = new LinkedHashMap<>();
+    int[] nodeOf = new int[ops.size()];
+    for (int i = 0; i < nodeOf.length; i++) {
+      NodeId node = ops.get(i).origin().node();
+      nodeOf[i] =
+          node == null
+              ? Math.max(0, positions.size() - 1)
+              : positions.computeIfAbsent(node, _ -> positions.size());
+    }
     Map<String, Weight> weights = new LinkedHashMap<>();
-    int[] startsNode = new int[ir.ops().size()];
-    for (int i = 0; i < startsNode.length; i++) {
-      Op op = ir.ops().get(i);
-      NodeId node = requireNonNull(op.origin().node());
-      startsNode[i] = positions.containsKey(node) ? 0 : positions.size();
-      int position = positions.computeIfAbsent(node, _ -> positions.size());
-      op.reads().stream()
-          .filter(tensor -> tensor.role() == Role.WEIGHT)
-          .forEach(
-              tensor ->
-                  weights.putIfAbsent(tensor.name(), new Weight(position, tensor.info().bytes())));
+    List<Result> results = new ArrayList<>();
+    Map<Tensor, Integer> lastReads = ir.lastReads();
+    Set<Op> independent = Schedule.independentOfInputs(ir);
+    for (int i = 0; i < nodeOf.length; i++) {
+      Op op = ops.get(i);
+      int position = i;
+      for (Tensor tensor : op.reads()) {
+        if (tensor.role() == Role.WEIGHT) {
+          weights.putIfAbsent(
+              tensor.name(),
+              new Weight(
+                  nodeOf[i], nodeOf[lastReads.getOrDefault(tensor, i)], tensor.info().bytes()));
+        }
+      }
+      if (!independent.contains(op)) {
+        boolean view = op.operator() != null && op.operator().is(Trait.VIEW);
+        op.writes()
+            .forEach(
+                tensor ->
+                    results.add(
+                        new Result(
+                            nodeOf[position],
+                            nodeOf[lastReads.getOrDefault(tensor, position)],
+                            tensor.info().bytes(),
+                            view)));
+      }
     }
     // The narrowest half of all places: wide enough to cut inside a transformer's layer, where the
     // residual is open too.
     List<Integer> cuts =
-        Cuts.narrow(ir, startsNode.length < 32 ? startsNode.length : startsNode.length / 2).stream()
-            .map(op -> startsNode[op])
-            .filter(node -> node > 0)
+        Cuts.narrow(ir, ops.size() < 32 ? ops.size() : ops.size() / 2).stream()
+            .filter(op -> nodeOf[op] > nodeOf[op - 1] && !independent.contains(ops.get(op - 1)))
+            .map(op -> nodeOf[op])
+            .distinct()
+            .sorted()
             .toList();
     int stride = Math.ceilDiv(Math.max(1, cuts.size()), MOST_CUTS);
     return new ForwardOrder(
         List.copyOf(positions.keySet()),
         IntStream.range(0, cuts.size()).filter(i -> i % stride == 0).mapToObj(cuts::get).toList(),
-        weights);
+        weights,
+        results);
+  }
+
+  /** The weights that both ends of the model read, as an embedding and the head tied to it do. */
+  List<Weight> tiedEnds() {
+    return weights.values().stream()
+        .filter(weight -> weight.lastReader - weight.reader > nodes.size() / 2)
+        .toList();
   }
 
   /** Each node's cycles in a profile, all passes together and transfers left out. */
   double[] cycles(Profile profile) {
     Map<NodeId, Double> byNode = new HashMap<>();
-    profile.ops().stream()
-        .filter(op -> op.replica() == 0 && op.pass() != Pass.IO && op.pass() != Pass.UPDATE)
+    profile.firstReplicaOps().stream()
+        .filter(op -> op.pass() != Pass.IO && op.pass() != Pass.UPDATE)
         .forEach(
             op ->
                 op.id()
@@ -81,6 +115,31 @@ record ForwardOrder(List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> 
   double[] weightBytes() {
     double[] bytes = new double[nodes.size()];
     weights.values().forEach(weight -> bytes[weight.reader()] += weight.bytes());
+    return bytes;
+  }
+
+  double totalWeightBytes() {
+    return weights.values().stream().mapToDouble(Weight::bytes).sum();
+  }
+
+  /** The bytes that the nodes before each index compute. */
+  double[] computedBefore() {
+    double[] bytes = new double[nodes.size() + 1];
+    results.stream()
+        .filter(result -> !result.view)
+        .forEach(result -> bytes[result.node + 1] += result.bytes);
+    Arrays.parallelPrefix(bytes, Double::sum);
+    return bytes;
+  }
+
+  /** The bytes that cross from the nodes before each index to the others. */
+  double[] crossing() {
+    double[] bytes = new double[nodes.size() + 2];
+    for (Result result : results) {
+      bytes[result.node + 1] += result.bytes;
+      bytes[Math.max(result.node, result.lastReader) + 1] -= result.bytes;
+    }
+    Arrays.parallelPrefix(bytes, Double::sum);
     return bytes;
   }
 }

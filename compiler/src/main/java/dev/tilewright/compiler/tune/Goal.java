@@ -1,10 +1,13 @@
 package dev.tilewright.compiler.tune;
 
+import dev.tilewright.device.settings.Option;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.OptionalDouble;
-import java.util.function.ToDoubleFunction;
+import java.util.OptionalLong;
+import java.util.Set;
 
 /**
  * What the tuner aims for, and how long it may look.
@@ -15,6 +18,9 @@ import java.util.function.ToDoubleFunction;
  *     from being marginal
  * @param trials the most designs to compile; with the same seed, the same number gives the same
  *     answer
+ * @param globalBatch the samples in each update, or in inference each step, of all replicas; it
+ *     then chooses the micro-batch, the accumulation and the replicas
+ * @param held the keys of the settings that must stay as they are
  */
 public record Goal(
     Objective objective,
@@ -23,7 +29,9 @@ public record Goal(
     OptionalDouble headroom,
     Duration time,
     int trials,
-    long seed) {
+    long seed,
+    OptionalLong globalBatch,
+    Set<String> held) {
   /** The highest throughput that 30 seconds find, at the model's own precision and batch size. */
   public static final Goal DEFAULT =
       new Goal(
@@ -47,23 +55,80 @@ public record Goal(
       throw new SettingsException(
           "the headroom must be in [0,1), the trials at least 1 and the time not negative");
     }
+    if (globalBatch.orElse(1) < 1) {
+      throw new SettingsException("the global batch must be at least 1");
+    }
+    held.forEach(Settings::optionFor);
+    held = Set.copyOf(held);
+  }
+
+  /** A goal with no global batch that holds no setting. */
+  public Goal(
+      Objective objective,
+      boolean mayHalve,
+      boolean mayChangeBatch,
+      OptionalDouble headroom,
+      Duration time,
+      int trials,
+      long seed) {
+    this(
+        objective,
+        mayHalve,
+        mayChangeBatch,
+        headroom,
+        time,
+        trials,
+        seed,
+        OptionalLong.empty(),
+        Set.of());
+  }
+
+  public Goal withGlobalBatch(OptionalLong samples) {
+    return new Goal(
+        objective, mayHalve, mayChangeBatch, headroom, time, trials, seed, samples, held);
+  }
+
+  public Goal holding(Set<String> keys) {
+    return new Goal(
+        objective, mayHalve, mayChangeBatch, headroom, time, trials, seed, globalBatch, keys);
+  }
+
+  boolean holds(Option<?> option) {
+    return held.contains(option.key());
+  }
+
+  /** Whether the micro-batch, the accumulation and the replicas are the tuner's to choose. */
+  boolean choosesBatch() {
+    return mayChangeBatch || globalBatch.isPresent();
   }
 
   /** A goal that only the number of trials ends, and that is therefore repeatable. */
   public Goal withTrials(int count) {
-    return new Goal(objective, mayHalve, mayChangeBatch, headroom, Duration.ofDays(1), count, seed);
+    return new Goal(
+        objective,
+        mayHalve,
+        mayChangeBatch,
+        headroom,
+        Duration.ofDays(1),
+        count,
+        seed,
+        globalBatch,
+        held);
+  }
+
+  /** The figure that the objective makes least. */
+  double cost(Trial trial) {
+    return switch (objective) {
+      case THROUGHPUT -> trial.cyclesPerSample();
+      case LATENCY -> trial.cyclesPerBatch();
+      case MEMORY -> (double) trial.maxTileBytes();
+    };
   }
 
   /** Best first: designs that fit by the objective, and the others by how far over they are. */
   Comparator<Trial> ranking() {
-    ToDoubleFunction<Trial> cost =
-        switch (objective) {
-          case THROUGHPUT -> Trial::cyclesPerSample;
-          case LATENCY -> Trial::cyclesPerBatch;
-          case MEMORY -> trial -> (double) trial.maxTileBytes();
-        };
-    return Comparator.comparingLong(Trial::overflowBytes)
-        .thenComparingDouble(cost)
+    return Comparator.comparingLong(Trial::totalOverflowBytes)
+        .thenComparingDouble(this::cost)
         .thenComparingDouble(Trial::cyclesPerSample)
         .thenComparingInt(Trial::number);
   }

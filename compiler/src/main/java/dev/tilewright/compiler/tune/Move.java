@@ -7,7 +7,7 @@ import java.util.function.Supplier;
  *
  * @param title what it does, in words for the user
  */
-record Move(String title, Effect effect, Supplier<Design> design) {
+record Move(String title, Effect effect, Supplier<Design> design, Topic topic) {
   /** What a move is expected to do. Only compiling tells whether it does. */
   enum Effect {
     SMALLER,
@@ -15,15 +15,15 @@ record Move(String title, Effect effect, Supplier<Design> design) {
     EITHER
   }
 
-  static Move smaller(String title, Supplier<Design> design) {
-    return new Move(title, Effect.SMALLER, design);
+  static Move smaller(Topic topic, String title, Supplier<Design> design) {
+    return new Move(title, Effect.SMALLER, design, topic);
   }
 
-  static Move faster(String title, Supplier<Design> design) {
-    return new Move(title, Effect.FASTER, design);
+  static Move faster(Topic topic, String title, Supplier<Design> design) {
+    return new Move(title, Effect.FASTER, design, topic);
   }
 
-  static Move either(String title, Supplier<Design> design) {
-    return new Move(title, Effect.EITHER, design);
+  static Move either(Topic topic, String title, Supplier<Design> design) {
+    return new Move(title, Effect.EITHER, design, topic);
   }
 }

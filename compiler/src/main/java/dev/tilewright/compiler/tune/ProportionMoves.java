@@ -1,5 +1,7 @@
 package dev.tilewright.compiler.tune;
 
+import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.serialise.SerialiseMatMuls;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.model.Annotations;
@@ -21,7 +23,8 @@ import java.util.stream.IntStream;
  * serialisation.
  */
 final class ProportionMoves {
-  static final List<Double> LADDER = List.of(0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0);
+  static final List<Double> LADDER =
+      List.of(0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.37, 0.45, 0.52, 0.6, 0.8, 1.0);
   private static final int MOST_SINGLE_OPS = 6;
 
   private final Situation at;
@@ -31,12 +34,12 @@ final class ProportionMoves {
     this.at = at;
   }
 
-  static List<Move> of(Situation at, Goal goal) {
+  static List<Move> of(Situation at) {
     ProportionMoves builder = new ProportionMoves(at);
     List<OpProfile> planned = at.planned();
     Comparator<OpProfile> hungriest = Comparator.comparingLong(op -> -plan(op).tempBytes());
     List<OpProfile> crowded =
-        planned.stream().filter(op -> op.ipu() == at.fullestIpu()).sorted(hungriest).toList();
+        planned.stream().filter(op -> at.ipuOf(op) == at.fullestIpu()).sorted(hungriest).toList();
     Optional<OpProfile> culprit =
         at.peak()
             .filter(op -> op.plan().isPresent() && op.id().isPresent())
@@ -54,9 +57,10 @@ final class ProportionMoves {
               at.ipus() > 1 ? "every planned op on IPU " + op.ipu() : "every planned op");
           builder.lower(op, List.of(op), name(op, List.of(op)));
           builder.serialise(op, alike);
-          if (goal.mayHalve()) {
+          if (at.goal().mayHalve()) {
             builder.moves.add(
                 Move.either(
+                    Topic.PRECISION,
                     "Use half partials in " + name(op, alike),
                     () -> builder.annotate(alike, a -> a.with(Annotations.PARTIALS_TYPE, "half"))));
           }
@@ -94,6 +98,7 @@ final class ProportionMoves {
             rung ->
                 moves.add(
                     Move.smaller(
+                        Topic.PROPORTION,
                         "Lower the proportion of " + what + " to " + rung,
                         () ->
                             set(
@@ -112,6 +117,7 @@ final class ProportionMoves {
             rung ->
                 moves.add(
                     Move.faster(
+                        Topic.PROPORTION,
                         "Raise the proportion of " + what + " to " + rung,
                         () ->
                             set(
@@ -123,15 +129,36 @@ final class ProportionMoves {
     if (!op.type().equals("MatMul")) {
       return;
     }
-    int factor =
+    int least =
         op.id()
             .flatMap(at.design().model()::node)
             .flatMap(node -> node.annotations().matMulSerialization())
             .map(now -> 2 * now.factor())
             .orElse(4);
+    Set<NodeId> nodes = ids(alike);
+    List<Op> products =
+        at.workshop().forward(at.design()).ops().stream()
+            .filter(
+                other ->
+                    nodes.contains(other.origin().node())
+                        && other.operator() != null
+                        && other.operator().is("MatMul"))
+            .toList();
     for (String mode : List.of("output_channels", "input_channels", "reducing_dim")) {
+      int factor =
+          IntStream.rangeClosed(least, 2 * least)
+              .filter(
+                  pieces ->
+                      !products.isEmpty()
+                          && products.stream().allMatch(product -> divides(product, mode, pieces)))
+              .findFirst()
+              .orElse(0);
+      if (factor == 0) {
+        continue;
+      }
       moves.add(
           Move.smaller(
+              Topic.SERIALISATION,
               "Serialise "
                   + name(op, alike)
                   + " into "
@@ -148,10 +175,20 @@ final class ProportionMoves {
     }
   }
 
+  /** PopART serialises only operands of two or three axes, and only into equal pieces. */
+  private static boolean divides(Op product, String mode, int pieces) {
+    return product.reads().stream().allMatch(operand -> operand.rank() == 2 || operand.rank() == 3)
+        && SerialiseMatMuls.axisLength(
+                    product, new Annotations.MatMulSerialization(mode, pieces, true))
+                % pieces
+            == 0;
+  }
+
   private void stopSerialising() {
     if (at.design().nodes().anyMatch(node -> node.attributes().has(Annotations.SERIALIZE_MODE))) {
       moves.add(
           Move.faster(
+              Topic.SERIALISATION,
               "Stop serialising matmuls",
               () ->
                   at.design()

@@ -1,6 +1,5 @@
 package dev.tilewright.compiler.tune;
 
-import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.PlacementOptions;
@@ -13,33 +12,73 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
  * Consecutive stretches of the order on consecutive IPUs.
  *
- * @param starts the first node of each IPU after the first
+ * @param starts the first node of each stretch after the first
+ * @param wraps whether the last stretch, the head, is back on the first IPU
  */
-record Split(ForwardOrder order, List<Integer> starts) {
-
+record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
   /**
-   * The split into so many parts whose heaviest is lightest, and that leaves pinned nodes where
-   * they are, if there is one.
+   * How often each IPU's load is squared before the sum: the heaviest decides, but the rest still
+   * count.
    */
-  static Optional<Split> balanced(Design design, ForwardOrder order, double[] load, int parts) {
+  private static final int SHARPNESS = 4;
+
+  /** Whether PopART needs the head of this design on the IPU of the weights that it is tied to. */
+  static boolean mustWrap(Design design, ForwardOrder order) {
+    return keepsWeightsTogether(design) && !order.tiedEnds().isEmpty();
+  }
+
+  private static boolean keepsWeightsTogether(Design design) {
+    return design.settings().isTraining() && design.settings().get(PlacementOptions.PIPELINING);
+  }
+
+  /** The last cut before any tied weight is read again. */
+  static OptionalInt latestHead(ForwardOrder order) {
+    int limit =
+        order.tiedEnds().stream()
+            .mapToInt(ForwardOrder.Weight::lastReader)
+            .min()
+            .orElse(order.nodes().size());
+    return order.cuts().stream().mapToInt(cut -> cut).filter(cut -> cut <= limit).max();
+  }
+
+  /** The most even split that keeps pinned nodes where they are and tied weights together. */
+  static Optional<Split> balanced(Design design, ForwardOrder order, double[] load, int ipus) {
+    return balanced(
+        design,
+        order,
+        load,
+        ipus,
+        mustWrap(design, order) && ipus > 1 ? latestHead(order) : OptionalInt.empty());
+  }
+
+  /** The same with the nodes from {@code head} onward on the first IPU. */
+  static Optional<Split> balanced(
+      Design design, ForwardOrder order, double[] load, int ipus, OptionalInt head) {
+    int last = head.orElse(load.length);
     int[] ends =
         IntStream.concat(
                 IntStream.of(0),
                 IntStream.concat(
-                    order.cuts().stream().mapToInt(cut -> cut), IntStream.of(load.length)))
+                    order.cuts().stream()
+                        .mapToInt(cut -> cut)
+                        .filter(cut -> cut < last && isAllowed(design, order, cut)),
+                    IntStream.of(last)))
             .toArray();
     double[] before = new double[load.length + 1];
-    IntStream.range(0, load.length).forEach(i -> before[i + 1] = before[i] + load[i]);
+    double mean = Arrays.stream(load).sum() / ipus;
+    IntStream.range(0, load.length).forEach(i -> before[i + 1] = before[i] + load[i] / mean);
+    double headLoad = before[load.length] - before[last];
     int[] pinned = pinnedIpus(design, order);
-    double[] heaviest = new double[ends.length];
-    Arrays.fill(heaviest, 1, ends.length, Double.POSITIVE_INFINITY);
-    int[][] from = new int[parts][ends.length];
-    for (int part = 0; part < parts; part++) {
+    double[] least = new double[ends.length];
+    Arrays.fill(least, 1, ends.length, Double.POSITIVE_INFINITY);
+    int[][] from = new int[ipus][ends.length];
+    for (int part = 0; part < ipus; part++) {
       double[] next = new double[ends.length];
       Arrays.fill(next, Double.POSITIVE_INFINITY);
       int firstAllowed = 0;
@@ -48,79 +87,127 @@ record Split(ForwardOrder order, List<Integer> starts) {
           firstAllowed = pinned[node] >= 0 && pinned[node] != part ? end : firstAllowed;
         }
         for (int start = firstAllowed; start < end; start++) {
-          double worst = Math.max(heaviest[start], before[ends[end]] - before[ends[start]]);
-          if (worst < next[end]) {
-            next[end] = worst;
+          double own = before[ends[end]] - before[ends[start]] + (part == 0 ? headLoad : 0);
+          for (int i = 0; i < SHARPNESS; i++) {
+            own *= own;
+          }
+          if (least[start] + own < next[end]) {
+            next[end] = least[start] + own;
             from[part][end] = start;
           }
         }
       }
-      heaviest = next;
+      least = next;
     }
-    if (Double.isInfinite(heaviest[ends.length - 1])) {
+    if (Double.isInfinite(least[ends.length - 1])) {
       return Optional.empty();
     }
-    List<Integer> starts = new ArrayList<>();
-    for (int part = parts - 1, end = ends.length - 1; part > 0; part--) {
+    List<Integer> starts = new ArrayList<>(head.stream().boxed().toList());
+    for (int part = ipus - 1, end = ends.length - 1; part > 0; part--) {
       end = from[part][end];
       starts.addFirst(ends[end]);
     }
-    return Optional.of(new Split(order, starts));
+    return Optional.of(new Split(order, starts, head.isPresent()));
+  }
+
+  /**
+   * A cut may not part a weight's readers, except those at the two ends, which wrapping rejoins.
+   */
+  private static boolean isAllowed(Design design, ForwardOrder order, int cut) {
+    return !keepsWeightsTogether(design)
+        || order.weights().values().stream()
+            .noneMatch(
+                weight ->
+                    weight.lastReader() - weight.reader() > order.nodes().size() / 2
+                        ? cut <= weight.reader()
+                        : weight.reader() < cut && cut <= weight.lastReader());
   }
 
   /** The split that a profile shows, if its IPUs rise one by one along the order. */
-  static Optional<Split> shownBy(Profile profile, ForwardOrder order) {
+  static Optional<Split> shownBy(Situation at) {
+    ForwardOrder order = at.order();
     Map<NodeId, Integer> ipus = new HashMap<>();
-    profile.ops().stream()
-        .filter(op -> op.replica() == 0 && op.pass() == Pass.FORWARD)
-        .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, op.ipu())));
+    at.profile().firstReplicaOps().stream()
+        .filter(op -> op.pass() == Pass.FORWARD)
+        .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, at.ipuOf(op))));
     List<Integer> starts = new ArrayList<>();
+    int current = 0;
+    boolean wraps = false;
     for (int i = 0; i < order.nodes().size(); i++) {
-      int ipu = ipus.getOrDefault(order.nodes().get(i), starts.size());
-      if (ipu == starts.size() + 1 && i > 0) {
+      int ipu = ipus.getOrDefault(order.nodes().get(i), current);
+      if (ipu != current) {
+        if (wraps || i == 0 || (ipu != current + 1 && ipu != 0)) {
+          return Optional.empty();
+        }
         starts.add(i);
-      } else if (ipu != starts.size()) {
-        return Optional.empty();
+        wraps = ipu == 0;
+        current = ipu;
       }
     }
-    return starts.isEmpty() ? Optional.empty() : Optional.of(new Split(order, starts));
+    return starts.isEmpty() ? Optional.empty() : Optional.of(new Split(order, starts, wraps));
   }
 
-  int parts() {
+  int stages() {
     return starts.size() + 1;
   }
 
-  int ipuOf(int node) {
+  int ipus() {
+    return wraps ? starts.size() : stages();
+  }
+
+  OptionalInt head() {
+    return wraps ? OptionalInt.of(starts.getLast()) : OptionalInt.empty();
+  }
+
+  int stageOf(int node) {
     int found = Collections.binarySearch(starts, node);
     return found >= 0 ? found + 1 : -found - 1;
   }
 
-  /** Moves a boundary by some cuts, later if positive, unless that would empty an IPU. */
-  Optional<Split> shifted(int boundary, int cuts) {
+  int ipuOfStage(int stage) {
+    return stage % ipus();
+  }
+
+  int ipuOf(int node) {
+    return ipuOfStage(stageOf(node));
+  }
+
+  /** The cut so many after a boundary, or before it if negative, where the weights allow it. */
+  OptionalInt cutNear(Design design, int boundary, int cuts) {
     int found = Collections.binarySearch(order.cuts(), starts.get(boundary));
     int index = (found >= 0 ? found : -found - (cuts > 0 ? 2 : 1)) + cuts;
-    if (index < 0 || index >= order.cuts().size()) {
-      return Optional.empty();
-    }
+    boolean valid =
+        index >= 0
+            && index < order.cuts().size()
+            && isAllowed(design, order, order.cuts().get(index))
+            && (!wraps || order.cuts().get(index) <= latestHead(order).orElse(0));
+    return valid ? OptionalInt.of(order.cuts().get(index)) : OptionalInt.empty();
+  }
+
+  /** Moves a boundary by some cuts, unless that would empty a stage. */
+  Optional<Split> shifted(Design design, int boundary, int cuts) {
+    OptionalInt cut = cutNear(design, boundary, cuts);
     List<Integer> moved = new ArrayList<>(starts);
-    moved.set(boundary, order.cuts().get(index));
-    return IntStream.range(1, moved.size()).allMatch(i -> moved.get(i - 1) < moved.get(i))
-        ? Optional.of(new Split(order, moved))
+    moved.set(boundary, cut.orElse(0));
+    return cut.isPresent()
+            && IntStream.range(1, moved.size()).allMatch(i -> moved.get(i - 1) < moved.get(i))
+        ? Optional.of(new Split(order, moved, wraps))
         : Optional.empty();
   }
 
-  /** Annotates every node with its IPU, and in a pipeline with the same number as its stage. */
+  /** Annotates every node with its IPU and, in a pipeline, its stage. */
   Design applyTo(Design design) {
-    Map<NodeId, Integer> ipus = new HashMap<>();
-    IntStream.range(0, order.nodes().size()).forEach(i -> ipus.put(order.nodes().get(i), ipuOf(i)));
+    Map<NodeId, Integer> stages = new HashMap<>();
+    IntStream.range(0, order.nodes().size())
+        .forEach(i -> stages.put(order.nodes().get(i), stageOf(i)));
     boolean pipelined = design.settings().get(PlacementOptions.PIPELINING);
     return design
         .annotate(
-            ipus::containsKey,
+            stages::containsKey,
             (id, attributes) -> {
-              int ipu = ipus.getOrDefault(id, 0);
-              return (pipelined ? attributes.with(Annotations.PIPELINE_STAGE, ipu) : attributes)
-                  .with(Annotations.IPU, ipu);
+              int stage = stages.getOrDefault(id, 0);
+              return (pipelined ? attributes.with(Annotations.PIPELINE_STAGE, stage) : attributes)
+                  .with(Annotations.IPU, ipuOfStage(stage));
             })
         .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
         .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);

@@ -69,24 +69,28 @@ final class StreamingMoves {
     double resident = residentShare(at);
     Profile profile = at.profile();
     double room =
-        (double) (profile.target().bytesPerTile() - profile.memory().maxTileBytes())
+        (double) at.room(at.fullestIpu())
             * profile.computeTiles()
             / Math.max(1, Arrays.stream(at.order().weightBytes()).sum());
     if (room > 0 && resident < 1) {
       moves.add(
           Move.faster(
-              "Fill the free memory with weights", () -> keepOnChip(at, resident + 0.9 * room)));
+              Topic.STREAMING,
+              "Fill the free memory with weights",
+              () -> keepOnChip(at, resident + 0.9 * room)));
     }
     for (double step : new double[] {0.25, 0.1, 0.04, 0.015}) {
       if (resident < 1) {
         moves.add(
             Move.faster(
+                Topic.STREAMING,
                 String.format(Locale.ROOT, "Keep %.1f%% more of the weights on chip", 100 * step),
                 () -> keepOnChip(at, resident + step)));
       }
       if (resident > 0) {
         moves.add(
             Move.smaller(
+                Topic.STREAMING,
                 String.format(Locale.ROOT, "Stream %.1f%% more of the weights", 100 * step),
                 () -> keepOnChip(at, resident - step)));
       }
@@ -97,17 +101,22 @@ final class StreamingMoves {
       if (phases < at.order().weights().size()) {
         moves.add(
             Move.smaller(
-                "Double the number of phases", () -> design.with(PhaseOptions.PHASES, 2 * phases)));
+                Topic.STREAMING,
+                "Double the number of phases",
+                () -> design.with(PhaseOptions.PHASES, 2 * phases)));
       }
       if (phases >= 4) {
         moves.add(
             Move.faster(
-                "Halve the number of phases", () -> design.with(PhaseOptions.PHASES, phases / 2)));
+                Topic.STREAMING,
+                "Halve the number of phases",
+                () -> design.with(PhaseOptions.PHASES, phases / 2)));
       }
     }
     boolean preloads = settings.get(StorageOptions.WEIGHTS.schedule()) == LoadSchedule.PRELOAD;
     moves.add(
         Move.either(
+            Topic.STREAMING,
             preloads ? "Load weights on demand" : "Preload weights",
             () ->
                 design.with(
@@ -116,6 +125,7 @@ final class StreamingMoves {
     for (PhaseSchedule schedule : List.of(PhaseSchedule.values()).reversed()) {
       moves.add(
           Move.faster(
+              Topic.STREAMING,
               "Order each phase as "
                   + Settings.DEFAULTS
                       .with(PhaseOptions.PHASE_SCHEDULE, schedule)
@@ -129,13 +139,16 @@ final class StreamingMoves {
       if (tiles < at.profile().target().tilesPerIpu() / 2) {
         moves.add(
             Move.either(
-                "Stream through " + tiles + " IO tiles", () -> throughIoTiles(design, tiles)));
+                Topic.STREAMING,
+                "Stream through " + tiles + " IO tiles",
+                () -> throughIoTiles(design, tiles)));
       }
     }
     if (at.ipus() > 1) {
       int stages = 3 - settings.find(PhaseOptions.PHASE_STAGES).orElse(1);
       moves.add(
           Move.either(
+              Topic.STREAMING,
               stages == 2 ? "Alternate the phases between two IPUs" : "Run all phases on one IPU",
               () -> design.with(PhaseOptions.PHASE_STAGES, stages)));
     }
@@ -144,6 +157,7 @@ final class StreamingMoves {
           settings.get(StorageOptions.ACTIVATIONS.location().storage()) == Storage.ON_CHIP;
       moves.add(
           Move.either(
+              Topic.STREAMING,
               onChip ? "Stream the activations" : "Keep the activations on chip",
               () ->
                   design.with(

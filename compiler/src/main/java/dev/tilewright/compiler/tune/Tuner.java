@@ -2,60 +2,63 @@ package dev.tilewright.compiler.tune;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.ir.Cancellation;
-import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Uncounted;
-import dev.tilewright.device.settings.Choices;
-import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
-import dev.tilewright.onnx.model.ModelException;
-import dev.tilewright.onnx.model.Problem;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Searches annotations and settings for the best design that fits.
  *
- * <p>Each layout (one IPU, split, pipelined, phased) has a queue of its trials, best first. A step
- * takes the best trial of a layout and compiles its next untried move, so an improvement is
- * followed at once, and a trial with no moves left gives way to the next best. Moves that have
- * failed before wait behind those that have not. Only the time limit depends on the clock.
+ * <p>It starts from the design as it is and from the {@link Recipes}, each the head of a {@link
+ * Line}. A turn takes the best trial of a line and compiles its next untried move, and the lines
+ * nearest to the best get the most turns. A trial that would be the best if only it fitted is
+ * followed by the {@link Repairs} that its memory suggests. Several trials compile at once, but
+ * their results are taken in order, so only the time limit depends on the clock.
  */
 public final class Tuner {
   /** The search ends after this many trials in a row that do not improve on the best. */
   private static final int PATIENCE = 400;
 
-  /** Of this many steps, one goes to a layout that is behind. */
-  private static final int TURNS = 3;
+  private static final int RECIPE_REPAIRS = 7;
+  private static final int MOVE_REPAIRS = 3;
 
+  /** The trials in flight when the answer must not depend on the number of cores. */
+  private static final int REPEATABLE_WIDTH = 4;
+
+  /** A line that is 10% behind gets a third of the leader's turns. */
+  private static final int IMPATIENCE = 12;
+
+  private final Workshop workshop;
   private final Goal goal;
   private final Progress progress;
   private final long start = System.nanoTime();
   private final SplittableRandom random;
   private final Comparator<Trial> ranking;
-  private final ForwardOrder order;
   private final List<Trial> trials = new ArrayList<>();
-  private final Set<Long> seen = new HashSet<>();
+  private final Set<Long> seen = ConcurrentHashMap.newKeySet();
   private final Map<String, Integer> failures = new HashMap<>();
-  private final List<Layout> layouts = new ArrayList<>();
-  private @Nullable Trial best;
+  private final List<Line> lines = new ArrayList<>();
+  private final Deque<Task> waiting = new ArrayDeque<>();
+  private List<Move> streaming = List.of();
+  private @Nullable Branch best;
+  private boolean stopped;
 
   /** Follows a search from its thread. */
   public interface Progress {
@@ -68,203 +71,249 @@ public final class Tuner {
   /** The best design found, every trial, and what it all means in words. */
   public record Result(Trial best, List<Trial> trials, List<String> explanation) {}
 
-  /**
-   * A trial with the moves that it has not tried yet, which are listed when it is first expanded.
-   */
-  private static final class Branch {
-    final Trial trial;
-    @Nullable Deque<Move> moves;
+  /** A move to compile, and how many repairs may follow it. */
+  private record Task(Line line, @Nullable Branch parent, Move move, int repairs) {}
 
-    Branch(Trial trial) {
-      this.trial = trial;
-    }
-  }
+  private record Compiled(long digest, Situation situation) {}
 
-  private final class Layout {
-    final PriorityQueue<Branch> open =
-        new PriorityQueue<>(Comparator.comparing(branch -> branch.trial, ranking));
-    final boolean streams;
-    @Nullable Trial leader;
+  private record Running(Task task, Future<Optional<Compiled>> result) {}
 
-    Layout(boolean streams) {
-      this.streams = streams;
-    }
-
-    boolean fits() {
-      return leader != null && leader.fits();
-    }
-  }
-
-  private boolean stopped;
-
-  private Tuner(Design design, Goal goal, Progress progress) {
-    this.goal = goal;
+  private Tuner(Workshop workshop, Progress progress) {
+    this.workshop = workshop;
     this.progress = progress;
+    goal = workshop.goal();
     random = new SplittableRandom(goal.seed());
     ranking = goal.ranking();
-    order = ForwardOrder.of(design);
   }
 
   /**
    * Tunes for the design's target and number of IPUs.
    *
    * @throws ModelException when the model does not compile even on one IPU
+   * @throws SettingsException when no design has the global batch and the held settings
    */
   public static Result tune(Design design, Goal goal, Progress progress) {
-    Tuner tuner = new Tuner(design, goal, progress);
-    tuner.seed(design);
-    for (int step = 0; tuner.goesOn() && tuner.advance(step); step++) {
-      Cancellation.check();
+    try (Workshop workshop = new Workshop(design, goal)) {
+      Tuner tuner = new Tuner(workshop, progress);
+      tuner.seed(design);
+      tuner.search();
+      if (tuner.best == null) {
+        throw new SettingsException(
+            "no design has "
+                + (goal.globalBatch().isPresent() ? "that global batch, to within 2%, and " : "")
+                + "the held settings on this number of IPUs");
+      }
+      return new Result(
+          tuner.best.trial(),
+          List.copyOf(tuner.trials),
+          Explanation.of(tuner.best, tuner.trials, tuner.lines));
     }
-    Trial best = requireNonNull(tuner.best);
-    return new Result(
-        best, List.copyOf(tuner.trials), Explanation.of(design, tuner.trials, best, goal));
-  }
-
-  /** The profile of a design, or empty if it breaks a rule. */
-  static Optional<Profile> profile(Design design) {
-    try {
-      return Optional.of(Compiler.compile(design.model(), design.settings()).profile());
-    } catch (ModelException | SettingsException brokenRule) {
-      return Optional.empty();
-    }
-  }
-
-  /**
-   * The profile of a design whose memory is counted in full.
-   *
-   * @throws ModelException if it is not, since no change could then be said to fit
-   */
-  static Profile counted(Design design) {
-    Profile profile = Compiler.compile(design.model(), design.settings()).profile();
-    List<Problem> gaps =
-        profile.uncounted().stream()
-            .filter(Uncounted::affectsMemory)
-            .map(
-                gap ->
-                    Problem.error(
-                        "No change can be priced, as the model is not counted in full: "
-                            + gap.summary(),
-                        gap.remedy()))
-            .toList();
-    if (!gaps.isEmpty()) {
-      throw new ModelException(gaps);
-    }
-    return profile;
   }
 
   private void seed(Design given) {
-    Optional<Profile> asItIs = profile(given);
+    Future<Optional<Situation>> compiling = workshop.submit(() -> workshop.attempt(given));
     Design cleared = Arrangements.plain(given);
-    Design plain =
-        asItIs
-            .map(profile -> profile.run().ipus())
-            .filter(count -> count > 1)
-            .map(count -> cleared.with(DeviceOptions.IPUS, count))
-            .orElse(cleared);
-    Situation single = new Situation(plain, counted(plain), order);
-    int ipus = single.ipus();
-    Layout own = layout(false);
-    asItIs.ifPresent(profile -> record(own, Explanation.AS_IT_IS, given, profile));
-    if (trials.isEmpty() || goesOn()) {
-      record(
-          given.digest() == cleared.digest() ? own : layout(false),
-          "Use one IPU",
-          plain,
-          single.profile());
+    Situation plain = workshop.counted(cleared);
+    Optional<Situation> asItIs = Workshop.await(compiling);
+    int ipus = asItIs.orElse(plain).profile().run().ipus();
+    Line own = line(Explanation.AS_IT_IS, false);
+    asItIs.ifPresent(
+        at ->
+            take(
+                new Task(
+                    own,
+                    null,
+                    Move.either(Topic.LAYOUT, Explanation.AS_IT_IS, () -> given),
+                    RECIPE_REPAIRS),
+                new Compiled(given.digest(), at)));
+    Recipes.of(plain, ipus)
+        .forEach(
+            recipe ->
+                waiting.add(new Task(line(recipe.title(), false), null, recipe, RECIPE_REPAIRS)));
+    Design base = ipus > 1 ? cleared.with(DeviceOptions.IPUS, ipus) : cleared;
+    int depth = ipus / plain.profile().run().replicas();
+    if (goal.globalBatch().isEmpty()
+        && given.nodes().noneMatch(Pins::isPinned)
+        && !Topic.PROPORTION.isHeldBy(goal)) {
+      Line automatic = depth > 1 ? line("The automatic split", false) : own;
+      Optional<Design> start =
+          depth == 1
+              ? Optional.of(base)
+              : goal.objective() != Goal.Objective.THROUGHPUT
+                  ? Optional.empty()
+                  : Arrangements.pipelined(
+                          base,
+                          depth,
+                          given.settings().get(PlacementOptions.PIPELINING),
+                          goal,
+                          workshop.order())
+                      .filter(design -> !Split.mustWrap(design, workshop.order()));
+      start.ifPresent(
+          design ->
+              Arrangements.automatic(design, depth > 1)
+                  .forEach(move -> waiting.add(new Task(automatic, null, move, 0))));
     }
-    List<Move> automatic = new ArrayList<>();
-    Layout pipeline = layout(false);
-    if (ipus > 1) {
-      if (goal.objective() == Goal.Objective.THROUGHPUT) {
-        Arrangements.pipelined(plain, ipus, given.settings().get(PlacementOptions.PIPELINING), goal)
-            .ifPresent(
-                base -> {
-                  tryAll(pipeline, Arrangements.splits(base, single, ipus));
-                  if (base.settings().isTraining() && !pipeline.fits()) {
-                    // Stashes grow with the depth, so a deep pipeline may need recomputation at
-                    // once, or fewer stages.
-                    Design recomputing =
-                        base.with(CodeOptions.AUTO_RECOMPUTATION, Choices.Recomputation.PIPELINE);
-                    for (int used = ipus; used > 1 && used >= ipus / 2; used /= 2) {
-                      tryAll(
-                          layout(false),
-                          Arrangements.splits(recomputing, single, used).stream()
-                              .limit(1)
-                              .toList());
-                    }
-                  }
-                  if (given.nodes().noneMatch(Pins::isPinned)) {
-                    automatic.addAll(Arrangements.automatic(base));
-                  }
-                });
-      }
-      tryAll(layout(false), Arrangements.splits(plain, single, ipus));
-    } else {
-      automatic.addAll(
-          Arrangements.automatic(plain).stream()
-              .map(
-                  move ->
-                      Move.either(
-                          move.title().replace("Split automatically, with", "Give every op"),
-                          () ->
+    if (depth > 1) {
+      waiting.add(
+          new Task(
+              line("One IPU", false),
+              null,
+              Move.either(Topic.LAYOUT, "Use one IPU", () -> base),
+              0));
+    }
+    streaming =
+        Arrangements.phased(plain).stream()
+            .map(
+                move ->
+                    Move.smaller(
+                        move.topic(),
+                        move.title(),
+                        () -> {
+                          Design phased =
                               move.design()
                                   .get()
-                                  .withoutKeys(PlacementOptions.VIRTUAL_GRAPH_MODE.key()::equals)))
-              .toList());
-    }
-    if (needsStreaming()) {
-      Arrangements.phased(single).forEach(move -> tryAll(layout(true), List.of(move)));
-    }
-    tryAll(ipus > 1 ? pipeline : own, automatic);
-  }
-
-  /** Takes one step; false when no layout has a move left. */
-  private boolean advance(int step) {
-    List<Layout> active =
-        layouts.stream()
-            .filter(
-                layout ->
-                    !layout.open.isEmpty()
-                        && (!layout.streams
-                            || needsStreaming()
-                            || requireNonNull(best).equals(layout.leader)))
-            .sorted(Comparator.comparing(layout -> requireNonNull(layout.leader), ranking))
+                                  .with(
+                                      s ->
+                                          base.settings()
+                                              .find(DeviceOptions.IPUS)
+                                              .map(count -> s.with(DeviceOptions.IPUS, count))
+                                              .orElse(s));
+                          return Batching.near(
+                                  phased, plain.profile().run().batchSize(), 0, 1, goal)
+                              .orElse(phased);
+                        }))
             .toList();
-    if (active.isEmpty()) {
-      return false;
-    }
-    Layout layout =
-        active.size() == 1 || step % TURNS != 0
-            ? active.getFirst()
-            : active.get(1 + step / TURNS % (active.size() - 1));
-    Branch branch = layout.open.element();
-    if (branch.moves == null) {
-      branch.moves = movesOf(branch.trial);
-    }
-    Move move = branch.moves.poll();
-    if (move == null) {
-      layout.open.remove();
-    } else {
-      boolean improved =
-          attempt(layout, move)
-              .filter(trial -> ranking.compare(trial, branch.trial) < 0)
-              .isPresent();
-      failures.merge(
-          move.title(), improved ? -1 : 1, (count, change) -> Math.max(0, count + change));
-    }
-    return true;
   }
 
-  private Deque<Move> movesOf(Trial trial) {
+  private void search() {
+    int width = goal.trials() == Integer.MAX_VALUE ? Workshop.CORES + 1 : REPEATABLE_WIDTH;
+    Deque<Running> running = new ArrayDeque<>();
+    while (best == null || goesOn()) {
+      Cancellation.check();
+      for (Task task; running.size() < width && (task = next(running.isEmpty())) != null; ) {
+        Task started = task;
+        running.add(new Running(task, workshop.submit(() -> compile(started))));
+      }
+      Running first = running.poll();
+      if (first == null) {
+        return;
+      }
+      Workshop.await(first.result)
+          .filter(compiled -> !seen.contains(compiled.digest))
+          .ifPresent(compiled -> take(first.task, compiled));
+    }
+  }
+
+  /** A recipe is bent to the held settings; a single move that would change one is dropped. */
+  private Optional<Compiled> compile(Task task) {
+    Design moved = task.move.design().get();
+    Design design = workshop.restored(moved);
+    long digest = design.digest();
+    return seen.contains(digest)
+            || (task.parent != null && !design.settings().equals(moved.settings()))
+        ? Optional.empty()
+        : workshop.attempt(design).map(at -> new Compiled(digest, at));
+  }
+
+  private void take(Task task, Compiled compiled) {
+    Situation at = compiled.situation;
+    seen.add(compiled.digest);
+    if (!Batching.meetsGoal(at)
+        || at.profile().uncounted().stream().anyMatch(Uncounted::affectsMemory)) {
+      return;
+    }
+    Trial trial = Trial.of(trials.size(), task.move.title(), at);
+    Branch branch = new Branch(trial, at, task.move.topic(), task.parent);
+    // Repairs only cost time, so there is no use in them once a trial is no faster than its line.
+    boolean promising =
+        task.line
+            .leader()
+            .filter(Trial::fits)
+            .map(leader -> goal.cost(trial) < goal.cost(leader))
+            .orElse(true);
+    if (task.parent != null) {
+      boolean improved = ranking.compare(trial, task.parent.trial()) < 0;
+      failures.merge(
+          task.move.title(), improved ? -1 : 1, (count, change) -> Math.max(0, count + change));
+    }
+    trials.add(trial);
+    task.line.add(branch);
+    best = best == null || ranking.compare(trial, best.trial()) < 0 ? branch : best;
+    stopped |= !progress.tried(trial, best.trial());
+    if (!trial.fits() && promising && task.repairs > 0) {
+      Repairs.of(at).stream()
+          .map(
+              move -> {
+                Design design = move.design().get();
+                return new Move(move.title(), move.effect(), () -> design, move.topic());
+              })
+          .filter(move -> isNewAndAllowed(move.design().get()))
+          .findFirst()
+          .ifPresent(move -> waiting.addFirst(new Task(task.line, branch, move, task.repairs - 1)));
+    }
+  }
+
+  private boolean isNewAndAllowed(Design design) {
+    return workshop.restored(design).settings().equals(design.settings())
+        && !seen.contains(design.digest());
+  }
+
+  /** The next task, or null if there is none for now. */
+  private @Nullable Task next(boolean idle) {
+    if (waiting.isEmpty() && !streaming.isEmpty()) {
+      // Whether anything else fits is known only once the recipes and their repairs are through.
+      if (!idle) {
+        return null;
+      }
+      if (needsStreaming()) {
+        streaming.forEach(
+            move -> waiting.add(new Task(line(move.title(), true), null, move, MOVE_REPAIRS)));
+      }
+      streaming = List.of();
+    }
+    while (waiting.isEmpty()) {
+      Line line =
+          lines.stream()
+              .filter(this::isActive)
+              .min(Comparator.comparingDouble(each -> (each.turns() + 1) * handicap(each)))
+              .orElse(null);
+      if (line == null) {
+        return null;
+      }
+      Branch branch = line.takeTurn();
+      Move move = branch.nextMove(moves -> inOrder(moves, branch.trial()));
+      if (move == null) {
+        line.close(branch);
+      } else {
+        waiting.add(new Task(line, branch, move, branch.trial().fits() ? MOVE_REPAIRS : 0));
+      }
+    }
+    return waiting.poll();
+  }
+
+  private boolean isActive(Line line) {
+    return line.isOpen()
+        && (!line.streams()
+            || needsStreaming()
+            || line.leader().equals(Optional.of(requireNonNull(best).trial())));
+  }
+
+  private double handicap(Line line) {
+    Trial own = line.leader().orElseThrow();
+    Trial first = requireNonNull(best).trial();
+    if (!first.fits()) {
+      return Math.pow((double) own.totalOverflowBytes() / first.totalOverflowBytes(), 0.5);
+    }
+    double behind = Math.pow(Math.max(1, goal.cost(own) / goal.cost(first)), IMPATIENCE);
+    return own.fits() ? behind : behind * (2 + 40.0 * own.totalOverflowBytes() / own.tileBytes());
+  }
+
+  /** Moves that have failed before wait behind those that have not. */
+  private List<Move> inOrder(List<Move> moves, Trial from) {
     Move.Effect unwanted =
-        trial.fits() && goal.objective() != Goal.Objective.MEMORY
+        from.fits() && goal.objective() != Goal.Objective.MEMORY
             ? Move.Effect.SMALLER
             : Move.Effect.FASTER;
-    List<Move> moves =
-        profile(trial.design())
-            .map(profile -> new Situation(trial.design(), profile, order).moves(goal))
-            .orElse(List.of());
     // The seed only shuffles moves with their near neighbours, so the order in which they were
     // proposed still counts.
     double[] turn =
@@ -278,34 +327,7 @@ public final class Tuner {
                             + failures.getOrDefault(moves.get(i).title(), 0))
                 .thenComparingDouble(i -> turn[i]))
         .map(moves::get)
-        .collect(Collectors.toCollection(ArrayDeque::new));
-  }
-
-  private void tryAll(Layout layout, List<Move> moves) {
-    moves.stream().takeWhile(_ -> goesOn()).forEach(move -> attempt(layout, move));
-  }
-
-  private Optional<Trial> attempt(Layout layout, Move move) {
-    Design design = move.design().get();
-    return seen.add(design.digest())
-        ? profile(design).map(profile -> record(layout, move.title(), design, profile))
-        : Optional.empty();
-  }
-
-  private Trial record(Layout layout, String title, Design design, Profile profile) {
-    seen.add(design.digest());
-    Trial trial = Trial.of(trials.size(), title, design, profile, goal.headroom());
-    trials.add(trial);
-    layout.open.add(new Branch(trial));
-    layout.leader = better(layout.leader, trial);
-    Trial leader = better(best, trial);
-    best = leader;
-    stopped |= !progress.tried(trial, leader);
-    return trial;
-  }
-
-  private Trial better(@Nullable Trial old, Trial trial) {
-    return old == null || ranking.compare(trial, old) < 0 ? trial : old;
+        .toList();
   }
 
   /**
@@ -313,18 +335,19 @@ public final class Tuner {
    */
   private boolean needsStreaming() {
     return goal.objective() == Goal.Objective.MEMORY
-        || layouts.stream().noneMatch(layout -> !layout.streams && layout.fits());
+        || lines.stream()
+            .noneMatch(line -> !line.streams() && line.leader().filter(Trial::fits).isPresent());
   }
 
-  private Layout layout(boolean streams) {
-    layouts.add(new Layout(streams));
-    return layouts.getLast();
+  private Line line(String name, boolean streams) {
+    lines.add(new Line(name, streams, ranking));
+    return lines.getLast();
   }
 
   private boolean goesOn() {
     return !stopped
         && trials.size() < goal.trials()
-        && (best == null || trials.size() - best.number() <= PATIENCE)
+        && trials.size() - requireNonNull(best).trial().number() <= PATIENCE
         && Duration.ofNanos(System.nanoTime() - start).compareTo(goal.time()) < 0;
   }
 }

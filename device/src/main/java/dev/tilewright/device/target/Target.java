@@ -77,7 +77,7 @@ public record Target(
    * @param gateway from one machine to its peer in the next rack, one way, shared likewise
    * @param ipusPerMachine the IPUs behind one gateway
    * @param ipusPerRack the most IPUs that IPU-Links join
-   * @param collectiveNanos the fixed time of a collective, besides the steps of its ring
+   * @param collectiveNanos the fixed time of a collective for each doubling of the IPUs
    */
   public record Links(
       int syncCycles,

@@ -67,7 +67,7 @@ public final class Targets {
   private static Links links(Link host, int ipusPerMachine) {
     Link ipu = new Link(520, 26_500 * MEGA);
     Link gateway = new Link(5_000, 12_500 * MEGA);
-    return new Links(600, 160, ipu, host, REMOTE, gateway, ipusPerMachine, 64, 20_000);
+    return new Links(600, 160, ipu, host, REMOTE, gateway, ipusPerMachine, 64, 3_500);
   }
 
   private static Target secondGeneration(

@@ -17,6 +17,7 @@ public final class TileRuns {
   private final int[] ends;
   private final long[] values;
   private final long max;
+  private int hash;
 
   /** The tiles from {@code from} up to but excluding {@code to}, which share a value. */
   public record Run(int from, int to, long value) {}
@@ -158,6 +159,20 @@ public final class TileRuns {
     }
   }
 
+  /** The same, for the indices of {@code perTile} from {@code from} up to {@code to}. */
+  public void addTo(long[] perTile, int offset, long factor, int from, int to) {
+    int found = Arrays.binarySearch(ends, from - offset);
+    for (int i = found >= 0 ? found + 1 : -found - 1;
+        i < ends.length && offset + start(i) < to;
+        i++) {
+      for (int tile = Math.max(from, offset + start(i)), end = Math.min(to, offset + ends[i]);
+          tile < end;
+          tile++) {
+        perTile[tile] += values[i] * factor;
+      }
+    }
+  }
+
   /** The values of the first {@code tiles} tiles, which must cover {@link #extent()}. */
   public long[] toArray(int tiles) {
     long[] perTile = new long[tiles];
@@ -198,7 +213,10 @@ public final class TileRuns {
 
   @Override
   public int hashCode() {
-    return 31 * Arrays.hashCode(ends) + Arrays.hashCode(values);
+    if (hash == 0) {
+      hash = 31 * Arrays.hashCode(ends) + Arrays.hashCode(values);
+    }
+    return hash;
   }
 
   @Override

@@ -34,6 +34,8 @@ final class MemoryAnalysis {
   private final List<TileLedger> ledgers = new ArrayList<>();
   private final IdentityHashMap<TileMapping, TileRuns> bytesByMapping = new IdentityHashMap<>();
 
+  private final Map<TileMapping, TileRuns> bytesByEqualMapping = new HashMap<>();
+
   private MemoryAnalysis(Program program, StepTable steps) {
     this.machine = program.machine();
     this.steps = steps;
@@ -137,7 +139,8 @@ final class MemoryAnalysis {
   }
 
   private TileRuns bytes(TileMapping mapping) {
-    return bytesByMapping.computeIfAbsent(mapping, TileMapping::bytes);
+    return bytesByMapping.computeIfAbsent(
+        mapping, _ -> bytesByEqualMapping.computeIfAbsent(mapping, TileMapping::bytes));
   }
 
   private List<MemoryProfile.Point> sweep(List<MemoryProfile.Variable> variables) {
@@ -166,7 +169,7 @@ final class MemoryAnalysis {
       }
       others.clear(leaf.placement().ipu());
       for (int ipu = others.nextSetBit(0); ipu >= 0; ipu = others.nextSetBit(ipu + 1)) {
-        ledgers.get(ipu).observe(point);
+        ledgers.get(ipu).live().observe(point);
       }
       points.add(observe(leaf, point));
       for (; ended < ends.size() && ends.get(ended).to() == point; ended++) {
@@ -178,7 +181,7 @@ final class MemoryAnalysis {
 
   private MemoryProfile.Point observe(Step.Leaf leaf, int point) {
     changeScratch(leaf, 1);
-    TileLedger.Level level = ledgers.get(leaf.placement().ipu()).observe(point);
+    LiveBytes.Level level = ledgers.get(leaf.placement().ipu()).live().observe(point);
     changeScratch(leaf, -1);
     return new MemoryProfile.Point(steps.indexOf(leaf), level.totalBytes(), level.maxTileBytes());
   }
@@ -189,6 +192,7 @@ final class MemoryAnalysis {
       if (!bytes.category().isCode()) {
         ledgers
             .get(placement.ipu())
+            .live()
             .change(bytes.category(), bytes.bytes(), firstTile(placement.tiles()), sign);
       }
     }
@@ -197,6 +201,7 @@ final class MemoryAnalysis {
   private void change(MemoryProfile.Variable variable, int sign) {
     ledgers
         .get(variable.ipu())
+        .live()
         .change(variable.category(), bytes(variable.mapping()), variable.firstTile(), sign);
   }
 }

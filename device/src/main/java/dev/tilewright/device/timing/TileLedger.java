@@ -15,36 +15,24 @@ import java.util.stream.Stream;
 @SuppressWarnings("EnumOrdinal") // Arrays by category keep map look-ups out of the loop over tiles.
 final class TileLedger {
   private static final MemoryCategory[] CATEGORIES = MemoryCategory.values();
-  private static final MemoryCategory[] DATA =
-      Stream.of(CATEGORIES).filter(category -> !category.isCode()).toArray(MemoryCategory[]::new);
 
   private final Target target;
   private final int tiles;
   private final long[][] alwaysLive;
-  private final long[][] live;
+  private final LiveBytes live;
 
   /** By how much each tile's code differs from that of the tile before. */
   private final long[][] codeChanges;
 
-  private final long[][] atPeak;
-  private final long[] liveTotal;
-  private final long[] peak;
-  private final long[] peakPoint;
   private final Map<String, long[]> vertexCode = new HashMap<>();
-
-  /** The bytes that are not always live at one point: over all tiles, and on the fullest. */
-  record Level(long totalBytes, long maxTileBytes) {}
 
   TileLedger(Target target) {
     this.target = target;
     tiles = target.tilesPerIpu();
     alwaysLive = new long[CATEGORIES.length][tiles];
-    live = new long[CATEGORIES.length][tiles];
+    live = new LiveBytes(tiles);
     codeChanges = new long[CATEGORIES.length][tiles + 1];
-    atPeak = new long[CATEGORIES.length][tiles];
-    liveTotal = new long[tiles];
-    peak = new long[tiles];
-    peakPoint = new long[tiles];
+
     Arrays.fill(alwaysLive[MemoryCategory.STACK.ordinal()], target.code().stackBytes());
     Arrays.fill(alwaysLive[MemoryCategory.CONTROL_CODE.ordinal()], target.code().runtimeBytes());
   }
@@ -78,39 +66,8 @@ final class TileLedger {
     }
   }
 
-  /** Allocates {@code bytes} for a {@code sign} of 1, and frees them for -1. */
-  void change(MemoryCategory category, TileRuns bytes, int firstTile, int sign) {
-    bytes.addTo(live[category.ordinal()], firstTile, sign);
-    bytes.addTo(liveTotal, firstTile, sign);
-  }
-
-  /** Looks at every tile at {@code point}. */
-  Level observe(int point) {
-    long total = 0;
-    long max = 0;
-    long headroom = 0;
-    // With no branch in it, this loop is vectorised; new peaks are rare after the first layer.
-    for (int tile = 0; tile < tiles; tile++) {
-      total += liveTotal[tile];
-      max = Math.max(max, liveTotal[tile]);
-      headroom |= peak[tile] - liveTotal[tile];
-    }
-    if (headroom < 0) {
-      notePeaks(point);
-    }
-    return new Level(total, max);
-  }
-
-  private void notePeaks(int point) {
-    for (int tile = 0; tile < tiles; tile++) {
-      if (liveTotal[tile] > peak[tile]) {
-        peak[tile] = liveTotal[tile];
-        peakPoint[tile] = point + 1L;
-        for (MemoryCategory category : DATA) {
-          atPeak[category.ordinal()][tile] = live[category.ordinal()][tile];
-        }
-      }
-    }
+  LiveBytes live() {
+    return live;
   }
 
   /** The profile of the IPU. The ledger must not be used afterwards. */
@@ -127,12 +84,14 @@ final class TileLedger {
         alwaysLive[category.ordinal()][tile] += code;
       }
       add(alwaysLive[category.ordinal()], always);
-      add(alwaysLive[category.ordinal()], atPeak[category.ordinal()]);
-      byCategory.put(category, TileRuns.of(atPeak[category.ordinal()]));
     }
     TileRuns alwaysRuns = TileRuns.of(always);
+    TileRuns gaps = gaps();
+    live.addPeakTo(category -> alwaysLive[category.ordinal()]);
+    Stream.of(CATEGORIES)
+        .forEach(category -> byCategory.put(category, TileRuns.of(alwaysLive[category.ordinal()])));
     return new MemoryProfile.Ipu(
-        alwaysRuns.plus(TileRuns.of(peak)), byCategory, alwaysRuns, gaps(), TileRuns.of(peakPoint));
+        alwaysRuns.plus(live.peak()), byCategory, alwaysRuns, gaps, live.peakPoint());
   }
 
   /**

@@ -25,6 +25,9 @@ public final class Attributes implements Iterable<NamedAttribute> {
   // A node has a handful of attributes, so a list is smaller and no slower than a map.
   private final List<NamedAttribute> entries;
 
+  /** Operators are cache keys of the compiler, so this is asked for often; 0 until then. */
+  private int knownHash;
+
   private Attributes(List<NamedAttribute> entries) {
     this.entries = entries;
   }
@@ -253,10 +256,14 @@ public final class Attributes implements Iterable<NamedAttribute> {
 
   @Override
   public int hashCode() {
+    if (knownHash != 0) {
+      return knownHash;
+    }
     int hash = 0;
     for (NamedAttribute entry : entries) {
       hash += entry.name().hashCode() ^ entry.value().hashCode();
     }
+    knownHash = hash;
     return hash;
   }
 

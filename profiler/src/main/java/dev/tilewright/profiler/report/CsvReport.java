@@ -19,7 +19,7 @@ import tools.jackson.databind.SequenceWriter;
 import tools.jackson.dataformat.csv.CsvMapper;
 
 /** A row for each op. A figure that the profile lacks is an empty cell. */
-final class CsvReport {
+public final class CsvReport {
   /** A spreadsheet runs a cell that starts like this as a formula, quoted or not. */
   private static final Pattern FORMULA = Pattern.compile("[\\t\\r]|\\s*[=+\\-@]");
 
@@ -93,7 +93,8 @@ final class CsvReport {
     columns.put(title, op -> profile.ops().get(op).plan().map(value));
   }
 
-  private static String asText(String text) {
+  /** Text that a spreadsheet will not take for a formula. */
+  public static String asText(String text) {
     return FORMULA.matcher(text).lookingAt() ? "'" + text : text;
   }
 }

@@ -6,6 +6,7 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Colouring;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.Option;
@@ -20,6 +21,7 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import javafx.scene.control.TextField;
@@ -29,9 +31,6 @@ import javafx.scene.input.KeyEvent;
 /** Putting the selection on an IPU, and pipelining. */
 public final class PlacementActions {
   private static final int DIGITS = 10;
-
-  /** With this many batches for each stage, filling and flushing take a fifth of the run. */
-  private static final int BATCHES_PER_STAGE = 4;
 
   private PlacementActions() {}
 
@@ -64,6 +63,7 @@ public final class PlacementActions {
                             edit.withIpu(Change.clear())
                                 .withPhase(Change.clear())
                                 .withStage(Change.clear()))),
+            workbench.command("Split over N IPUs…", editor -> split(workbench, editor.document())),
             workbench
                 .command("Pipelining", editor -> togglePipelining(workbench, editor.document()))
                 .ticked(
@@ -122,6 +122,13 @@ public final class PlacementActions {
           "Turn pipelining off", settings.without(PlacementOptions.PIPELINING.key()));
       return;
     }
+    if (stagesOf(document.model()) == 1
+        && !settings
+            .find(PlacementOptions.VIRTUAL_GRAPH_MODE)
+            .equals(Optional.of(Choices.VirtualGraphMode.AUTO))) {
+      split(workbench, document);
+      return;
+    }
     Settings on = settings.with(PlacementOptions.PIPELINING, true);
     int forward = Math.max(stagesOf(document.model()), settings.find(DeviceOptions.IPUS).orElse(1));
     int stages = settings.isTraining() ? 2 * forward - 1 : forward;
@@ -142,12 +149,20 @@ public final class PlacementActions {
             + " is "
             + settings.get(depth)
             + ". More batches leave the IPUs idle for a smaller share of the run.");
-    TextField batches = form.text(depth.key(), Integer.toString(BATCHES_PER_STAGE * stages));
+    TextField batches =
+        form.text(depth.key(), Integer.toString(SplitForm.BATCHES_PER_STAGE * stages));
     form.show(
         "Turn on",
         () ->
             document.changeSettings(
                 "Turn pipelining on", on.with(depth.key(), batches.getText().strip())));
+  }
+
+  private static void split(Workbench workbench, Document document) {
+    Settings settings = document.settings();
+    int ipus =
+        settings.find(DeviceOptions.IPUS).orElse(1) / settings.get(PlacementOptions.REPLICAS);
+    new SplitForm(workbench, document, Math.max(2, ipus), true).show();
   }
 
   private static int stagesOf(Model model) {

@@ -8,7 +8,9 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.Targets;
@@ -17,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -33,6 +36,9 @@ import org.kordamp.ikonli.javafx.FontIcon;
 public final class TargetActions {
   private static final List<Integer> IPU_COUNTS =
       List.of(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024);
+
+  /** Larger systems are filled with replicas rather than with one pipeline. */
+  private static final int MOST_OFFERED = 64;
 
   private final Workbench workbench;
   private final MenuButton targets = chooser("target", Feather.CPU);
@@ -57,10 +63,10 @@ public final class TargetActions {
             s -> s.without(DeviceOptions.IPUS.key())));
     for (int count : IPU_COUNTS) {
       countChoices.add(
-          setting(
+          choice(
               Units.counted(count, "IPU"),
               s -> s.find(DeviceOptions.IPUS).equals(Optional.of(count)),
-              s -> s.with(DeviceOptions.IPUS, count)));
+              document -> chooseCount(document, count)));
     }
     variantCommands =
         new Command[] {
@@ -109,12 +115,34 @@ public final class TargetActions {
     return variant.equals(Snapshot.DEFAULT) ? "Main settings" : variant;
   }
 
+  /** More IPUs would stand idle unless the model is spread over them, so that is offered. */
+  private void chooseCount(Document document, int count) {
+    Settings settings = document.settings();
+    Runnable set =
+        () ->
+            document.changeSettings(
+                Units.counted(count, "IPU"), document.settings().with(DeviceOptions.IPUS, count));
+    int each = count / settings.get(PlacementOptions.REPLICAS);
+    boolean placed = settings.get(PlacementOptions.VIRTUAL_GRAPH_MODE) != VirtualGraphMode.OFF;
+    if (placed
+        || each < 2
+        || each > Math.min(MOST_OFFERED, document.snapshot().model().graph().nodes().size())) {
+      set.run();
+    } else {
+      new SplitForm(workbench, document, each, true).alternative("Only set the number", set).show();
+    }
+  }
+
   private Command setting(String title, Predicate<Settings> holds, UnaryOperator<Settings> change) {
+    return choice(
+        title,
+        holds,
+        document -> document.changeSettings(title, change.apply(document.settings())));
+  }
+
+  private Command choice(String title, Predicate<Settings> holds, Consumer<Document> choose) {
     return workbench
-        .command(
-            title,
-            editor ->
-                editor.document().changeSettings(title, change.apply(editor.document().settings())))
+        .command(title, editor -> choose.accept(editor.document()))
         .ticked(
             () ->
                 workbench

@@ -3,7 +3,7 @@ package dev.tilewright.app.window.document;
 import dev.tilewright.app.window.dialog.Failures;
 import dev.tilewright.background.Latest;
 import dev.tilewright.compiler.Compilation;
-import dev.tilewright.compiler.Compiler;
+import dev.tilewright.compiler.Recompiler;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Uncounted;
@@ -72,6 +72,7 @@ public final class Profiling implements AutoCloseable {
 
   private static final Duration HEAD_START = Duration.ofMillis(150);
 
+  private final Recompiler compiler = new Recompiler();
   private final Latest worker = new Latest();
   private final ReadOnlyObjectWrapper<Outcome> outcome =
       new ReadOnlyObjectWrapper<>(new Outcome(null, null, List.of(), false));
@@ -110,7 +111,7 @@ public final class Profiling implements AutoCloseable {
           if (snapshot.model().graph().nodes().size() > LARGE_MODEL) {
             Thread.sleep(HEAD_START);
           }
-          return Compiler.compile(snapshot.model(), snapshot.settings());
+          return compiler.compile(snapshot.model(), snapshot.settings());
         },
         this::succeed,
         this::fail);

@@ -9,10 +9,11 @@ import javafx.scene.control.TableCell;
 import javafx.scene.control.TableColumn;
 
 /** Columns for the history's and the sweep's tables, whose rows keep their order. */
-final class Cells {
+public final class Cells {
   private Cells() {}
 
-  static <R> TableColumn<R, String> text(String title, double width, Function<R, String> text) {
+  public static <R> TableColumn<R, String> text(
+      String title, double width, Function<R, String> text) {
     var column = new TableColumn<R, String>(title);
     column.setPrefWidth(width);
     column.setSortable(false);
@@ -21,7 +22,7 @@ final class Cells {
   }
 
   /** The same link in every row. */
-  static <R> TableColumn<R, String> link(String text, Consumer<R> action) {
+  public static <R> TableColumn<R, String> link(String text, Consumer<R> action) {
     TableColumn<R, String> column = text("", 80, _ -> text);
     column.setMinWidth(30 + 7 * text.length());
     column.setCellFactory(

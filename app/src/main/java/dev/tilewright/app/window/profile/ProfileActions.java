@@ -106,10 +106,7 @@ public final class ProfileActions {
                   HistoryTab.class,
                   () ->
                       new HistoryTab(
-                          requireNonNull(histories.get(editor)), editor.profiler().state()))),
-      workbench.command(
-          "Sweep a setting",
-          editor -> editor.showBelow(SweepTab.class, () -> new SweepTab(workbench, editor)))
+                          requireNonNull(histories.get(editor)), editor.profiler().state())))
     };
     Command[] exports =
         Stream.concat(

@@ -4,31 +4,24 @@ import atlantafx.base.theme.Styles;
 import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
-import dev.tilewright.compiler.tune.Goal;
 import dev.tilewright.compiler.tune.Pins;
 import dev.tilewright.compiler.tune.Trial;
-import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.view.PlotView;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.beans.property.SimpleStringProperty;
-import javafx.collections.FXCollections;
 import javafx.geometry.Insets;
 import javafx.geometry.Pos;
 import javafx.scene.control.Button;
-import javafx.scene.control.CheckBox;
-import javafx.scene.control.ComboBox;
 import javafx.scene.control.Label;
 import javafx.scene.control.ProgressBar;
 import javafx.scene.control.ScrollPane;
 import javafx.scene.control.Separator;
 import javafx.scene.control.SplitPane;
 import javafx.scene.control.Tab;
-import javafx.scene.control.TextField;
 import javafx.scene.layout.BorderPane;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
@@ -40,19 +33,14 @@ public final class TuneTab extends Tab {
 
   private final Editor editor;
   private final TuneViewModel model;
-  private final ComboBox<String> objective =
-      new ComboBox<>(
-          FXCollections.observableArrayList("Most throughput", "Least latency", "Least memory"));
-  private final CheckBox half = new CheckBox("May use half");
-  private final CheckBox batch = new CheckBox("May change batch");
-  private final TextField seconds = new TextField(String.valueOf(Goal.DEFAULT.time().toSeconds()));
+  private final GoalControls goal;
   private final PlotView plot = new PlotView();
   private final BorderPane content = new BorderPane();
   private final FixList fixes;
   private final SplitPane trials;
   private final Label hint =
       new Label(
-          "Suggest fixes prices the single changes that would help.\nTune searches their combinations for this target and number of IPUs.");
+          "Suggest fixes prices the changes that would help.\nTune searches their combinations for this target and number of IPUs.");
 
   private TuneTab(Workbench workbench, Editor editor) {
     super("Tune");
@@ -60,6 +48,7 @@ public final class TuneTab extends Tab {
     this.editor = editor;
 
     model = new TuneViewModel(editor.document());
+    goal = new GoalControls(workbench, editor.document());
     fixes =
         new FixList(model.fixes, fix -> workbench.attempt(() -> apply(fix.trial(), fix.title())));
     fixes.disableProperty().bind(model.stale);
@@ -93,9 +82,10 @@ public final class TuneTab extends Tab {
         .add(
             "Run",
             workbench
-                .command("Suggest fixes", editor -> of(workbench, editor).model.findFixes())
+                .command("Suggest fixes", editor -> of(workbench, editor).findFixes())
                 .key("Shortcut+Period"),
             tune,
+            workbench.command("Sweep a setting", editor -> SweepTab.show(workbench, editor)),
             workbench.command(
                 "Pin annotations against the tuner",
                 Editor::hasNodesSelected,
@@ -118,11 +108,7 @@ public final class TuneTab extends Tab {
   }
 
   private Region bar() {
-    objective.getSelectionModel().selectFirst();
-    objective.setAccessibleText("Objective");
-    seconds.setId("tune-seconds");
-    seconds.setPrefWidth(48);
-    seconds.setAccessibleText("Seconds");
+
     Button stop = button("Stop", model::stop);
     ProgressBar progress = new ProgressBar();
     progress.progressProperty().bind(model.progress);
@@ -144,16 +130,10 @@ public final class TuneTab extends Tab {
     HBox bar =
         new HBox(
             10,
-            button("Suggest fixes", model::findFixes),
-            new Separator(javafx.geometry.Orientation.VERTICAL),
-            objective,
-            half,
-            batch,
-            seconds,
-            new Label("s"),
-            button("Tune", this::tune),
-            progress,
-            stop);
+            button("Suggest fixes", this::findFixes),
+            new Separator(javafx.geometry.Orientation.VERTICAL));
+    bar.getChildren().addAll(goal.controls());
+    bar.getChildren().addAll(button("Tune", this::tune), progress, stop);
     bar.getChildren().forEach(control -> ((Region) control).setMinWidth(Region.USE_PREF_SIZE));
     bar.getChildren().add(status);
     bar.setAlignment(Pos.CENTER_LEFT);
@@ -200,15 +180,11 @@ public final class TuneTab extends Tab {
   }
 
   private void tune() {
-    model.tune(
-        new Goal(
-            Goal.Objective.values()[objective.getSelectionModel().getSelectedIndex()],
-            half.isSelected(),
-            batch.isSelected(),
-            Goal.DEFAULT.headroom(),
-            Duration.ofMillis((long) (1000 * Units.parse(seconds.getText()))),
-            Goal.DEFAULT.trials(),
-            0));
+    model.tune(goal.goal());
+  }
+
+  private void findFixes() {
+    model.findFixes(goal.headroom());
   }
 
   private void refresh() {

@@ -14,6 +14,7 @@ import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -61,15 +62,27 @@ final class TuneViewModel implements AutoCloseable {
     return worker.busy();
   }
 
-  void findFixes() {
+  /** Lists the fixes as they are found. */
+  void findFixes(OptionalDouble headroom) {
     Design design = begin("Pricing changes…", false);
+    AtomicBoolean stop = stopping;
     worker.submit(
-        () -> Fixes.of(design),
+        () ->
+            Fixes.of(
+                design,
+                headroom,
+                found ->
+                    Platform.runLater(
+                        () -> {
+                          if (!stop.get()) {
+                            fixes.setAll(found);
+                          }
+                        })),
         found -> {
           fixes.setAll(found);
           status.set(
               found.isEmpty()
-                  ? "No single change helps noticeably."
+                  ? "No change helps noticeably."
                   : "Each change was compiled; the figures are estimates.");
         },
         failure -> status.set(Failures.describe(failure)));
