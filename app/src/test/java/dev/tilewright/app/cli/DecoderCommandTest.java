@@ -73,7 +73,7 @@ class DecoderCommandTest {
 
     assertThat(run("profile", file)).isZero();
     assertThat(out.toString())
-        .isEqualTo(saved)
+        .isEqualTo(saved.replace("example:decoder", file))
         .contains("Carried state")
         .doesNotContainPattern("\n +3 +0 ");
   }
