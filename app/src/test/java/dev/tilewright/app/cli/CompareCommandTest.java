@@ -61,4 +61,17 @@ class CompareCommandTest {
     assertThat(new ObjectMapper().readTree(out.toString()).get("firstDivergence").isNull())
         .isTrue();
   }
+
+  @Test
+  void aMeanThatCancelsIsNoFaultOfHalfPrecision() {
+    ModelBuilder b = new ModelBuilder(17);
+    String x = b.input("x", ElementType.FLOAT32, 2, 64);
+    String centred = b.op("Sub", x, b.node("ReduceMean", x).output("mean"));
+    b.output(b.op("Add", x, b.node("ReduceMean", centred).output("nothing")));
+    ModelWriter.write(b.build(), folder.resolve("m.onnx"));
+
+    assertThat(compare(folder.resolve("m.onnx").toString(), "--set", "precision=half"))
+        .as(out::toString)
+        .isZero();
+  }
 }

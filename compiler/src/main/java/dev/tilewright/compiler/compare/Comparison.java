@@ -291,6 +291,7 @@ public final class Comparison {
       for (String name : node.outputs()) {
         depths.put(name, depth);
         Optional.ofNullable(deviations.get(name))
+            .map(own -> weighed(own, node, deviations))
             .ifPresent(
                 deviation ->
                     rows.add(new Row(name, node, depth, deviation, deviation.exceeds(tolerance))));
@@ -298,6 +299,17 @@ public final class Comparison {
     }
     return new Report(
         rows, tolerance, Stream.concat(notes.stream(), overflow.warning().stream()).toList());
+  }
+
+  /**
+   * A mean of values that cancel is far smaller than they are, but keeps their rounding errors. So
+   * under reduced precision it is measured against them.
+   */
+  private Deviation weighed(Deviation own, Node node, Map<String, Deviation> others) {
+    Deviation operand = isReduced && node.is("ReduceMean") ? others.get(node.input(0)) : null;
+    return operand == null
+        ? own
+        : new Deviation(own.largest(), Math.max(own.scale(), operand.scale()), own.isExact());
   }
 
   /** Runs both sides again as far as one tensor, which is named as in its {@link Row}. */
@@ -337,6 +349,11 @@ public final class Comparison {
           .run(
               inputs,
               new RunListener() {
+                @Override
+                public boolean savesMemory() {
+                  return true;
+                }
+
                 @Override
                 public boolean take(String anchor, NdArray value) {
                   use.accept(anchor, value);

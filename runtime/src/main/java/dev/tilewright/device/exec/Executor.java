@@ -46,6 +46,7 @@ public final class Executor implements AutoCloseable {
 
   private final Program program;
   private double rateFactor = 1;
+  private boolean packsWeights = true;
   private final Pool pool = new Pool();
   private final KernelLibrary kernels = new KernelLibrary();
   private final List<Replica> replicas;
@@ -164,6 +165,7 @@ public final class Executor implements AutoCloseable {
 
   /** Executes one run. */
   public void run(Host host) {
+    packsWeights = !host.savesMemory();
     // A cancelled run may have left half a sum behind.
     program.buffers().stream()
         .filter(buffer -> buffer.role() == Role.ACCUMULATOR)
@@ -294,7 +296,8 @@ public final class Executor implements AutoCloseable {
             kernels.run(
                 operator,
                 in,
-                i -> replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
+                i ->
+                    packsWeights && replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
                 out));
   }
 

@@ -16,4 +16,7 @@ public interface Host {
 
   /** Learns that finite operands, or a finite input, gave an infinity in float16. */
   void overflowed(Origin origin, String tensor);
+
+  /** Whether products should do without the copy of their weights that speeds up later runs. */
+  boolean savesMemory();
 }

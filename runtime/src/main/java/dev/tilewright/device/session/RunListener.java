@@ -28,4 +28,12 @@ public interface RunListener {
   default boolean take(String anchor, NdArray value) {
     return false;
   }
+
+  /**
+   * Whether the IPU model should do without the second copy of the constant weights that speeds up
+   * later runs, as when there will be none.
+   */
+  default boolean savesMemory() {
+    return false;
+  }
 }

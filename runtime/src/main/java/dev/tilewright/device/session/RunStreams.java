@@ -100,6 +100,11 @@ final class RunStreams implements Host {
     listener.overflowed(origin, tensor);
   }
 
+  @Override
+  public boolean savesMemory() {
+    return listener.savesMemory();
+  }
+
   /** The anchors, in the order in which they were asked for. */
   Map<String, NdArray> results() {
     Map<String, NdArray> ordered = new LinkedHashMap<>();
