@@ -8,6 +8,7 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Expansion;
 import dev.tilewright.onnx.infer.ShapeInference;
@@ -16,7 +17,9 @@ import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -63,12 +66,38 @@ class DecompositionTest {
             "DynamicQuantizeLSTM",
             "FusedMatMulActivation",
             "GemmFastGelu",
+            "GemmaRotaryEmbedding",
             "GroupNorm",
             "NhwcConv",
             "NhwcFusedConv",
             "QLinearReduceMean",
             "Range",
+            "RelativePositionBias",
             "SkipGroupNorm");
+  }
+
+  /** The buckets are those of T5's own code, for 8 buckets and a distance of 16. */
+  @Test
+  void aRelativeBiasHasABucketForEachNearDistance() {
+    var b = new ModelBuilder(21);
+    String table = b.input("table", ElementType.FLOAT32, 8, 1);
+    b.output(
+        b.custom(
+                Domains.MICROSOFT,
+                "RelativePositionBias",
+                table,
+                b.constant(NdArray.scalar(ElementType.INT64, 2)),
+                b.constant(NdArray.scalar(ElementType.INT64, 9)))
+            .set("max_distance", 16)
+            .set("is_bidirectional", 1)
+            .output());
+    NdArray buckets = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, 8, 1));
+    IntStream.range(0, 8).forEach(i -> buckets.setDouble(i, i));
+
+    try (Session session = Sessions.open(b.build(), TOY)) {
+      assertThat(session.run(Map.of("table", buckets)).values().iterator().next().toDoubles())
+          .containsExactly(0, 5, 6, 6, 6, 6, 7, 7, 7, 1, 0, 5, 6, 6, 6, 6, 7, 7);
+    }
   }
 
   private static Map<String, NdArray> run(RuntimeCase example, Model model, Settings settings) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The attention of encoders and of decoders with a growing cache, in terms of the standard's. */
@@ -46,7 +47,18 @@ final class FusedAttention {
                     f.optional(5),
                     f.optional(8),
                     Optional.empty()));
-    ops.add("MultiHeadAttention").is(MATMUL).asSeveral(FusedAttention::multiHead);
+    ops.add("MultiHeadAttention").is(MATMUL).asSeveral(f -> multiHead(f, 3, 4));
+    ops.add("DecoderMaskedMultiHeadAttention").is(MATMUL).asSeveral(f -> multiHead(f, 10, 3));
+    ops.add("RelativePositionBias").as(FusedAttention::relativeBias);
+    ops.add("GemmaRotaryEmbedding")
+        .asSeveral(
+            f -> {
+              Term cos = f.input(0).apply("Cos").cast(f.input(1).type()).unsqueeze(1);
+              Term sin = f.input(0).apply("Sin").cast(f.input(1).type()).unsqueeze(1);
+              return Stream.of(1, 3)
+                  .map(i -> f.input(i).times(cos).plus(f.input(i + 1).times(sin)))
+                  .toList();
+            });
     ops.add("RotaryEmbedding", ShapeRule::likeInput).as(FusedAttention::rotary);
   }
 
@@ -73,8 +85,9 @@ final class FusedAttention {
         : List.of(output);
   }
 
-  private static List<Term> multiHead(Formula f) {
-    f.require(!f.has(8) && !f.has(9), "a shared cache or beam search");
+  /** The inputs from the mask on are the scores' bias, the two caches and their valid length. */
+  private static List<Term> multiHead(Formula f, int bias, int mask) {
+    f.require(!f.has(9), "beam search");
     List<Term> parts = new ArrayList<>();
     long offset = 0;
     for (int i = 0; i < 3; i++) {
@@ -87,16 +100,79 @@ final class FusedAttention {
               : x.rank() == 4 ? x : Heads.apart(x, f.attributes().getLong("num_heads"));
       long width = part.dim(1) * part.dim(3);
       parts.add(
-          f.has(3) && x.rank() != 4
-              ? part.plus(f.input(3).slice(0, offset, offset + width).reshape(part.dim(1), 1, -1))
+          f.has(bias) && x.rank() != 4
+              ? part.plus(
+                  f.input(bias).slice(0, offset, offset + width).reshape(part.dim(1), 1, -1))
               : part);
       offset += width;
     }
-    Term keys = f.has(6) ? Heads.appended(f.input(6), parts.get(1)) : parts.get(1);
-    Term values = f.has(7) ? Heads.appended(f.input(7), parts.get(2)) : parts.get(2);
+    int past = mask + 2;
+    if (f.has(past) && f.has(past + 2)) {
+      return onFixedCache(f, parts, mask);
+    }
+    Term keys = f.has(past) ? Heads.appended(f.input(past), parts.get(1)) : parts.get(1);
+    Term values = f.has(past + 1) ? Heads.appended(f.input(past + 1), parts.get(2)) : parts.get(2);
     List<Term> results =
-        attend(f, parts.get(0), keys, values, f.optional(4), f.optional(5), f.writes(3));
+        attend(f, parts.get(0), keys, values, f.optional(mask), f.optional(mask + 1), f.writes(3));
     return List.of(results.getFirst(), keys, values, results.getLast());
+  }
+
+  /**
+   * The new keys and values are written after the valid ones, and the rest of the cache is hidden.
+   */
+  private static List<Term> onFixedCache(Formula f, List<Term> parts, int mask) {
+    Term queries = parts.getFirst();
+    f.require(
+        !f.writes(3) && (queries.dim(2) == 1 || !f.flag("unidirectional")),
+        "scores or causal prompts on a cache of fixed length");
+    Term start = f.input(mask + 4).reshape(1).asIndex();
+    Term keys =
+        f.input(mask + 2).apply("TensorScatter", parts.get(1), start.expand(queries.dim(0)));
+    Term values =
+        f.input(mask + 3).apply("TensorScatter", parts.get(2), start.expand(queries.dim(0)));
+    UnaryOperator<Term> widened =
+        x -> x.rank() < 2 ? x : f.pad(x, x.rank() - 1, 0, keys.dim(2) - x.dim(-1));
+    Term bias =
+        Heads.masked(
+            Optional.of(f.optional(mask + 1).map(widened).orElse(queries.number(0))),
+            keys.positions(2).apply("Less", start.plus((double) queries.dim(2))));
+    return List.of(
+        attend(f, queries, keys, values, f.optional(mask).map(widened), Optional.of(bias), false)
+            .getFirst(),
+        keys,
+        values);
+  }
+
+  /**
+   * Near distances have a bucket each, and far ones share buckets that widen logarithmically. The
+   * table's elements lie head by head, whatever its shape says.
+   */
+  private static Term relativeBias(Formula f) {
+    Term table = f.input(0);
+    boolean bothWays = f.flag("is_bidirectional");
+    long buckets = bothWays ? table.dim(0) / 2 : table.dim(0);
+    long near = buckets / 2;
+    IntFunction<Term> positions =
+        input -> f.index(0).apply("Range", f.input(input).reshape(), f.index(1)).asFloat();
+    Term ahead = positions.apply(2).minus(positions.apply(1).unsqueeze(1));
+    Term distance = bothWays ? ahead.apply("Abs") : ahead.apply("Neg").apply("Relu");
+    Term far =
+        distance
+            .times(1.0 / (double) near)
+            .apply("Max", distance.number(1))
+            .apply("Log")
+            .over(
+                distance.number(
+                    Math.log((double) f.attributes().getLong("max_distance") / (double) near)))
+            .times((double) (buckets - near))
+            .apply("Floor")
+            .plus((double) near)
+            .apply("Min", distance.number((double) (buckets - 1)));
+    Term bucket = distance.below((double) near).choose(distance, far);
+    if (bothWays) {
+      bucket = ahead.above(0).choose(bucket.plus((double) buckets), bucket);
+    }
+    return table.reshape(1, table.dim(1), table.dim(0)).gather(2, bucket.asIndex());
   }
 
   /** The output with its heads together, and perhaps the scores. */
