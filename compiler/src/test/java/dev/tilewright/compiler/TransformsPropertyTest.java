@@ -1,10 +1,14 @@
 package dev.tilewright.compiler;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -54,6 +58,24 @@ class TransformsPropertyTest {
               semantics + " enableOutlining=false"));
     } catch (RuntimeException | AssertionError e) {
       throw new AssertionError(transforms + "\n" + e, e);
+    }
+  }
+
+  /** Each version follows another of the same model, as in a search or while a user edits. */
+  @Property(tries = 25, seed = "21", shrinking = ShrinkingMode.OFF)
+  void compilingWithReuseEqualsCompilingWithout(@ForAll @LongRange(max = 1_000_000) long seed) {
+    Draw draw = new Draw(new SplittableRandom(seed));
+    Model model = draw.model();
+    Recompiler recompiler = new Recompiler();
+    String settings = draw.semantics() + draw.transforms();
+    for (int version = 0; version < 5; version++) {
+      Profile fresh = Fixtures.profile(model, settings);
+      assertThat(recompiler.compile(model, Fixtures.settings(settings)).profile())
+          .as(settings)
+          .isEqualTo(fresh);
+      model = draw.reannotated(model);
+      settings =
+          version % 2 == 0 ? settings : draw.semantics() + draw.transforms() + draw.planning();
     }
   }
 
@@ -291,6 +313,33 @@ class TransformsPropertyTest {
             .append(pick("Preload", "OnDemand"));
       }
       return text.toString();
+    }
+
+    String planning() {
+      return maybe(" availableMemoryProportion=0.02")
+          + maybe(" precision=half")
+          + maybe(" partialsType=half");
+    }
+
+    Model reannotated(Model model) {
+      int layer = random.nextInt(layers);
+      Attributes change = Attributes.EMPTY;
+      change =
+          switch (random.nextInt(4)) {
+            case 0 -> change.with(Annotations.AVAILABLE_MEMORY, pick(0.001f, 0.1f, 0.9f));
+            case 1 -> change.with(Annotations.RECOMPUTE, pick(0, 1));
+            case 2 ->
+                change
+                    .with(Annotations.SERIALIZE_MODE, "output_channels")
+                    .with(Annotations.SERIALIZE_FACTOR, pick(2, 3))
+                    .with(Annotations.SERIALIZE_PRECISION, 1);
+            default ->
+                placing == Placing.MANUAL
+                    ? change.with(Annotations.IPU, random.nextInt(3))
+                    : change.with(Annotations.AVAILABLE_MEMORY, 0.01f);
+          };
+      Attributes chosen = change;
+      return Fixtures.annotated(model, "m" + layer, own -> own.withAll(chosen));
     }
 
     private String maybe(String text) {

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -29,6 +30,39 @@ class RunAndTuneCommandTest {
             new PrintWriter(out),
             new PrintWriter(err),
             Stream.of(args).map(Object::toString).toArray(String[]::new));
+  }
+
+  @Test
+  void aSweepIsPrintedAndWrittenAsATableAndAsPictures() throws IOException {
+    Path csv = folder.resolve("s.csv");
+    Path svg = folder.resolve("s.svg");
+    Path png = folder.resolve("s.png");
+    assertThat(
+            run(
+                "sweep",
+                "example:mlp",
+                "--over",
+                "batch=1,8",
+                "--over",
+                "ipus=1,2",
+                "-o",
+                csv,
+                "-o",
+                svg,
+                "-o",
+                png))
+        .isZero();
+    assertThat(out.toString()).contains("Best that fits: batch = 8, ipus = 2", "estimated");
+    assertThat(Files.readAllLines(csv))
+        .hasSize(5)
+        .first()
+        .asString()
+        .startsWith("batch,ipus,samplesPerSecond");
+    assertThat(svg).content().contains("<svg", "Estimated throughput against batch and ipus");
+    assertThat(ImageIO.read(png.toFile()).getWidth()).isEqualTo(1800);
+
+    assertThat(run("sweep", "example:mlp", "--over", "batch")).isNotZero();
+    assertThat(err.toString()).contains("KEY=A,B,C");
   }
 
   private Path difference() {

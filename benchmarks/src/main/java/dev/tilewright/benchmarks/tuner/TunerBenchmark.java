@@ -89,13 +89,13 @@ public final class TunerBenchmark {
         .max();
   }
 
-  private static Design inference(Path file) {
+  static Design inference(Path file) {
     Model model = ModelReader.read(file);
     return new Design(model, Workloads.atBatch(model, 2).with(FlowOptions.BATCHES_PER_STEP, 64));
   }
 
   /** SGD with momentum on the mean of the first output, accumulated over 64 micro-batches of 8. */
-  private static Design training(Path file) {
+  static Design training(Path file) {
     Model model = ModelReader.read(file);
     Node loss =
         Node.of(

@@ -72,7 +72,7 @@ final class Recipes {
         .filter(
             count ->
                 count == 1
-                    || (ipus / count >= Math.max(least, bound)
+                    || (ipus >= count * Math.max(least, bound)
                         && count <= goal.globalBatch().orElse(count)))
         .limit(DEPTHS)
         .boxed()

@@ -64,7 +64,7 @@ public final class SweepTab extends Tab {
       setting.setId("sweep-setting" + suffix);
       setting.setAccessibleText(name);
       setting.setEditable(true);
-      setting.setPrefWidth(190);
+      setting.setPrefWidth(180);
       setting.getItems().addAll(suffix.isEmpty() ? List.of() : List.of(NOTHING));
       setting.getItems().addAll(USUAL.keySet());
       Options.all().stream()
@@ -76,7 +76,7 @@ public final class SweepTab extends Tab {
           .subscribe(key -> values.setText(USUAL.getOrDefault(key, choicesOf(key))));
       values.setId("sweep-values" + suffix);
       values.setAccessibleText("Values of the " + name.toLowerCase(Locale.ROOT));
-      values.setPrefColumnCount(11);
+      values.setPrefColumnCount(8);
     }
 
     Optional<Sweep.Axis> axis() {
@@ -137,6 +137,13 @@ public final class SweepTab extends Tab {
     run.setId("sweep-run");
     run.textProperty().bind(model.busy().map(busy -> busy ? "Stop" : "Sweep"));
     run.setOnAction(_ -> workbench.attempt(model.busy().get() ? model::stop : this::begin));
+    var use = new Button("Use best");
+    use.setId("sweep-use-best");
+    use.disableProperty()
+        .bind(
+            Bindings.createBooleanBinding(() -> Sweep.best(model.points).isEmpty(), model.points)
+                .or(model.stale));
+    use.setOnAction(_ -> Sweep.best(model.points).ifPresent(this::adopt));
     var export = new MenuButton("Export");
     export.setId("sweep-export");
     export.disableProperty().bind(Bindings.isEmpty(model.points).or(model.busy()));
@@ -154,7 +161,7 @@ public final class SweepTab extends Tab {
       axis.values.setOnAction(_ -> workbench.attempt(this::begin));
       bar.getChildren().addAll(axis.setting, axis.values);
     }
-    bar.getChildren().addAll(run, export);
+    bar.getChildren().addAll(run, use, export);
     bar.getChildren().forEach(control -> ((Region) control).setMinWidth(Region.USE_PREF_SIZE));
     bar.getChildren().add(status);
     bar.getStyleClass().add("view-controls");
