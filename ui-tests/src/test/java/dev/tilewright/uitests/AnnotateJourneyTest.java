@@ -99,8 +99,8 @@ class AnnotateJourneyTest extends Journey {
     assertThat(text("#verdict")).contains("The inputs have open sizes");
 
     click("#set-sizes");
-    fill("#setting-dims-p2o-Dynamic-1", "8");
-    click("Apply");
+    fill("#size-dims-p2o-Dynamic-1", "8");
+    click("#use-sizes");
 
     assertThat(profile().fits()).isTrue();
     assertThat(read(() -> lookup("#set-sizes").queryLabeled().isVisible())).isFalse();

@@ -22,7 +22,7 @@ class ViewJourneyTest extends Journey {
   @Test
   void findOpensTheBlockAndArrowKeysFollowTheEdges() {
     open(Models.stack(60), "stack.onnx");
-    assertThat(cardTitles()).hasSize(62).doesNotContain("Tanh");
+    assertThat(cardTitles()).containsExactly("x", "layer × 60", "y");
     assertThat(read(editor().view().canvas()::isFocused)).isTrue();
 
     keys(KeyCode.CONTROL, KeyCode.F);
@@ -31,7 +31,8 @@ class ViewJourneyTest extends Journey {
     fill("#find", "layer.41/Tanh");
     settle();
     assertThat(selectedName()).isEqualTo("/layer.41/Tanh");
-    assertThat(texts(".graph-bar .hyperlink")).containsExactly("Main graph", "layer.41");
+    assertThat(texts(".graph-bar .hyperlink"))
+        .containsExactly("Main graph", "layer × 60", "layer.41");
     assertThat(
             read(
                 () ->
@@ -104,9 +105,9 @@ class ViewJourneyTest extends Journey {
         "its threads to end",
         () ->
             Thread.getAllStackTraces().keySet().stream()
-                    .filter(thread -> thread.getName().equals("disk-watch"))
+                    .filter(thread -> thread.getName().startsWith("background-"))
                     .count()
-                == 1);
+                <= 1);
   }
 
   private Optional<Area> selectedArea() {

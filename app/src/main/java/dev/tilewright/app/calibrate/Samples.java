@@ -2,7 +2,6 @@ package dev.tilewright.app.calibrate;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.app.calibrate.Observables.Id;
 import dev.tilewright.app.calibrate.Observables.Part;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
@@ -34,8 +33,8 @@ final class Samples {
   private static final int ONE_IN = 4;
 
   private final boolean byNode;
-  private final Map<Id, Double> measured = new LinkedHashMap<>();
-  private final Map<Id, Double> estimated;
+  private final Map<Observables.Id, Double> measured = new LinkedHashMap<>();
+  private final Map<Observables.Id, Double> estimated;
   private final Set<NodeCosts.Key> leftOut = new HashSet<>();
 
   /**
@@ -46,10 +45,10 @@ final class Samples {
         profiles.stream()
             .anyMatch(named -> named.profile().has(ProfilePart.OPS, ProfilePart.CYCLES));
     estimated = Observables.of(estimate, byNode);
-    Map<Id, List<Double>> all = new LinkedHashMap<>();
+    Map<Observables.Id, List<Double>> all = new LinkedHashMap<>();
     for (NamedProfile named : profiles) {
       requireAlike(named, estimate);
-      Map<Id, Double> figures =
+      Map<Observables.Id, Double> figures =
           Observables.of(MeasuredProfiles.matchedTo(named.profile(), estimate), byNode);
       double known =
           figures.entrySet().stream()
@@ -86,7 +85,7 @@ final class Samples {
     leaveSomeOut();
   }
 
-  private static boolean isCompute(Id id) {
+  private static boolean isCompute(Observables.Id id) {
     return id.part() == Part.COMPUTE;
   }
 
@@ -129,11 +128,11 @@ final class Samples {
     }
   }
 
-  Map<Id, Double> figuresOf(Profile estimate) {
+  Map<Observables.Id, Double> figuresOf(Profile estimate) {
     return Observables.of(estimate, byNode);
   }
 
-  double measured(Id id) {
+  double measured(Observables.Id id) {
     return requireNonNull(measured.get(id));
   }
 
@@ -141,7 +140,7 @@ final class Samples {
    * The figures to fit. Those of repeated layers form one group, as their errors are not
    * independent.
    */
-  List<List<Id>> toFit() {
+  List<List<Observables.Id>> toFit() {
     return List.copyOf(
         measured.keySet().stream()
             .filter(id -> !leftOut.contains(id.node()))
@@ -154,7 +153,7 @@ final class Samples {
   }
 
   /** The error of the operators that were left out of the fit, or of those in it. */
-  Optional<Calibration.Miss> miss(boolean ofLeftOut, Map<Id, Double> after) {
+  Optional<Calibration.Miss> miss(boolean ofLeftOut, Map<Observables.Id, Double> after) {
     List<Calibration.Row> rows =
         rows(
             id -> id.part() != Part.CODE && leftOut.contains(id.node()) == ofLeftOut,
@@ -177,7 +176,9 @@ final class Samples {
 
   /** Some figures summed by name, the largest first. */
   List<Calibration.Row> rows(
-      Predicate<Id> wanted, Function<Id, String> name, Map<Id, Double> after) {
+      Predicate<Observables.Id> wanted,
+      Function<Observables.Id, String> name,
+      Map<Observables.Id, Double> after) {
     Map<String, Calibration.Row> rows = new LinkedHashMap<>();
     measured.keySet().stream()
         .filter(wanted)

@@ -108,7 +108,7 @@ public record NextStep(String advice, String action, Lead lead) {
     boolean phased = profile.ops().stream().anyMatch(op -> op.phase().isPresent());
     if (!pipelined && !phased && mean * busy.size() <= total) {
       return new Chance(
-          mean * (busy.size() - 1) / total,
+          mean * (busy.size() - 1) / total * (total - profile.cycles().io()) / total,
           new NextStep(
               "The IPUs take turns. With enablePipelining they would work on several micro-batches at once.",
               "Show the timeline",

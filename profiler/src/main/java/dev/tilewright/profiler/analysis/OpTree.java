@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
@@ -32,7 +33,11 @@ public record OpTree(
 
   /** An op in either profile or in both. */
   private record Entry(
-      OpProfile op, List<String> path, Optional<Integer> now, Optional<Integer> pinned) {}
+      OpProfile op,
+      List<String> path,
+      Optional<Integer> now,
+      Optional<Integer> pinned,
+      String remark) {}
 
   /** The top rows for the ops whose name, type or pass has each word of {@code filter}. */
   public static List<OpTree> of(Subject subject, Grouping grouping, String filter) {
@@ -40,6 +45,7 @@ public record OpTree(
     Optional<Comparison> comparison = subject.comparing(ProfilePart.OPS, ProfilePart.CYCLES);
     Function<OpProfile, List<String>> path = paths(grouping, profile);
     List<Entry> entries = new ArrayList<>();
+    Set<Integer> frequent = Set.copyOf(OpGroup.ofEveryMicroBatch(profile));
     for (int index : OpGroup.firstReplica(profile)) {
       OpProfile op = profile.ops().get(index);
       entries.add(
@@ -47,7 +53,8 @@ public record OpTree(
               op,
               path.apply(op),
               Optional.of(index),
-              comparison.flatMap(known -> known.counterpart(index))));
+              comparison.flatMap(known -> known.counterpart(index)),
+              frequent.contains(index) ? "" : " (not every micro-batch)"));
     }
     comparison.ifPresent(
         known ->
@@ -57,7 +64,8 @@ public record OpTree(
                     index -> {
                       OpProfile op = known.before().ops().get(index);
                       entries.add(
-                          new Entry(op, path.apply(op), Optional.empty(), Optional.of(index)));
+                          new Entry(
+                              op, path.apply(op), Optional.empty(), Optional.of(index), " (gone)"));
                     }));
     List<String> words = List.of(filter.strip().toLowerCase(Locale.ROOT).split("\\s+", -1));
     if (!filter.isBlank()) {
@@ -90,7 +98,7 @@ public record OpTree(
       } else {
         rows.add(
             row(
-                entry.op.node() + (entry.now.isEmpty() ? " (gone)" : ""),
+                entry.op.node() + entry.remark,
                 List.of(entry),
                 Optional.of(entry.op),
                 List.of(),

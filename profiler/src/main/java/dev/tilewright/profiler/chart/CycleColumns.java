@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** The cycles of ops or groups of ops, split by what they are spent on. */
@@ -39,8 +40,11 @@ public final class CycleColumns implements Columns {
   private final boolean split;
   private final List<Column> columns = new ArrayList<>();
 
-  /** Without {@code transfers}, the ops that only move data on or off the chip are left out. */
-  public record Options(Grouping grouping, boolean costliestFirst, boolean transfers) {
+  /**
+   * Without {@code allSteps}, the ops that only move data are left out, and so are those that run
+   * less often than a micro-batch, which would dwarf the others.
+   */
+  public record Options(Grouping grouping, boolean costliestFirst, boolean allSteps) {
     public static final Options DEFAULT = new Options(Grouping.OP, false, false);
   }
 
@@ -70,8 +74,12 @@ public final class CycleColumns implements Columns {
   }
 
   private List<Integer> counted(List<Integer> ops, Profile profile) {
+    Set<Integer> frequent = Set.copyOf(OpGroup.ofEveryMicroBatch(profile));
     return ops.stream()
-        .filter(op -> options.transfers() || profile.ops().get(op).pass() != Pass.IO)
+        .filter(
+            op ->
+                options.allSteps()
+                    || (profile.ops().get(op).pass() != Pass.IO && frequent.contains(op)))
         .toList();
   }
 

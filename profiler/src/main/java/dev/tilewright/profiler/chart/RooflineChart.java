@@ -92,7 +92,7 @@ public final class RooflineChart implements Chart {
     across.setRange(
         Math.min(intensities.getMin(), ridge / 4) / 2,
         Math.max(intensities.getMax(), ridge * 2) * 2);
-    var up = new RoundLogAxis("FLOP/s on one IPU");
+    var up = new RoundLogAxis("FLOP/s");
     up.setRange(
         Math.min(
                 highest / 10, inView.stream().mapToDouble(Roofline.Point::rate).min().orElseThrow())
@@ -222,7 +222,7 @@ public final class RooflineChart implements Chart {
             .sum();
     long whole = all + roofline.otherCycles();
     var story =
-        Details.titled("Ops against the peaks (" + Verdicts.basis(subject.profile()) + ")")
+        Details.titled("Ops against one IPU's peaks (" + Verdicts.basis(subject.profile()) + ")")
             .say(
                 "Of the cycles outside transfers, %s are under the compute peak and %s under the exchange peak. The other %s are in ops that do not multiply, which are not drawn."
                     .formatted(

@@ -22,7 +22,7 @@ final class CyclesTab extends ChartTab {
   private final ComboBox<Grouping> grouping =
       choice("cycles-grouping", "What to add the cycles up by", List.of(Grouping.values()));
   private final CheckBox sorted = new CheckBox("Costliest first");
-  private final CheckBox transfers = new CheckBox("Transfers");
+  private final CheckBox allSteps = new CheckBox("All steps");
 
   CyclesTab(ProfilerPane pane) {
     super("Cycles", pane);
@@ -30,16 +30,17 @@ final class CyclesTab extends ChartTab {
 
   @Override
   List<Region> controls() {
-    transfers.setTooltip(new Tooltip("Include loads, stores and copies between IPUs"));
+    allSteps.setTooltip(
+        new Tooltip("Include transfers, and updates that follow many micro-batches"));
     sorted.setOnAction(_ -> invalidate());
-    transfers.setOnAction(_ -> invalidate());
-    return List.of(grouping, sorted, transfers);
+    allSteps.setOnAction(_ -> invalidate());
+    return List.of(grouping, sorted, allSteps);
   }
 
   @Override
   Optional<String> obstacle(Profile profile) {
     boolean computes =
-        transfers.isSelected()
+        allSteps.isSelected()
             || profile.firstReplicaOps().stream()
                 .anyMatch(op -> op.cycles().total() > 0 && op.pass() != Pass.IO);
     return StandardChart.CYCLES
@@ -48,13 +49,13 @@ final class CyclesTab extends ChartTab {
             () ->
                 computes
                     ? Optional.empty()
-                    : Optional.of("Only transfers take cycles here. Tick Transfers to see them."));
+                    : Optional.of("Only transfers take cycles here. Tick All steps to see them."));
   }
 
   @Override
   Function<Subject, Chart> prepare(Profile profile) {
     var options =
-        new CycleColumns.Options(grouping.getValue(), sorted.isSelected(), transfers.isSelected());
+        new CycleColumns.Options(grouping.getValue(), sorted.isSelected(), allSteps.isSelected());
     ChartTheme theme = pane.state().theme();
     return subject -> new ColumnChart(new CycleColumns(subject, options), theme);
   }

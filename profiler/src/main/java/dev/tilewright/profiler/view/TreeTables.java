@@ -18,6 +18,7 @@ final class TreeTables {
   static <R> TreeTableView<R> create(String id) {
     var table = new TreeTableView<R>();
     table.setId(id);
+    table.setAccessibleText(id.replace('-', ' '));
     table.setFixedCellSize(22);
     table.setColumnResizePolicy(TreeTableView.CONSTRAINED_RESIZE_POLICY_ALL_COLUMNS);
     return table;

@@ -36,6 +36,7 @@ public final class Picker extends VBox {
     list.setCellFactory(_ -> new ChoiceCell());
     list.setPlaceholder(new Label("Nothing matches."));
     list.setFocusTraversable(false);
+    list.setAccessibleText("Matches");
     list.setOnMouseClicked(_ -> pick());
     VBox.setVgrow(list, Priority.ALWAYS);
     getChildren().addAll(query, list);

@@ -17,6 +17,7 @@ final class HistoryTab extends Tab {
     setId("history-tab");
     var table = new TableView<>(history.entries());
     table.setId("history");
+    table.setAccessibleText("Profiles and the edits between them");
     table.setColumnResizePolicy(TableView.CONSTRAINED_RESIZE_POLICY_ALL_COLUMNS);
     table.setPlaceholder(new Label("Each profile of this model is listed here."));
     table.getColumns().add(Cells.text("No.", 44, entry -> String.valueOf(entry.number())));

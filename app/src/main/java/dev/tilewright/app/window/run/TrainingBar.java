@@ -38,6 +38,7 @@ final class TrainingBar {
   TrainingBar(Workbench workbench, Document document) {
     this.document = document;
     loss.setId("run-loss");
+    loss.setAccessibleText("Loss");
     loss.setPrefWidth(120);
     loss.setOnAction(
         _ ->

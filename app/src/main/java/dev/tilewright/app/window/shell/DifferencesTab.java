@@ -26,6 +26,7 @@ public final class DifferencesTab extends Tab {
     setId(ID);
     var list = new ListView<>(FXCollections.observableArrayList(differences));
     list.setId("differences");
+    list.setAccessibleText("Differences");
     list.setPlaceholder(new Label("The two are the same."));
     list.setCellFactory(_ -> new SentenceCell<>(DifferencesTab::icon));
     list.getSelectionModel()

@@ -17,6 +17,7 @@ public final class ProblemList extends ListView<Problem> {
             Optional.ofNullable(getSelectionModel().getSelectedItem())
                 .map(Problem::nodes)
                 .ifPresent(reveal);
+    setAccessibleText("Problems");
     setOnMouseClicked(_ -> revealChosen.run());
     setOnKeyReleased(
         event -> {

@@ -147,8 +147,10 @@ final class StatusLine extends HBox {
               + " cycles"
               + (sameRun ? change(outcome, p -> (double) p.cycles().total()) : ""));
       figures.add(
-          Verdicts.throughput(profile)
-              + (sameRun ? "" : change(outcome, Profile::samplesPerSecond)));
+          Units.count(profile.samplesPerSecond())
+              + " samples/s"
+              + (sameRun ? "" : change(outcome, Profile::samplesPerSecond))
+              + Verdicts.likely(profile).map(range -> ", " + range).orElse(""));
     }
     return figures;
   }

@@ -20,6 +20,7 @@ final class FixList extends ListView<Fixes.Fix> {
   FixList(ObservableList<Fixes.Fix> fixes, Consumer<Fixes.Fix> apply) {
     super(fixes);
     setId("fixes");
+    setAccessibleText("Suggested fixes");
     getStyleClass().add(Styles.DENSE);
     setCellFactory(
         _ ->
