@@ -15,6 +15,7 @@ import dev.tilewright.resources.Examples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -68,15 +69,72 @@ class ApprovedFiguresTest {
               .mapToObj(i -> builder.input("x" + i, ElementType.FLOAT32, 8, 256, 256))
               .toArray(String[]::new);
       builder.output(builder.op(type, operands));
-      Model model = builder.build();
-      text.append("%s: %d, %d\n".formatted(type, onTiles(model, "model"), onTiles(model, "half")));
+      text.append(inBothPrecisions(type, builder.build()));
     }
     verify("operators.txt", text.toString());
   }
 
-  private static long onTiles(Model model, String precision) {
-    CycleSplit cycles =
-        Compiler.compile(model, Settings.DEFAULTS.with("precision", precision)).profile().cycles();
+  /** Between them, these shapes make the planner choose each of its methods. */
+  @Test
+  void convolutionsAndCasts() throws IOException {
+    StringBuilder text =
+        new StringBuilder(
+            "channels, filters, groups, kernel, stride: cycles in float, in half, on a Mk1 with half partials\n");
+    for (int[] conv :
+        new int[][] {
+          {64, 64, 1, 3, 1},
+          {64, 8, 1, 1, 1},
+          {64, 64, 1, 2, 1},
+          {64, 64, 64, 3, 1},
+          {64, 64, 16, 5, 1},
+          {256, 256, 256, 7, 4},
+          {1, 64, 1, 1, 1}
+        }) {
+      ModelBuilder builder = new ModelBuilder(21);
+      builder.output(
+          builder
+              .node(
+                  "Conv",
+                  builder.input("x", ElementType.FLOAT32, 8, conv[0], 56, 56),
+                  builder.randomWeight("w", conv[1], conv[0] / conv[2], conv[3], conv[3]))
+              .set("group", conv[2])
+              .setInts("strides", conv[4], conv[4])
+              .output());
+      Model model = builder.build();
+      text.append(inBothPrecisions(Arrays.toString(conv), model).strip())
+          .append(", ")
+          .append(
+              onTiles(
+                  model,
+                  Settings.DEFAULTS
+                      .with("target", "mk1")
+                      .with("precision", "half")
+                      .with("partialsType", "half")))
+          .append('\n');
+    }
+    for (ElementType from : List.of(ElementType.FLOAT16, ElementType.FLOAT32)) {
+      ModelBuilder builder = new ModelBuilder(21);
+      ElementType to = from == ElementType.FLOAT16 ? ElementType.FLOAT32 : ElementType.FLOAT16;
+      builder.output(
+          builder
+              .node("Cast", builder.input("x", from, 8, 256, 256))
+              .set("to", to.onnxCode())
+              .output());
+      text.append(inBothPrecisions("Cast to " + to.label(), builder.build()));
+    }
+    verify("convolutions.txt", text.toString());
+  }
+
+  private static String inBothPrecisions(String title, Model model) {
+    return "%s: %d, %d\n"
+        .formatted(
+            title,
+            onTiles(model, Settings.DEFAULTS),
+            onTiles(model, Settings.DEFAULTS.with("precision", "half")));
+  }
+
+  private static long onTiles(Model model, Settings settings) {
+    CycleSplit cycles = Compiler.compile(model, settings).profile().cycles();
     return cycles.compute() + cycles.exchange();
   }
 
