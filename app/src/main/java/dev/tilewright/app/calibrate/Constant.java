@@ -37,7 +37,9 @@ record Constant(String name, Map<String, Number> numbers, boolean inverse) {
         .map(
             group ->
                 new Constant(
-                    group.getKey(), group.getValue(), group.getKey().endsWith("PerSecond")))
+                    group.getKey(),
+                    group.getValue(),
+                    group.getKey().matches(".*(PerSecond|efficiency)")))
         .toList();
   }
 
@@ -54,7 +56,8 @@ record Constant(String name, Map<String, Number> numbers, boolean inverse) {
               parts.size() < 3 || parts.get(1).equals("launch")
                   ? key
                   : "vertices." + parts.get(1) + ".*";
-          case "exchange" -> key.endsWith("Cycles") ? "exchange.*Cycles" : null;
+          case "exchange" ->
+              key.endsWith("Cycles") ? "exchange.*Cycles" : key.endsWith("efficiency") ? key : null;
           case "links" -> key.matches(".*(PerSecond|Nanos|Cycles)") ? key : null;
           default -> null;
         });

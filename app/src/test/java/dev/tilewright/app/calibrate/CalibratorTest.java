@@ -45,6 +45,8 @@ class CalibratorTest {
           1.4,
           "exchange.latencyCycles",
           1.4,
+          "exchange.efficiency",
+          0.8,
           "links.host.bytesPerSecond",
           0.7,
           "code.vertexStateBytes",

@@ -26,7 +26,7 @@ final class WindowGradients {
                 0,
                 e ->
                     e.emit(
-                        InternalOp.MAX_POOL_GRAD.with(pooling(b)),
+                        InternalOp.MAX_POOL_GRAD.with(asMaxPoolReads(b)),
                         b.x(0).info(),
                         b.x(0),
                         b.y(),
@@ -115,6 +115,14 @@ final class WindowGradients {
   private static Attributes pooling(Backward b) {
     return geometry(Window.pool(b.attributes(), b.x(0).shape()))
         .with("ceil_mode", b.attributes().getInt("ceil_mode", 0));
+  }
+
+  /** The gradient pools again, and MaxPool takes a negative pad only from its own auto_pad. */
+  private static Attributes asMaxPoolReads(Backward b) {
+    Attributes explicit = pooling(b);
+    return LongStream.of(explicit.getLongs("pads")).allMatch(pad -> pad >= 0)
+        ? explicit
+        : explicit.without("pads").with("auto_pad", b.attributes().getString("auto_pad", ""));
   }
 
   private static Attributes geometry(Window window) {

@@ -10,7 +10,7 @@ public record VertexCycles(Target target) {
   /** Receiving {@code bytes} from other tiles, without the barrier. */
   public long exchange(long bytes) {
     Target.Exchange fabric = target.exchange();
-    return bytes == 0 ? 0 : fabric.latencyCycles() + ceilDiv(bytes, fabric.bytesPerCycle());
+    return bytes == 0 ? 0 : fabric.latencyCycles() + (long) Math.ceil(bytes / fabric.rate());
   }
 
   /** Converting between float and half. */

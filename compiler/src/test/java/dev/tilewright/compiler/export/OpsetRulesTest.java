@@ -276,6 +276,18 @@ class OpsetRulesTest {
   }
 
   @Test
+  void aPoolingWhoseStridesLeaveInputsOverStartsWhereTheReferenceDoes() {
+    var b = new ModelBuilder(11);
+    b.output(
+        b.node("MaxPool", x(b, 1, 2, 9, 10))
+            .setInts("kernel_shape", 1, 2)
+            .setInts("strides", 3, 5)
+            .set("auto_pad", "SAME_UPPER")
+            .output());
+    keepsItsResults(b.build());
+  }
+
+  @Test
   void bytesArePooledAsFloats() {
     var b = new ModelBuilder(19);
     String bytes =

@@ -37,6 +37,9 @@ final class TomlSlips {
     if (line.isBlank() || line.strip().startsWith("#")) {
       return Optional.empty();
     }
+    if (line.strip().startsWith("```")) {
+      return Optional.of("``` belongs to Markdown; remove the lines that have it");
+    }
     if (line.matches("[^#]*" + CURLY + ".*")) {
       return Optional.of("it has curly quotes; write " + line.replaceAll(CURLY, "\"").strip());
     }

@@ -62,9 +62,19 @@ public record Target(
    * @param tilesPerSharedBus neighbours that pool their bandwidth when they receive the same data
    * @param syncCycles the barrier before every exchange
    * @param latencyCycles the flight time of the first word
+   * @param efficiency the share of the width that is reached; 1 until it is calibrated
    */
   public record Exchange(
-      int bytesPerCycle, int tilesPerSharedBus, int syncCycles, int latencyCycles) {}
+      int bytesPerCycle,
+      int tilesPerSharedBus,
+      int syncCycles,
+      int latencyCycles,
+      double efficiency) {
+    /** The bytes that a tile really receives in a cycle. */
+    public double rate() {
+      return bytesPerCycle * efficiency;
+    }
+  }
 
   /**
    * The ways off the chip.

@@ -136,7 +136,10 @@ public final class TargetFile {
         baseName == null
             ? Targets.MK2
             : Targets.named(baseName.toString())
-                .orElseThrow(() -> new SettingsException("base must be one of " + names()));
+                .orElseThrow(
+                    () ->
+                        new SettingsException(
+                            "base must be one of " + names() + ", but is '" + baseName + "'"));
     ObjectNode merged = Lazy.TOML.<ObjectNode>valueToTree(base).put("name", defaultName);
     merge(given, merged);
     Target target = Lazy.TOML.treeToValue(merged, Target.class);

@@ -15,7 +15,7 @@ public final class Targets {
   private static final long MEGA = 1_000_000L;
   private static final int WORKERS = 6;
 
-  private static final Exchange EXCHANGE = new Exchange(4, 2, 107, 157);
+  private static final Exchange EXCHANGE = new Exchange(4, 2, 107, 157, 1);
   private static final Link HOST = new Link(8_800, 12_500 * MEGA);
   private static final Link REMOTE = new Link(10_000, 20 * GIGA);
   private static final Links POD_LINKS = links(HOST, 4);

@@ -2,6 +2,7 @@ package dev.tilewright.device.settings;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -29,5 +30,11 @@ class TomlSlipsTest {
     assertThatThrownBy(
             () -> Settings.fromToml("randomSeed = 1\n" + line + "\nbatchesPerStep = 2\n"))
         .hasMessageContainingAll("line 2", cause);
+  }
+
+  @Test
+  void aMarkdownFenceIsNamed() {
+    assertThatThrownBy(() -> Settings.fromToml("```toml\nipus = 4\n```"))
+        .hasMessageContaining("belongs to Markdown");
   }
 }

@@ -35,12 +35,13 @@ public record Window(List<Axis> axes) {
 
   /** The window of Conv and its integer forms, on data [N, C, ...] with weights [M, C/g, ...]. */
   public static Window conv(Attributes attributes, Shape data, Shape weights) {
-    return slide(attributes, data, kernelOf(attributes, data, weights));
+    return slide(attributes, data, kernelOf(attributes, data, weights), false);
   }
 
   /** The window of MaxPool, AveragePool or LpPool on data [N, C, ...]. */
   public static Window pool(Attributes attributes, Shape data) {
-    return slide(attributes, data, perAxis(attributes, "kernel_shape", spatialRank(data), 0, 1));
+    return slide(
+        attributes, data, perAxis(attributes, "kernel_shape", spatialRank(data), 0, 1), true);
   }
 
   /** The window of ConvTranspose, on data [N, C, ...] with weights [C, M/g, ...]. */
@@ -80,7 +81,8 @@ public record Window(List<Axis> axes) {
     return new Window(axes);
   }
 
-  private static Window slide(Attributes attributes, Shape data, long[] kernel) {
+  /** Where SAME leaves inputs over, a pooling that {@code centres} skips some at the start too. */
+  private static Window slide(Attributes attributes, Shape data, long[] kernel, boolean centres) {
     int rank = kernel.length;
     long[] strides = perAxis(attributes, "strides", rank, 1, 1);
     long[] dilations = perAxis(attributes, "dilations", rank, 1, 1);
@@ -95,9 +97,10 @@ public record Window(List<Axis> axes) {
       long begin = pads[i];
       long end = pads[i + rank];
       if (mode.startsWith("SAME")) {
-        long total = Math.max(0, (Math.ceilDiv(input, strides[i]) - 1) * strides[i] + span - input);
-        begin = mode.equals("SAME_UPPER") ? total / 2 : total - total / 2;
-        end = total - begin;
+        long needed = (Math.ceilDiv(input, strides[i]) - 1) * strides[i] + span - input;
+        long total = centres ? needed : Math.max(0, needed);
+        begin = mode.equals("SAME_UPPER") ? total / 2 : (total + 1) / 2;
+        end = Math.max(0, total - begin);
       }
       long room = Math.addExact(input, Math.addExact(begin, end)) - span;
       long output =

@@ -21,9 +21,9 @@ public record Details(String title, List<Row> rows, List<Integer> ops) {
   }
 
   /** A sentence, which may be a link or the caption of a plan. */
-  public record Row(String text, Optional<Lead> lead, Optional<PlanLayout> drawing) {
-    public Row(String text, Optional<Lead> lead) {
-      this(text, lead, Optional.empty());
+  public record Row(String text, Optional<Destination> destination, Optional<PlanLayout> drawing) {
+    public Row(String text, Optional<Destination> destination) {
+      this(text, destination, Optional.empty());
     }
   }
 
@@ -57,8 +57,8 @@ public record Details(String title, List<Row> rows, List<Integer> ops) {
       return this;
     }
 
-    public Builder link(String text, Lead lead) {
-      rows.add(new Row(text, Optional.of(lead)));
+    public Builder link(String text, Destination destination) {
+      rows.add(new Row(text, Optional.of(destination)));
       return this;
     }
 

@@ -32,7 +32,7 @@ public final class Findings {
   private final List<Finding> found = new ArrayList<>();
 
   /** A sentence, and where its evidence is. */
-  public record Finding(String text, Optional<Lead> lead, Weight weight) {}
+  public record Finding(String text, Optional<Destination> destination, Weight weight) {}
 
   /** How much a finding matters. */
   public enum Weight {
@@ -65,12 +65,12 @@ public final class Findings {
     return List.copyOf(findings.found);
   }
 
-  private void add(String text, Lead lead) {
-    found.add(new Finding(text, Optional.of(lead), Weight.REMARK));
+  private void add(String text, Destination destination) {
+    found.add(new Finding(text, Optional.of(destination), Weight.REMARK));
   }
 
   private void fit() {
-    Optional<Lead> worst =
+    Optional<Destination> worst =
         profile.has(TILE_MEMORY) ? Optional.of(MemoryStory.worstTile(profile)) : Optional.empty();
     Verdicts.overflow(profile).ifPresent(why -> found.add(new Finding(why, worst, Weight.GRAVE)));
     profile
@@ -127,7 +127,7 @@ public final class Findings {
                   + " of the run waits for transfers on and off the IPU. "
                   + hidden)
               .strip(),
-          Lead.Page.TIMELINE);
+          Destination.Page.TIMELINE);
     }
   }
 
@@ -138,7 +138,7 @@ public final class Findings {
           "Exchange and sync between tiles take "
               + Units.percent(cycles.exchange() + cycles.sync(), cycles.total())
               + " of the run.",
-          Lead.Page.CYCLES);
+          Destination.Page.CYCLES);
     }
   }
 
@@ -160,14 +160,14 @@ public final class Findings {
                 worst.label(),
                 Units.percent(worst.cycles().total(), all),
                 OpStory.whySlow(profile.ops().get(worst.ops().getFirst()))),
-        new Lead.Ops(worst.ops()));
+        new Destination.Ops(worst.ops()));
     if (type.ops().size() > 1) {
       add(
           "%s take %s of the cycles outside transfers."
               .formatted(
                   Units.counted(type.ops().size(), type.label() + " op"),
                   Units.percent(type.cycles().total(), all)),
-          new Lead.Ops(type.ops()));
+          new Destination.Ops(type.ops()));
     }
   }
 
@@ -192,7 +192,7 @@ public final class Findings {
                       Units.percent(busy[order.getFirst()], total),
                       order.getLast(),
                       Units.percent(busy[order.getLast()], total)),
-          Lead.Page.TIMELINE);
+          Destination.Page.TIMELINE);
     }
   }
 
@@ -206,14 +206,14 @@ public final class Findings {
           "A higher memory proportion would speed up "
               + Units.counted(binding, "op")
               + ", at a cost in memory.",
-          Lead.Page.PROPORTION);
+          Destination.Page.PROPORTION);
     }
     if (beyond > 0) {
       add(
           "For "
               + Units.counted(beyond, "op")
               + " no plan meets the memory proportion, so the limit is exceeded.",
-          Lead.Page.PROPORTION);
+          Destination.Page.PROPORTION);
     }
   }
 
@@ -234,10 +234,10 @@ public final class Findings {
     }
   }
 
-  private Optional<Lead> opsOf(List<String> types) {
+  private Optional<Destination> opsOf(List<String> types) {
     List<Integer> named =
         ops.stream().filter(op -> types.contains(profile.ops().get(op).type())).toList();
-    return named.isEmpty() ? Optional.empty() : Optional.of(new Lead.Ops(named));
+    return named.isEmpty() ? Optional.empty() : Optional.of(new Destination.Ops(named));
   }
 
   private boolean isNotable(long cycles) {

@@ -20,13 +20,13 @@ public final class MemoryStory {
 
   private MemoryStory() {}
 
-  public static Lead.Tile worstTile(Profile profile) {
+  public static Destination.Tile worstTile(Profile profile) {
     int ipu = profile.memory().fullestIpu();
-    return new Lead.Tile(ipu, profile.memory().ipus().get(ipu).bytes().maxTile());
+    return new Destination.Tile(ipu, profile.memory().ipus().get(ipu).bytes().maxTile());
   }
 
   /** A tile at its peak. Listing its {@code tensors} takes too long for a tooltip. */
-  public static Details of(Subject subject, Lead.Tile at, boolean tensors) {
+  public static Details of(Subject subject, Destination.Tile at, boolean tensors) {
     Profile profile = subject.profile();
     MemoryProfile.Ipu ipu = profile.memory().ipus().get(at.ipu());
     int tile = at.tile();
@@ -52,7 +52,7 @@ public final class MemoryStory {
                   .about(List.of(op))
                   .link(
                       "Peaks at " + Verdicts.name(profile.ops().get(op)),
-                      new Lead.Moment(at, point));
+                      new Destination.Moment(at, point));
             });
     pinnedBytes(subject, at)
         .ifPresent(before -> story.say(Comparison.sentence(before, bytes, Units::bytes)));
@@ -81,7 +81,7 @@ public final class MemoryStory {
   }
 
   /** The bytes of the same tile in the pinned profile, if that has such a tile. */
-  public static OptionalLong pinnedBytes(Subject subject, Lead.Tile at) {
+  public static OptionalLong pinnedBytes(Subject subject, Destination.Tile at) {
     Profile before =
         subject.comparing(ProfilePart.TILE_MEMORY).map(Comparison::before).orElse(null);
     return before == null
@@ -101,12 +101,13 @@ public final class MemoryStory {
         rows.add(
             new Details.Row(
                 text + (holding.alwaysLive() ? " (always live)" : ""),
-                Optional.of(new Lead.Tensor(holding.variable().getAsInt()))));
+                Optional.of(new Destination.Tensor(holding.variable().getAsInt()))));
       } else {
         int op = profile.steps().get(profile.memory().liveness().get(point).step()).op();
         rows.add(
             new Details.Row(
-                text + " of " + Verdicts.name(profile.ops().get(op)), Optional.of(Lead.op(op))));
+                text + " of " + Verdicts.name(profile.ops().get(op)),
+                Optional.of(Destination.op(op))));
       }
     }
     if (held.size() > MOST_LISTED) {
@@ -124,7 +125,7 @@ public final class MemoryStory {
   /** The verdict, with the way to the worst tile. */
   public static Details overview(Subject subject) {
     Profile profile = subject.profile();
-    Lead.Tile worst = worstTile(profile);
+    Destination.Tile worst = worstTile(profile);
     var story =
         Details.titled(Verdicts.fit(profile) + ": " + Verdicts.largestTile(profile))
             .link("Worst tile: IPU " + worst.ipu() + ", tile " + worst.tile(), worst);

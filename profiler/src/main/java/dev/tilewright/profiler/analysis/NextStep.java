@@ -19,9 +19,9 @@ import java.util.stream.Stream;
  * The one thing most worth trying: what makes the model fit, or else what bears on the largest
  * share of its time.
  *
- * @param action the label of the button that goes to {@code lead}
+ * @param action the label of the button that goes to {@code destination}
  */
-public record NextStep(String advice, String action, Lead lead) {
+public record NextStep(String advice, String action, Destination destination) {
   /** A smaller share of the time is not worth advice of its own. */
   private static final double WORTHWHILE = 0.1;
 
@@ -40,7 +40,7 @@ public record NextStep(String advice, String action, Lead lead) {
                   ? "Make it fit: each fix shows its price in cycles."
                   : "Leave more room on the fullest tiles: each fix shows its price in cycles.",
               "Suggest fixes",
-              Lead.Page.FIXES));
+              Destination.Page.FIXES));
     }
     if (!profile.knowsThroughput()
         || !profile.has(ProfilePart.CYCLE_SPLIT, ProfilePart.TIMELINE, ProfilePart.OP_MEMORY)
@@ -62,7 +62,7 @@ public record NextStep(String advice, String action, Lead lead) {
                     new NextStep(
                         "No one cause stands out. The tuner tries batch sizes, splits and proportions together.",
                         "Tune",
-                        Lead.Page.TUNE)));
+                        Destination.Page.TUNE)));
   }
 
   private static Chance transfers(Profile profile) {
@@ -83,7 +83,7 @@ public record NextStep(String advice, String action, Lead lead) {
         new NextStep(
             Units.percent(share) + " of the run waits for transfers. " + remedy,
             "Show the timeline",
-            Lead.Page.TIMELINE));
+            Destination.Page.TIMELINE));
   }
 
   /** Roughly the run's transfer cycles in the ops of some kinds or, with none, in all. */
@@ -112,7 +112,7 @@ public record NextStep(String advice, String action, Lead lead) {
           new NextStep(
               "The IPUs take turns. With enablePipelining they would work on several micro-batches at once.",
               "Show the timeline",
-              Lead.Page.TIMELINE));
+              Destination.Page.TIMELINE));
     }
     double uneven = (most - mean) / total;
     double ramps = pipelined ? (double) (total - most - profile.cycles().io()) / total : 0;
@@ -124,7 +124,7 @@ public record NextStep(String advice, String action, Lead lead) {
                     + Units.percent(most, total)
                     + " of the run. More micro-batches in a row would make the pipeline's fill and flush count for less.",
                 "Show the timeline",
-                Lead.Page.TIMELINE))
+                Destination.Page.TIMELINE))
         : new Chance(
             uneven,
             new NextStep(
@@ -135,7 +135,7 @@ public record NextStep(String advice, String action, Lead lead) {
                         busy.indexOf(Collections.min(busy)),
                         Units.percent(Collections.min(busy), total)),
                 "Show the timeline",
-                Lead.Page.TIMELINE));
+                Destination.Page.TIMELINE));
   }
 
   private static Chance floatProducts(Profile profile) {
@@ -154,7 +154,7 @@ public record NextStep(String advice, String action, Lead lead) {
                 + Units.percent(share)
                 + " of the work. With precision = half they are at least twice as fast.",
             "Show the roofline",
-            Lead.Page.ROOFLINE));
+            Destination.Page.ROOFLINE));
   }
 
   private static Chance tightPlans(Profile profile) {
@@ -167,7 +167,7 @@ public record NextStep(String advice, String action, Lead lead) {
                 + Units.percent(share)
                 + " of the work have faster plans, and the tiles have room for them. Raise their memory proportion.",
             "Show the proportions",
-            Lead.Page.PROPORTION));
+            Destination.Page.PROPORTION));
   }
 
   private static Chance smallBatch(Profile profile) {
@@ -183,7 +183,7 @@ public record NextStep(String advice, String action, Lead lead) {
                 + Units.percent(share)
                 + " of the run, and the tiles have room. A larger batch would do more work for each exchange.",
             "Tune",
-            Lead.Page.TUNE));
+            Destination.Page.TUNE));
   }
 
   private static boolean isRoomy(Profile profile) {

@@ -100,7 +100,7 @@ public final class OpStory {
                         + (profile.ops().get(op).pass() == Pass.IO
                             ? " " + profile.ops().get(op).type()
                             : ""),
-                    Optional.of(Lead.op(op))))
+                    Optional.of(Destination.op(op))))
         .toList();
   }
 

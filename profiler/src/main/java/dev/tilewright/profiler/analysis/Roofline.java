@@ -58,7 +58,7 @@ public record Roofline(
     return new Roofline(
         points,
         points.stream().map(Point::peak).distinct().sorted(Comparator.reverseOrder()).toList(),
-        (double) target.exchange().bytesPerCycle() * target.tilesPerIpu() * target.clockHz(),
+        target.exchange().rate() * target.tilesPerIpu() * target.clockHz(),
         others);
   }
 
@@ -104,6 +104,6 @@ public record Roofline(
       }
     }
     double runs = slowestTile == 0 ? 1 : op.cycles().exchange() / slowestTile;
-    return Math.max(1, allTiles * runs) * profile.target().exchange().bytesPerCycle();
+    return Math.max(1, allTiles * runs) * profile.target().exchange().rate();
   }
 }

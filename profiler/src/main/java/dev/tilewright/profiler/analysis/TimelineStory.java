@@ -55,7 +55,7 @@ public final class TimelineStory {
     var story =
         Details.titled(step.name())
             .about(List.of(step.op()))
-            .link(Verdicts.name(op), Lead.op(step.op()))
+            .link(Verdicts.name(op), Destination.op(step.op()))
             .say(
                 Units.exact(event.end() - event.start())
                     + " cycles from "

@@ -5,8 +5,8 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.MemoryStory;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.ChartTheme.Hue;
@@ -37,7 +37,7 @@ public final class ChipMap implements Chart {
   private final List<Integer> ipus;
   private final int tiles;
   private final BitSet marked = new BitSet();
-  private Lead.@Nullable Tile picked;
+  private Destination.@Nullable Tile picked;
   private Grid grid = new Grid(1, 1, 1, 1, 1, 1);
   private double width = 1;
   private double zoom = 1;
@@ -93,7 +93,7 @@ public final class ChipMap implements Chart {
     for (int ipu = 0; ipu < bytes.size(); ipu++) {
       for (int tile = 0; tile < bytes.get(ipu).length; tile++) {
         bytes.get(ipu)[tile] -=
-            MemoryStory.pinnedBytes(subject, new Lead.Tile(ipu, tile)).orElse(0);
+            MemoryStory.pinnedBytes(subject, new Destination.Tile(ipu, tile)).orElse(0);
       }
     }
     return new ChipMap(
@@ -123,7 +123,7 @@ public final class ChipMap implements Chart {
       held.addTo(bytes.get(variable.ipu() % bytes.size()), 0, 1);
       if (variables.size() <= MemoryStory.MOST_LISTED) {
         story
-            .link(variable.name(), new Lead.Tensor(index))
+            .link(variable.name(), new Destination.Tensor(index))
             .say(
                 "%s on %s of IPU %s, at most %s each; %s"
                     .formatted(
@@ -259,12 +259,12 @@ public final class ChipMap implements Chart {
     }
   }
 
-  private Optional<Lead.Tile> tileAt(double x, double y) {
+  private Optional<Destination.Tile> tileAt(double x, double y) {
     for (int panel = 0; panel < ipus.size(); panel++) {
       int column = (int) Math.floor((x - left(panel)) / grid.cellWidth);
       int row = (int) Math.floor((y - top(panel)) / grid.cellHeight);
       if (column >= 0 && column < grid.across && row >= 0 && row * grid.across + column < tiles) {
-        return Optional.of(new Lead.Tile(ipus.get(panel), row * grid.across + column));
+        return Optional.of(new Destination.Tile(ipus.get(panel), row * grid.across + column));
       }
     }
     return Optional.empty();
@@ -302,7 +302,7 @@ public final class ChipMap implements Chart {
                     : told);
   }
 
-  public Details pick(Lead.Tile tile) {
+  public Details pick(Destination.Tile tile) {
     picked = tile;
     return MemoryStory.of(subject, tile, true);
   }

@@ -7,9 +7,9 @@ import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Comparison;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Grouping;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.Subject;
@@ -183,7 +183,7 @@ public final class CycleColumns implements Columns {
             group ->
                 story.link(
                     Units.percent(group.cycles().total(), sum) + "  " + group.label(),
-                    new Lead.Ops(group.ops())));
+                    new Destination.Ops(group.ops())));
     return story.build();
   }
 

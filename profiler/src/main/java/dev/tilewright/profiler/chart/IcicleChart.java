@@ -4,8 +4,8 @@ import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.BlockTree;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.text.Verdicts;
 import java.awt.Color;
@@ -267,7 +267,7 @@ public final class IcicleChart implements Chart {
             child ->
                 story.link(
                     Units.percent(child.total(), block.total()) + "  " + child.name(),
-                    new Lead.Ops(child.ops())));
+                    new Destination.Ops(child.ops())));
     return story;
   }
 

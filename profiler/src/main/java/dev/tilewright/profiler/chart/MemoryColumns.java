@@ -6,8 +6,8 @@ import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.MemoryStory;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.OpStory;
@@ -85,13 +85,13 @@ public final class MemoryColumns implements Columns {
     };
   }
 
-  public OptionalInt columnOf(Lead.Tile tile) {
+  public OptionalInt columnOf(Destination.Tile tile) {
     int column = (tile.ipu() - firstIpu) * tiles + tile.tile();
     return column >= 0 && column < size() ? OptionalInt.of(column) : OptionalInt.empty();
   }
 
-  private Lead.Tile tile(int column) {
-    return new Lead.Tile(firstIpu + column / tiles, column % tiles);
+  private Destination.Tile tile(int column) {
+    return new Destination.Tile(firstIpu + column / tiles, column % tiles);
   }
 
   private MemoryProfile.Ipu ipu(int column) {
@@ -121,7 +121,7 @@ public final class MemoryColumns implements Columns {
   /** With its gaps, as the column has them on top. */
   @Override
   public double pinned(int column) {
-    Lead.Tile at = tile(column);
+    Destination.Tile at = tile(column);
     OptionalLong bytes = MemoryStory.pinnedBytes(subject, at);
     return bytes.isEmpty()
         ? Double.NaN

@@ -5,8 +5,8 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Comparison;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.ChartTheme.Hue;
@@ -125,7 +125,8 @@ public final class ProportionColumns implements Columns {
         .forEach(
             op ->
                 story.link(
-                    Units.bytes(plan(op).tempBytes()) + "  " + name(op), Lead.op(ops.get(op))));
+                    Units.bytes(plan(op).tempBytes()) + "  " + name(op),
+                    Destination.op(ops.get(op))));
     return story.build();
   }
 

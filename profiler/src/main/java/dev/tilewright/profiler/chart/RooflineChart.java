@@ -3,8 +3,8 @@ package dev.tilewright.profiler.chart;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.Roofline;
 import dev.tilewright.profiler.analysis.Subject;
@@ -243,7 +243,7 @@ public final class RooflineChart implements Chart {
                     Units.percent(point.rate() / roofline.roofAt(point))
                         + " of its roof  "
                         + point.ops().label(),
-                    new Lead.Ops(point.ops().ops())));
+                    new Destination.Ops(point.ops().ops())));
     return story.build();
   }
 

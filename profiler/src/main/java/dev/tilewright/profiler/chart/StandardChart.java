@@ -3,7 +3,7 @@ package dev.tilewright.profiler.chart;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.profiler.analysis.BlockTree;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.MemoryStory;
 import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.analysis.Roofline;
@@ -96,7 +96,7 @@ public enum StandardChart {
       case BLOCK_CYCLES -> new IcicleChart(subject, BlockTree.Measure.CYCLES, Map.of(), theme);
       case BLOCK_MEMORY -> new IcicleChart(subject, BlockTree.Measure.MEMORY, Map.of(), theme);
       case LIVENESS -> {
-        Lead.Tile worst = MemoryStory.worstTile(subject.profile());
+        Destination.Tile worst = MemoryStory.worstTile(subject.profile());
         OptionalInt tile =
             subject.profile().has(ProfilePart.VARIABLES) ? OptionalInt.of(worst.tile()) : all;
         yield new ColumnChart(new LivenessColumns(subject, worst.ipu(), tile), theme);

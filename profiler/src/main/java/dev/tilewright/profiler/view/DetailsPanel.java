@@ -1,7 +1,7 @@
 package dev.tilewright.profiler.view;
 
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
-import dev.tilewright.profiler.analysis.Lead;
 import java.util.function.Consumer;
 import javafx.scene.control.Hyperlink;
 import javafx.scene.control.Label;
@@ -14,9 +14,9 @@ import javafx.scene.layout.VBox;
 final class DetailsPanel extends ScrollPane {
 
   private final VBox rows = new VBox(2);
-  private final Consumer<Lead> follow;
+  private final Consumer<Destination> follow;
 
-  DetailsPanel(Consumer<Lead> follow) {
+  DetailsPanel(Consumer<Destination> follow) {
     this.follow = follow;
     getStyleClass().add("chart-details");
     rows.getStyleClass().add("rows");
@@ -37,19 +37,19 @@ final class DetailsPanel extends ScrollPane {
     for (Details.Row row : details.rows()) {
       rows.getChildren()
           .add(
-              row.lead()
-                  .<Region>map(lead -> link(row.text(), lead))
+              row.destination()
+                  .<Region>map(destination -> link(row.text(), destination))
                   .orElseGet(() -> wrapped(row.text())));
       row.drawing().map(PlanPicture::new).ifPresent(rows.getChildren()::add);
     }
     setVvalue(0);
   }
 
-  private Hyperlink link(String text, Lead lead) {
+  private Hyperlink link(String text, Destination destination) {
     Hyperlink link = new Hyperlink(text);
     link.setMnemonicParsing(false);
     link.setTextOverrun(OverrunStyle.CENTER_ELLIPSIS);
-    link.setOnAction(_ -> follow.accept(lead));
+    link.setOnAction(_ -> follow.accept(destination));
     return link;
   }
 

@@ -2,7 +2,7 @@ package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.MemoryStory;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.Chart;
@@ -34,7 +34,7 @@ final class LivenessTab extends ChartTab {
     tile.textProperty().addListener((_, _, _) -> invalidate());
   }
 
-  void show(Lead.Moment moment) {
+  void show(Destination.Moment moment) {
     Profile profile = pane.state().profile().orElseThrow();
     boolean worst = moment.tile().equals(MemoryStory.worstTile(profile));
     // Left to follow the worst tile, the view still does so after an edit.

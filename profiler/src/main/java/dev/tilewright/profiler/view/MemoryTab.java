@@ -2,7 +2,7 @@ package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.Chart;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -54,7 +54,7 @@ final class MemoryTab extends ChartTab {
             });
   }
 
-  void show(Lead.Tile tile) {
+  void show(Destination.Tile tile) {
     if (mode.getValue() == Mode.TENSORS) {
       mode.setValue(Mode.CATEGORY);
     }

@@ -2,7 +2,7 @@ package dev.tilewright.profiler.view;
 
 import dev.tilewright.background.Latest;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Subject;
 import java.util.BitSet;
 import java.util.List;
@@ -101,9 +101,9 @@ abstract class ProfileTab<T> extends Tab {
     }
   }
 
-  final void follow(Lead lead) {
+  final void follow(Destination destination) {
     if (isCurrent()) {
-      pane.follow(lead);
+      pane.follow(destination);
     }
   }
 

@@ -2,7 +2,7 @@ package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.onnx.model.NodeId;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.chart.Chart;
 import java.awt.image.BufferedImage;
 import java.util.ArrayList;
@@ -159,27 +159,27 @@ public final class ProfilerPane extends TabPane {
   }
 
   /** Goes where a link leads. */
-  void follow(Lead lead) {
-    switch (lead) {
-      case Lead.Ops ops -> {
+  void follow(Destination destination) {
+    switch (destination) {
+      case Destination.Ops ops -> {
         choose(ops.ops());
         if (summary.isSelected()) {
           getSelectionModel().select(operations);
         }
       }
-      case Lead.Tile tile -> memory.show(tile);
-      case Lead.Moment moment -> liveness.show(moment);
-      case Lead.Tensor tensor -> {
+      case Destination.Tile tile -> memory.show(tile);
+      case Destination.Moment moment -> liveness.show(moment);
+      case Destination.Tensor tensor -> {
         int op = state.profile().orElseThrow().memory().variables().get(tensor.variable()).op();
         state.choose(List.of(op), OptionalInt.of(tensor.variable()), onReveal);
         memory.showTensors();
       }
-      case Lead.Page.CYCLES -> getSelectionModel().select(cycles);
-      case Lead.Page.TIMELINE -> getSelectionModel().select(timeline);
-      case Lead.Page.PROPORTION -> getSelectionModel().select(proportion);
-      case Lead.Page.ROOFLINE -> getSelectionModel().select(roofline);
-      case Lead.Page.TUNE -> actions.ifPresent(ModelAccess::tune);
-      case Lead.Page.FIXES -> actions.ifPresent(ModelAccess::suggestFixes);
+      case Destination.Page.CYCLES -> getSelectionModel().select(cycles);
+      case Destination.Page.TIMELINE -> getSelectionModel().select(timeline);
+      case Destination.Page.PROPORTION -> getSelectionModel().select(proportion);
+      case Destination.Page.ROOFLINE -> getSelectionModel().select(roofline);
+      case Destination.Page.TUNE -> actions.ifPresent(ModelAccess::tune);
+      case Destination.Page.FIXES -> actions.ifPresent(ModelAccess::suggestFixes);
     }
   }
 

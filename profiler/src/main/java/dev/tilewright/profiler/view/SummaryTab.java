@@ -4,9 +4,9 @@ import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.Comparison;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Findings;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Metric;
 import dev.tilewright.profiler.analysis.NextStep;
 import dev.tilewright.profiler.analysis.OpGroup;
@@ -107,7 +107,8 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
       String text = Units.signed(change.cycles(), Units::count) + " cycles  " + change.label();
       change
           .after()
-          .ifPresentOrElse(op -> story.link(text, new Lead.Ops(op.ops())), () -> story.say(text));
+          .ifPresentOrElse(
+              op -> story.link(text, new Destination.Ops(op.ops())), () -> story.say(text));
     }
     return story.build();
   }
@@ -158,11 +159,12 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
     var row = new HBox(10, title, advice);
     row.getStyleClass().add("next-step");
     if (pane.modelAccess().isPresent()
-        || (next.lead() != Lead.Page.FIXES && next.lead() != Lead.Page.TUNE)) {
+        || (next.destination() != Destination.Page.FIXES
+            && next.destination() != Destination.Page.TUNE)) {
       var button = new Button(next.action());
       button.setId("next-step");
       button.setMinWidth(Region.USE_PREF_SIZE);
-      button.setOnAction(_ -> follow(next.lead()));
+      button.setOnAction(_ -> follow(next.destination()));
       row.getChildren().add(button);
     }
     return row;
@@ -238,14 +240,14 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
         .addAll("finding", finding.weight() == Findings.Weight.GRAVE ? "worse" : "plain");
     var row = new HBox(8, text);
     finding
-        .lead()
+        .destination()
         .ifPresent(
-            lead -> {
+            destination -> {
               var link = new Hyperlink("Show");
               link.getStyleClass().add("show-finding");
               link.setAccessibleText("Show: " + finding.text());
               link.setMinWidth(Region.USE_PREF_SIZE);
-              link.setOnAction(_ -> follow(lead));
+              link.setOnAction(_ -> follow(destination));
               row.getChildren().add(link);
             });
     return row;

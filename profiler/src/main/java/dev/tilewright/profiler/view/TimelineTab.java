@@ -1,7 +1,7 @@
 package dev.tilewright.profiler.view;
 
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.profiler.analysis.Lead;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Subject;
 import dev.tilewright.profiler.chart.Chart;
 import dev.tilewright.profiler.chart.ChartTheme;
@@ -64,7 +64,7 @@ final class TimelineTab extends ChartTab {
       case F -> onTimeline(TimelineChart::fitSelection);
       case ESCAPE -> {
         onTimeline(TimelineChart::clearSelection);
-        follow(new Lead.Ops(List.of()));
+        follow(new Destination.Ops(List.of()));
       }
       default -> {
         return super.respondsTo(key);

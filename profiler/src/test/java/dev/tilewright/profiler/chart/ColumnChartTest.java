@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.profiler.Profiles;
+import dev.tilewright.profiler.analysis.Destination;
 import dev.tilewright.profiler.analysis.Grouping;
-import dev.tilewright.profiler.analysis.Lead;
 import dev.tilewright.profiler.analysis.Subject;
 import java.awt.geom.Rectangle2D;
 import java.awt.image.BufferedImage;
@@ -39,7 +39,7 @@ class ColumnChartTest {
 
     assertThat(stack(columns, 0)).containsExactly(9_000, 400, 100, 0);
     assertThat(columns.details(1).ops()).containsExactly(1);
-    assertThat(columns.overview().rows().get(1).lead()).contains(Lead.op(0));
+    assertThat(columns.overview().rows().get(1).destination()).contains(Destination.op(0));
   }
 
   @Test

@@ -159,9 +159,14 @@ final class StatusLine extends HBox {
     return profile.samplesPerSecond() * profile.seconds();
   }
 
-  /** Such as {@code (−12%)}, against the profile before; empty when nothing moved. */
+  /**
+   * Such as {@code (−12%)}, against the profile before; empty when nothing moved, or that one was
+   * incomplete.
+   */
   private static String change(Profiling.Outcome outcome, ToDoubleFunction<Profile> figure) {
-    if (outcome.profile() == null || outcome.previous() == null) {
+    if (outcome.profile() == null
+        || outcome.previous() == null
+        || !outcome.previous().uncounted().isEmpty()) {
       return "";
     }
     double now = figure.applyAsDouble(outcome.profile());

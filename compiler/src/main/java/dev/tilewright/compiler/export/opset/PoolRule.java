@@ -40,7 +40,7 @@ final class PoolRule {
     long[] pads = new long[2 * rank];
     for (int i = 0; i < rank; i++) {
       Window.Axis axis = axes.get(i);
-      if (axis.dilation() > 1) {
+      if (axis.dilation() > 1 || axis.padBegin() < 0) {
         x = sideBySide(x, i + 2, axis);
         strides[i] = axis.kernel();
         continue;
