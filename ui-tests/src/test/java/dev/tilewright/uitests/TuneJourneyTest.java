@@ -26,7 +26,7 @@ class TuneJourneyTest extends Journey {
     click("#tune-tune");
     await(
         "a trial that fits",
-        () -> ((Label) lookup("#tune-status").query()).getText().contains("Best: Fits"));
+        () -> ((Label) lookup("#trial-words").query()).getText().contains("Best so far: Fits:"));
     interact(() -> lookup("#tune-stop").queryButton().fire());
     await(
         "the result", () -> ((Label) lookup("#trial-words").query()).getText().contains("Best of"));

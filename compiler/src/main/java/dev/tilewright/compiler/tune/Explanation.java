@@ -7,6 +7,7 @@ import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -125,9 +126,11 @@ public final class Explanation {
     Map<String, String> now = after.settings().entries();
     Predicate<String> override =
         key -> Settings.optionFor(key).equals(StorageOptions.OVERRIDES.storage());
+    Predicate<String> named =
+        override.or(key -> Settings.optionFor(key).equals(StorageOptions.OVERRIDES.sharding()));
     now.forEach(
         (key, value) -> {
-          if (!value.equals(was.get(key)) && !override.test(key)) {
+          if (!value.equals(was.get(key)) && !named.test(key)) {
             lines.add("Sets " + key + " = " + value + ".");
           }
         });
@@ -137,7 +140,7 @@ public final class Explanation {
     long kept =
         now.keySet().stream().filter(key -> override.test(key) && !was.containsKey(key)).count();
     if (kept > 0) {
-      lines.add("Keeps " + kept + " of the largest weights on chip.");
+      lines.add("Keeps " + Units.counted(kept, "large tensor") + " on chip, by name.");
     }
     return lines.isEmpty() ? List.of("Changes nothing.") : lines;
   }

@@ -232,8 +232,19 @@ public final class Fixes {
         / (Math.max(0, after.cyclesPerSample() / before.cyclesPerSample() - 1) + DEAR / 2);
   }
 
+  /** Of the changes that fall short and save the same, only the cheapest is listed. */
   private List<Fix> ranked() {
     return found.stream()
+        .filter(
+            fix ->
+                fix.trial.fits()
+                    || found.stream()
+                        .noneMatch(
+                            other ->
+                                other.bytesSaved == fix.bytesSaved
+                                    && (other.cyclesPaid < fix.cyclesPaid
+                                        || (other.cyclesPaid == fix.cyclesPaid
+                                            && other.trial.number() < fix.trial.number()))))
         .sorted(
             Comparator.<Fix, Boolean>comparing(fix -> !fix.trial.fits())
                 .thenComparingDouble(

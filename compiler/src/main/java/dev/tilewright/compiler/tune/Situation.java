@@ -137,6 +137,7 @@ final class Situation {
             room(fullestIpu()) < 0 ? Repairs.of(this) : List.<Move>of(),
             ProportionFit.of(this, ProportionFit.LOWEST).stream().toList(),
             Batching.moves(this),
+            ResidentState.fill(this).stream().toList(),
             BoundaryMoves.wide(this),
             RecomputeMoves.of(this),
             UpdateMoves.of(this),

@@ -99,6 +99,8 @@ final class UpdateMoves {
                                   STATE.storage().key(),
                                   StorageOptions.OPTIMIZER_STATE.minElementsForOffChip().key())
                               ::contains)));
+
+      ResidentState.release(at).ifPresent(moves::add);
     }
     if (settings.isTraining() && settings.find(UpdateOptions.DECOMPOSE_SUMS).isEmpty()) {
       moves.add(

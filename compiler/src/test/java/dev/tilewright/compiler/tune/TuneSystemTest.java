@@ -11,6 +11,7 @@ import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
+import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
@@ -142,6 +143,19 @@ class TuneSystemTest {
                       "optimizerStateTensorLocationSettings.location.storage", "OffChip");
               assertThat(profile(fix.trial().design()).fits()).isTrue();
             });
+  }
+
+  @Test
+  void streamedStateComesBackAsFarAsThereIsRoom() {
+    Design start =
+        design(
+            TunedModels.dense(12, 256),
+            "tilesPerIpu=20 dims.batch=4 enableGradientAccumulation=true accumulationFactor=4 optimizerStateTensorLocationSettings.location.storage=OffChip");
+    Trial best = tune(start, Goal.DEFAULT).best();
+    assertThat(best.fits()).isTrue();
+    assertThat(best.design().settings().all(StorageOptions.OVERRIDES.storage()))
+        .hasSizeBetween(2, 23);
+    assertThat(best.samplesPerSecond()).isGreaterThan(1.1 * profile(start).samplesPerSecond());
   }
 
   @Test

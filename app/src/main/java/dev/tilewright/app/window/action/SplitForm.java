@@ -53,7 +53,7 @@ final class SplitForm {
     ipus.setId("split-ipus");
     pipelined.setSelected(pipelining);
     form.field("Pipeline", pipelined);
-    batches = form.text(depth.key(), "");
+    batches = form.text(settings.isTraining() ? "Accumulation" : "Batches per step", "");
     batches.disableProperty().bind(pipelined.selectedProperty().not());
     ipus.textProperty()
         .subscribe(

@@ -8,12 +8,13 @@ import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
-import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.DeviceOptions;
+import dev.tilewright.device.settings.PhaseOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.Targets;
+import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.List;
@@ -123,7 +124,17 @@ public final class TargetActions {
             document.changeSettings(
                 Units.counted(count, "IPU"), document.settings().with(DeviceOptions.IPUS, count));
     int each = count / settings.get(PlacementOptions.REPLICAS);
-    boolean placed = settings.get(PlacementOptions.VIRTUAL_GRAPH_MODE) != VirtualGraphMode.OFF;
+    boolean placed =
+        settings.find(PlacementOptions.VIRTUAL_GRAPH_MODE).isPresent()
+            || settings.find(PhaseOptions.PHASES).isPresent()
+            || settings.find(PlacementOptions.TENSOR_PARALLEL).isPresent()
+            || document.model().graph().nodes().stream()
+                .map(Node::annotations)
+                .anyMatch(
+                    own ->
+                        own.ipu().isPresent()
+                            || own.pipelineStage().isPresent()
+                            || own.executionPhase().isPresent());
     if (placed
         || each < 2
         || each > Math.min(MOST_OFFERED, document.snapshot().model().graph().nodes().size())) {

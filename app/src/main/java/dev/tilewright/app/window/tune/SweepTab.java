@@ -76,7 +76,7 @@ public final class SweepTab extends Tab {
           .subscribe(key -> values.setText(USUAL.getOrDefault(key, choicesOf(key))));
       values.setId("sweep-values" + suffix);
       values.setAccessibleText("Values of the " + name.toLowerCase(Locale.ROOT));
-      values.setPrefColumnCount(8);
+      values.setPrefColumnCount(suffix.isEmpty() ? 11 : 8);
     }
 
     Optional<Sweep.Axis> axis() {

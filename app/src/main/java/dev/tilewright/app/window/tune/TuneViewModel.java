@@ -151,7 +151,10 @@ final class TuneViewModel implements AutoCloseable {
     best.set(Optional.of(leader));
     trials.add(trial);
     progress.set(share);
-    status.set(Units.counted(trials.size(), "trial") + ". Best: " + Explanation.outcome(leader));
+    status.set(Units.counted(trials.size(), "trial"));
+    if (chosen.get().isEmpty()) {
+      words.set("Best so far: " + Explanation.outcome(leader));
+    }
   }
 
   private Design begin(String doing, boolean tunes) {
