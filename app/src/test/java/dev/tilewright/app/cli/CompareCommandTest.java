@@ -2,15 +2,21 @@ package dev.tilewright.app.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.compiler.compare.Comparison;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.io.ModelWriter;
+import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorType;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -73,5 +79,21 @@ class CompareCommandTest {
     assertThat(compare(folder.resolve("m.onnx").toString(), "--set", "precision=half"))
         .as(out::toString)
         .isZero();
+  }
+
+  @Test
+  void openSizesThatAreTakenAsOneAreNamed() {
+    ModelBuilder b = new ModelBuilder(17);
+    b.output(
+        b.op(
+            "Relu",
+            b.input("x", TensorType.of(ElementType.FLOAT32, List.of(Dim.named("length"))))));
+    Comparison.Side side = new Comparison.Side(b.build(), Settings.fromToml(""));
+    Comparison comparison = new Comparison(side, side, Map.of(), true);
+
+    assertThat(comparison.run(comparison.usualTolerance(), _ -> {}).notes())
+        .singleElement()
+        .asString()
+        .contains("taken as 1: 'x' is float32[1]");
   }
 }

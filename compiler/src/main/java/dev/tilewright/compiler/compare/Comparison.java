@@ -130,6 +130,7 @@ public final class Comparison {
     inputNames = paired(a.model().graph().requiredInputs(), b.model().graph().requiredInputs());
     first = new Side(a.model(), Sessions.withShapesOf(inputs, a.model(), sized));
     ModelShapes firstShapes = shapesOf(first);
+    noteOpenSizes(firstShapes);
     if (random) {
       for (ValueInfo input : a.model().graph().requiredInputs()) {
         firstShapes
@@ -159,6 +160,25 @@ public final class Comparison {
           "Only the forward pass of one batch is compared, so these settings are not used: "
               + String.join(", ", unused)
               + ".");
+    }
+  }
+
+  private void noteOpenSizes(ModelShapes assumed) {
+    ModelShapes known =
+        ShapeInference.infer(
+            first.model(),
+            InputBindings.of(first.model(), first.settings()).withUnboundAsOne(false));
+    List<String> open =
+        first.model().graph().requiredInputs().stream()
+            .map(ValueInfo::name)
+            .filter(
+                name ->
+                    known.value(name).info().isEmpty() && assumed.value(name).info().isPresent())
+            .map(name -> "'" + name + "' is " + assumed.type(name))
+            .toList();
+    if (!open.isEmpty()) {
+      notes.add(
+          "Sizes that the settings leave open are taken as 1: " + String.join(", ", open) + ".");
     }
   }
 

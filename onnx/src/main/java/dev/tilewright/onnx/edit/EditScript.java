@@ -84,13 +84,13 @@ public final class EditScript {
                             CoercionInputShape.Float,
                             CoercionInputShape.Boolean)
                         .forEach(shape -> text.setCoercion(shape, CoercionAction.Fail)))
-            .changeDefaultNullHandling(_ -> JsonSetter.Value.forValueNulls(Nulls.FAIL));
+            .changeDefaultNullHandling(_ -> JsonSetter.Value.construct(Nulls.FAIL, Nulls.FAIL));
     for (Class<?> optional : List.of(Optional.class, Change.class)) {
       builder.withConfigOverride(
           optional,
           override ->
               override
-                  .setNullHandling(JsonSetter.Value.forValueNulls(Nulls.SET))
+                  .setNullHandling(JsonSetter.Value.construct(Nulls.SET, Nulls.SET))
                   .setInclude(
                       JsonInclude.Value.construct(
                           optional == Change.class
@@ -160,6 +160,8 @@ public final class EditScript {
               + Stream.of(unknown.getReferringClass().getRecordComponents())
                   .map(RecordComponent::getName)
                   .toList();
+      case InvalidNullException _ when complaint.getPath().size() > 1 ->
+          "field '" + field + "' of " + edit + ": needs a value";
       case InvalidNullException missing -> {
         String name = missing.getPropertyName().getSimpleName();
         // A misspelt field is also a missing one, and the misspelling is what to mend.

@@ -4,8 +4,6 @@ import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.Pruning;
 import dev.tilewright.onnx.graph.Renaming;
 import dev.tilewright.onnx.infer.ModelShapes;
-import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
@@ -108,13 +106,7 @@ public record FoldConstants() implements Edit {
         String source =
             branch.defines(result) ? wiring.putIfAbsent(result, owner.output(i)) : result;
         if (source != null) {
-          copies.add(
-              Node.of(
-                  Domains.ONNX,
-                  "Identity",
-                  List.of(source),
-                  List.of(owner.output(i)),
-                  Attributes.EMPTY));
+          copies.add(Node.identity(source, owner.output(i)));
         }
       }
       Names.definedIn(branch).stream()

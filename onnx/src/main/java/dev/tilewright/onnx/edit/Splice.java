@@ -3,7 +3,6 @@ package dev.tilewright.onnx.edit;
 import dev.tilewright.onnx.graph.FunctionInliner;
 import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.Renaming;
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
@@ -31,13 +30,7 @@ record Splice(List<Node> nodes, List<Initializer> weights) {
     for (int i = 0; i < outputs.size(); i++) {
       String source = wiring.putIfAbsent(part.outputs().get(i).name(), outputs.get(i));
       if (source != null) {
-        copies.add(
-            Node.of(
-                Domains.ONNX,
-                "Identity",
-                List.of(source),
-                List.of(outputs.get(i)),
-                Attributes.EMPTY));
+        copies.add(Node.identity(source, outputs.get(i)));
       }
     }
     part.withNestedGraphs()

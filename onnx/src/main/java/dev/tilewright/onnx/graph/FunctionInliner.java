@@ -1,7 +1,5 @@
 package dev.tilewright.onnx.graph;
 
-import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.LocalFunction;
 import dev.tilewright.onnx.model.Model;
@@ -98,13 +96,7 @@ public final class FunctionInliner {
               ? null
               : wiring.putIfAbsent(body.outputs().get(i).name(), call.output(i));
       if (earlier != null) {
-        copies.add(
-            Node.of(
-                Domains.ONNX,
-                "Identity",
-                List.of(earlier),
-                List.of(call.output(i)),
-                Attributes.EMPTY));
+        copies.add(Node.identity(earlier, call.output(i)));
       }
     }
     List<Node> nodes = new ArrayList<>(rename(body, wiring, call.label() + "/").nodes());

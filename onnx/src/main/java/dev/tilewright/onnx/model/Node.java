@@ -53,6 +53,11 @@ public final class Node {
     return new Node(NodeId.fresh(), header.build(), attributes);
   }
 
+  /** An Identity, which gives a tensor a second name. */
+  public static Node identity(String source, String copy) {
+    return of(Domains.ONNX, "Identity", List.of(source), List.of(copy), Attributes.EMPTY);
+  }
+
   public NodeId id() {
     return id;
   }

@@ -233,13 +233,7 @@ public final class OpsetConverter {
               ? null
               : wiring.putIfAbsent(expansion.results().get(i), node.output(i));
       if (source != null) {
-        copies.add(
-            Node.of(
-                Domains.ONNX,
-                "Identity",
-                List.of(source),
-                List.of(node.output(i)),
-                Attributes.EMPTY));
+        copies.add(Node.identity(source, node.output(i)));
       }
     }
     wiring.put("", "");

@@ -196,6 +196,7 @@ class WiringEditsTest {
       {'edit': 'annotate', 'nodes': ['b'], 'ipus': 1}                        | has no field 'ipus'
       {'edit': 'annotate', 'nodes': ['b'], 'ipu': 1.5}                       | must be a whole number
       {'edit': 'bypass'}                                                     | needs the field 'node'
+      {'edit': 'add-layer', 'sizes': {'width': null}}                        | 'sizes.width' of add-layer: needs a value
       {'edit': 'skip'}                                                       | there is no edit 'skip'
       {'edit': 'bypass', 'node': 'x'}                                        | not the output of a node
       {'edit': 'connect', 'node': 'a', 'input': 0, 'tensor': 'y'}            | would make a cycle

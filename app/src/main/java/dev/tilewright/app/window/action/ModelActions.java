@@ -4,6 +4,7 @@ import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.dialog.Form;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
+import dev.tilewright.app.window.surgery.EditForm;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.editor.text.AttributeText;
 import dev.tilewright.editor.view.GraphEdits;
@@ -106,19 +107,21 @@ public final class ModelActions {
   }
 
   private void changeBatch(Editor editor) {
-    var form = new Form(workbench.sheets(), "Change the batch size");
-    form.say(
-        "Changes the first dimension of the inputs and outputs, and the sizes that are built into Reshape and its kin.");
-    TextField size = form.text("Size", "");
+    var sheet = new EditForm(workbench, editor, "Change the batch size");
+    sheet
+        .form()
+        .say(
+            "Changes the first dimension of the inputs and outputs, and the sizes that are built into Reshape and its kin.");
+    TextField size = sheet.text("Size", "1");
     size.setPromptText("a number, or a name such as batch");
-    form.show(
+    sheet.show(
         "Change",
         () -> {
           List<Dim> dims = AttributeText.parseShape(size.getText());
           if (dims.size() != 1) {
             throw new IllegalArgumentException("Give one number or one name.");
           }
-          editor.document().apply(new SetBatch(dims.getFirst()));
+          return new SetBatch(dims.getFirst());
         });
   }
 
@@ -130,13 +133,16 @@ public final class ModelActions {
             : new Extract(
                 graph.requiredInputs().stream().map(ValueInfo::name).toList(),
                 graph.outputs().stream().map(ValueInfo::name).toList());
-    var form = new Form(workbench.sheets(), "Extract a sub-model");
+    var sheet = new EditForm(workbench, editor, "Extract a sub-model");
+    Form form = sheet.form();
     form.setPrefWidth(640);
     form.say(
         "Keeps only what computes these outputs from these inputs. Write one tensor on each line; they start as the cut round the selection.");
     TextArea inputs = form.field("Inputs", lines(cut.inputs()));
     TextArea outputs = form.field("Outputs", lines(cut.outputs()));
-    form.show("Extract", () -> editor.document().apply(new Extract(names(inputs), names(outputs))));
+    inputs.textProperty().subscribe(sheet::refresh);
+    outputs.textProperty().subscribe(sheet::refresh);
+    sheet.show("Extract", () -> new Extract(names(inputs), names(outputs)));
   }
 
   private void externalize(Editor editor) {

@@ -42,7 +42,7 @@ final class PairTable extends TableView<Integer> {
         });
     setId("compare-values");
     setAccessibleText("Values on both sides");
-    setFixedCellSize(24);
+
     getStyleClass().add(Styles.DENSE);
     setColumnResizePolicy(CONSTRAINED_RESIZE_POLICY_ALL_COLUMNS);
     column("Index", index -> TensorText.position(longer.shape(), index));

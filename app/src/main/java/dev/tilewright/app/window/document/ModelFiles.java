@@ -16,7 +16,6 @@ import dev.tilewright.resources.Examples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -89,13 +88,14 @@ public final class ModelFiles {
   /** Writes the model, and each set of settings that differs from what its file holds. */
   public static Origin save(Snapshot snapshot, Path file, List<Path> allowedFolders)
       throws IOException {
+    boolean isNew = !Files.exists(file);
     ModelWriter.write(snapshot.model(), file, allowedFolders);
     for (Map.Entry<String, Settings> variant : snapshot.variants().entrySet()) {
       boolean isDefault = variant.getKey().equals(Snapshot.DEFAULT);
       Path target =
           isDefault ? SettingsFiles.beside(file) : SettingsFiles.variant(file, variant.getKey());
       if (Files.exists(target)
-          ? differs(target, variant.getValue())
+          ? differs(target, variant.getValue(), isNew)
           : !isDefault || !isEmpty(variant.getValue())) {
         SettingsFiles.write(target, variant.getValue());
       }
@@ -103,19 +103,28 @@ public final class ModelFiles {
     return Origin.of(file, allowedFolders);
   }
 
-  /** A file that cannot be read was never shown, so it is kept under another name if replaced. */
-  private static boolean differs(Path file, Settings settings) throws IOException {
+  /**
+   * A file that was never shown is kept under another name if it is to be replaced: one that cannot
+   * be read, or that was there before its model.
+   */
+  private static boolean differs(Path file, Settings settings, boolean modelIsNew)
+      throws IOException {
+    boolean differs;
+    boolean wasShown = !modelIsNew;
     try {
-      return !SettingsFiles.read(file).equals(settings);
+      differs = !SettingsFiles.read(file).equals(settings);
     } catch (SettingsException unreadable) {
-      if (!isEmpty(settings)) {
-        Files.copy(
-            file,
-            file.resolveSibling(file.getFileName() + ".bak"),
-            StandardCopyOption.REPLACE_EXISTING);
-      }
-      return !isEmpty(settings);
+      differs = !isEmpty(settings);
+      wasShown = false;
     }
+    if (differs && !wasShown) {
+      Path copy = file.resolveSibling(file.getFileName() + ".bak");
+      for (int number = 2; Files.exists(copy); number++) {
+        copy = file.resolveSibling(file.getFileName() + ".bak" + number);
+      }
+      Files.copy(file, copy);
+    }
+    return differs;
   }
 
   private static boolean isEmpty(Settings settings) {

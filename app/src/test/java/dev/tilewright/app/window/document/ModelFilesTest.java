@@ -58,4 +58,18 @@ class ModelFilesTest {
                 .current())
         .isEqualTo(opened.snapshot());
   }
+
+  @Test
+  void settingsThatLieWhereAModelIsFirstSavedAreKept() throws IOException {
+    Files.writeString(folder.resolve("new.toml"), "target = 'mk1'");
+    Files.writeString(folder.resolve("new.toml.bak"), "older");
+
+    ModelFiles.save(
+        ModelFiles.open("example:mlp", List.of()).snapshot(),
+        folder.resolve("new.onnx"),
+        List.of());
+
+    assertThat(folder.resolve("new.toml.bak")).hasContent("older");
+    assertThat(folder.resolve("new.toml.bak2")).hasContent("target = 'mk1'");
+  }
 }
