@@ -13,6 +13,10 @@
   <artifactId>tilewright-installer</artifactId>
   <description>Packages the application with its own Java runtime.</description>
 
+  <properties>
+    <packager.java>java</packager.java>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.tilewright</groupId>
@@ -22,6 +26,16 @@
   </dependencies>
 
   <profiles>
+    <profile>
+      <!-- No toolchain is selected when Maven's own JDK will do. -->
+      <id>maven-on-25</id>
+      <activation>
+        <jdk>25</jdk>
+      </activation>
+      <properties>
+        <packager.java>${java.home}/bin/java</packager.java>
+      </properties>
+    </profile>
     <profile>
       <id>installer</id>
       <build>
@@ -53,7 +67,7 @@
                 </goals>
                 <configuration>
                   <!-- The JDK that compiled it, whatever is on the PATH or runs Maven. -->
-                  <executable>java</executable>
+                  <executable>${packager.java}</executable>
                   <toolchain>jdk</toolchain>
                   <arguments>
                     <argument>-Djava.awt.headless=true</argument>
