@@ -39,4 +39,24 @@ public record OpProfile(
   public OpProfile {
     steps = List.copyOf(steps);
   }
+
+  /** The same op as another replica or rank runs it. */
+  public OpProfile copiedTo(int otherIpu, int otherReplica) {
+    return new OpProfile(
+        id,
+        node,
+        type,
+        pass,
+        otherIpu,
+        otherReplica,
+        phase,
+        stage,
+        cycles,
+        macs,
+        tempBytes,
+        codeBytes,
+        tileBalance,
+        plan,
+        steps);
+  }
 }

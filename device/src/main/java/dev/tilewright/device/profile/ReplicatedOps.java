@@ -32,23 +32,6 @@ public final class ReplicatedOps extends AbstractList<OpProfile> implements Rand
   public OpProfile get(int index) {
     int replica = Objects.checkIndex(index, size()) / first.size();
     OpProfile op = first.get(index % first.size());
-    return replica == 0
-        ? op
-        : new OpProfile(
-            op.id(),
-            op.node(),
-            op.type(),
-            op.pass(),
-            replica * ipusPerReplica + op.ipu(),
-            replica,
-            op.phase(),
-            op.stage(),
-            op.cycles(),
-            op.macs(),
-            op.tempBytes(),
-            op.codeBytes(),
-            op.tileBalance(),
-            op.plan(),
-            op.steps());
+    return replica == 0 ? op : op.copiedTo(replica * ipusPerReplica + op.ipu(), replica);
   }
 }

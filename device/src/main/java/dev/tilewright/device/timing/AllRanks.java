@@ -50,23 +50,7 @@ final class AllRanks {
     List<OpProfile> ops =
         each(
             one.ops(),
-            (op, rank) ->
-                new OpProfile(
-                    op.id(),
-                    op.node(),
-                    op.type(),
-                    op.pass(),
-                    op.ipu() * ranks + rank,
-                    op.replica() * ranks + rank,
-                    op.phase(),
-                    op.stage(),
-                    op.cycles(),
-                    op.macs(),
-                    op.tempBytes(),
-                    op.codeBytes(),
-                    op.tileBalance(),
-                    op.plan(),
-                    op.steps()));
+            (op, rank) -> op.copiedTo(op.ipu() * ranks + rank, op.replica() * ranks + rank));
     List<StepProfile> steps =
         one.steps().stream()
             .map(
