@@ -84,7 +84,11 @@ public final class TrialRateBenchmark {
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     try (BufferedReader lines = process.inputReader()) {
-      return lines.lines().map(Double::valueOf).toList();
+      List<Double> figures = lines.lines().map(Double::valueOf).toList();
+      if (figures.size() != ROWS.size()) {
+        throw new IOException("The run with " + build + " failed");
+      }
+      return figures;
     }
   }
 

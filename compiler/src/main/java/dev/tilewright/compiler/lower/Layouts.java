@@ -26,7 +26,7 @@ final class Layouts {
   private final Scheduled ir;
   private final Target computeTiles;
   private final Target ioTiles;
-  private final Map<Tensor, Layout> layouts = new HashMap<>();
+  private final Map<Tensor, Layout> layouts;
   private final Map<Tensor, Link> links = new HashMap<>();
   private final Map<Home, Integer> nextFreeTile = new HashMap<>();
 
@@ -35,6 +35,7 @@ final class Layouts {
 
   Layouts(Scheduled ir) {
     this.ir = ir;
+    layouts = HashMap.newHashMap(ir.homes().size());
     Target chip = ir.machine().target();
     int io = ir.machine().ioTiles();
     computeTiles = chip.withTiles(chip.tilesPerIpu() - io);
@@ -53,7 +54,7 @@ final class Layouts {
   /** The layout that has been decided for {@code tensor}, if any. */
   @Nullable Layout find(Tensor tensor) {
     Layout known = layouts.get(tensor);
-    if (known != null) {
+    if (known != null || !links.containsKey(tensor)) {
       return known;
     }
     Deque<View> views = new ArrayDeque<>();

@@ -1,7 +1,5 @@
 package dev.tilewright.compiler.outline;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Op;
@@ -14,8 +12,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The innermost level of outlining: an op that occurs at several places of the program, such as the
@@ -23,10 +21,23 @@ import java.util.Set;
  * its step, not ops.
  */
 final class NestedCalls {
-  private final Map<Signature, Set<Object>> sites = new HashMap<>();
-  private final Map<Op, Signature> signatures = new HashMap<>();
-  private final Map<Signature, Optional<Object>> functions = new HashMap<>();
+  private final Map<Signature, Alike> bySignature = new HashMap<>();
+  private final Map<Op, Alike> byOp = new HashMap<>();
+
   private final Settings settings;
+
+  /** The ops of one signature. It is also the token of their function. */
+  private static final class Alike {
+    final Set<Object> sites = new HashSet<>();
+    final double value;
+
+    /** Decided at the first op. */
+    @Nullable Boolean called;
+
+    Alike(Signature signature) {
+      value = signature.value();
+    }
+  }
 
   private NestedCalls(Settings settings) {
     this.settings = settings;
@@ -42,11 +53,11 @@ final class NestedCalls {
     boolean remote =
         op.origin().io() == IoKind.REMOTE_LOAD || op.origin().io() == IoKind.REMOTE_STORE;
     if (op.operator() != null || remote || op.action() instanceof Action.Collective) {
-      Signature signature = Signature.of(op);
-      signatures.put(op, signature);
-      Set<Object> places = sites.computeIfAbsent(signature, _ -> new HashSet<>());
+      Alike alike = bySignature.computeIfAbsent(Signature.of(op), Alike::new);
+      byOp.put(op, alike);
+
       if (!Code.RERUN.equals(op.context().code())) {
-        places.add(codeOf(op).site());
+        alike.sites.add(codeOf(op).site());
       }
     }
   }
@@ -54,31 +65,29 @@ final class NestedCalls {
   private List<Op> marked(List<Op> ops) {
     List<Op> result = new ArrayList<>(ops.size());
     for (Op op : ops) {
-      Signature signature = signatures.get(op);
-      if (signature == null) {
+      Alike alike = byOp.get(op);
+      if (alike == null) {
         result.add(
             op.action().bodies().isEmpty() ? op : op.with(op.action().mapBodies(this::marked)));
       } else {
         result.add(
-            functions
-                .computeIfAbsent(signature, _ -> function(signature, op))
-                .map(function -> op.with(op.context().sharing(codeOf(op).calling(function))))
-                .orElse(op));
+            isCalled(alike, op) ? op.with(op.context().sharing(codeOf(op).calling(alike))) : op);
       }
     }
+
     return result;
   }
 
   /** The cheap ops of an update lie between heavy ones, and so within their functions. */
-  private Optional<Object> function(Signature signature, Op op) {
-    double value = signature.value();
-    boolean worthIt =
-        op.section() == Section.UPDATE
-            || (value >= settings.get(CodeOptions.OUTLINE_THRESHOLD)
-                && (value > 1 || !settings.get(CodeOptions.COPY_COST_PRUNING)));
-    return worthIt && requireNonNull(sites.get(signature)).size() > 1
-        ? Optional.of(new Object())
-        : Optional.empty();
+  private boolean isCalled(Alike alike, Op op) {
+    if (alike.called == null) {
+      boolean worthIt =
+          op.section() == Section.UPDATE
+              || (alike.value >= settings.get(CodeOptions.OUTLINE_THRESHOLD)
+                  && (alike.value > 1 || !settings.get(CodeOptions.COPY_COST_PRUNING)));
+      alike.called = worthIt && alike.sites.size() > 1;
+    }
+    return alike.called;
   }
 
   private static Code codeOf(Op op) {

@@ -34,8 +34,8 @@ public final class Outline {
   /** The ops, with a gap wherever a call must not continue. */
   private final List<@Nullable Op> sequence = new ArrayList<>();
 
-  private final Map<Tensor, Integer> writtenAt = new HashMap<>();
-  private final Map<Tensor, Integer> lastReadAt = new HashMap<>();
+  private final Map<Tensor, Integer> writtenAt;
+  private final Map<Tensor, Integer> lastReadAt;
   private final BitSet claimed = new BitSet();
 
   /** The positions before which a cut would fall inside compute that overlaps a transfer. */
@@ -54,6 +54,8 @@ public final class Outline {
   private Outline(Ir ir) {
     this.ir = ir;
     settings = ir.settings();
+    writtenAt = HashMap.newHashMap(ir.ops().size());
+    lastReadAt = HashMap.newHashMap(ir.homes().size());
     layOut();
     Map<Signature, Integer> ids = new HashMap<>();
     List<Double> values = new ArrayList<>();
@@ -234,8 +236,11 @@ public final class Outline {
 
   /** Transfers stay outside calls, where they can merge and overlap. */
   private static boolean canBeCalled(Op op) {
-    return op.operator() != null
-        && op.writes().stream()
-            .allMatch(tensor -> tensor.role().isPersistent() || !op.reads().contains(tensor));
+    for (Tensor tensor : op.writes()) {
+      if (!tensor.role().isPersistent() && op.reads().contains(tensor)) {
+        return false;
+      }
+    }
+    return op.operator() != null;
   }
 }

@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
@@ -28,20 +27,29 @@ final class Assignment {
    */
   static Map<Op, Integer> inherit(
       Ir ir, Function<Annotations, OptionalInt> annotation, String what) {
+    Map<Op, Integer> numbers = HashMap.newHashMap(ir.ops().size());
+    ir.ops()
+        .forEach(
+            op ->
+                annotation
+                    .apply(op.context().annotations())
+                    .ifPresent(own -> numbers.put(op, own)));
+    if (numbers.size() == ir.ops().size()) {
+      return numbers;
+    }
     Map<Tensor, Op> producers = ir.producers();
     Set<Op> independent = Schedule.independentOfInputs(ir);
-    Map<Op, Integer> numbers = new HashMap<>();
     List<Op> unannotated = new ArrayList<>();
     for (Op op : ir.ops()) {
-      OptionalInt own = annotation.apply(op.context().annotations());
-      OptionalInt inherited = highestProducer(op, producers, numbers);
-      if (own.isEmpty()) {
+      if (!numbers.containsKey(op)) {
         unannotated.add(op);
-      }
-      if (own.isPresent() || inherited.isPresent() || !independent.contains(op)) {
-        numbers.put(op, own.orElse(inherited.orElse(0)));
+        OptionalInt inherited = highestProducer(op, producers, numbers);
+        if (inherited.isPresent() || !independent.contains(op)) {
+          numbers.put(op, inherited.orElse(0));
+        }
       }
     }
+
     Map<Tensor, Integer> firstReader = new HashMap<>();
     for (Op op : ir.ops().reversed()) {
       int number =
@@ -64,10 +72,15 @@ final class Assignment {
   }
 
   static OptionalInt highestProducer(Op op, Map<Tensor, Op> producers, Map<Op, Integer> numbers) {
-    return op.reads().stream()
-        .flatMap(tensor -> Optional.ofNullable(producers.get(tensor)).map(numbers::get).stream())
-        .mapToInt(Integer::intValue)
-        .max();
+    OptionalInt highest = OptionalInt.empty();
+    for (Tensor tensor : op.reads()) {
+      Op producer = producers.get(tensor);
+      Integer number = producer == null ? null : numbers.get(producer);
+      if (number != null && number >= highest.orElse(number)) {
+        highest = OptionalInt.of(number);
+      }
+    }
+    return highest;
   }
 
   static boolean anyAnnotated(Ir ir, Function<Annotations, OptionalInt> annotation) {

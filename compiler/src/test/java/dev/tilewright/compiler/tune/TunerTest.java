@@ -242,5 +242,8 @@ class TunerTest {
     assertThat(safe.fits()).isTrue();
     assertThat(safe.marginal()).isFalse();
     assertThat(tight.fits()).isTrue();
+    assertThat(tight.capacityBytes())
+        .isEqualTo(tight.tileBytes())
+        .isGreaterThan(safe.capacityBytes());
   }
 }

@@ -86,9 +86,7 @@ public sealed interface TileMapping {
 
     @Override
     public TileRuns bytes() {
-      TileRuns.Builder builder = new TileRuns.Builder();
-      addBlocks(builder, 0, 1);
-      return builder.build();
+      return blocks(0, 1);
     }
 
     @Override
@@ -96,16 +94,27 @@ public sealed interface TileMapping {
       return new Blocked(axes, sharers, bytes);
     }
 
-    private void addBlocks(TileRuns.Builder builder, int depth, long elements) {
+    /** Neighbouring parts of an axis mostly have one size, and then lie alike. */
+    private TileRuns blocks(int depth, long elements) {
+      TileRuns.Builder builder = new TileRuns.Builder();
       if (depth == axes.size()) {
         spread(builder, elements, 1, sharers, elementBytes);
-        return;
+        return builder.build();
+      }
+      int tiles = sharers;
+      for (Axis inner : axes.subList(depth + 1, axes.size())) {
+        tiles *= inner.parts();
       }
       Axis axis = axes.get(depth);
+      long previous = -1;
+      TileRuns block = TileRuns.ZERO;
       for (int part = 0; part < axis.parts(); part++) {
         long size = Range.part(axis.extent(), axis.grain(), axis.parts(), part).size();
-        addBlocks(builder, depth + 1, elements * size);
+        block = size == previous ? block : blocks(depth + 1, elements * size);
+        previous = size;
+        builder.add(block).add(tiles - block.extent(), 0);
       }
+      return builder.build();
     }
 
     @Override
