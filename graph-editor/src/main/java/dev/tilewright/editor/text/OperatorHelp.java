@@ -18,10 +18,10 @@ import java.util.stream.Stream;
 public final class OperatorHelp {
   private record Entry(String meaning, List<String> choices) {}
 
-  /**
-   * By {@code name}, or by {@code Operator.name} where an operator gives it a meaning of its own.
-   */
-  private static final Map<String, Entry> ENTRIES = read();
+  /** The name is {@code Operator.name} where an operator gives it a meaning of its own. */
+  private record Key(String domain, String name) {}
+
+  private static final Map<Key, Entry> ENTRIES = read();
 
   private OperatorHelp() {}
 
@@ -52,28 +52,33 @@ public final class OperatorHelp {
 
   /** Other domains use the common names in other senses, so they get only entries of their own. */
   private static Optional<Entry> find(OpSchema operator, String name) {
-    return operator.domain().isEmpty()
-        ? Optional.ofNullable(ENTRIES.getOrDefault(operator.name() + "." + name, ENTRIES.get(name)))
-        : Optional.ofNullable(ENTRIES.get(operator.domain() + "." + name));
+    return Stream.of(
+            operator.name() + "." + name,
+            name,
+            name.replaceFirst(".*?(_scales?|_zero_points?)$", "*$1"))
+        .flatMap(key -> Stream.ofNullable(ENTRIES.get(new Key(operator.domain(), key))))
+        .findFirst();
   }
 
-  private static Map<String, Entry> read() {
+  private static Map<Key, Entry> read() {
     try (InputStream in =
         requireNonNull(OperatorHelp.class.getResourceAsStream("operator-help.txt"))) {
-      Map<String, Entry> entries = new HashMap<>();
-      new String(in.readAllBytes(), StandardCharsets.UTF_8)
-          .lines()
-          .filter(line -> !line.isBlank() && !line.startsWith("#"))
-          .forEach(
-              line -> {
-                List<String> parts = List.of(line.split(" \\| ", -1));
-                var entry =
-                    new Entry(
-                        parts.get(1),
-                        parts.size() < 3 ? List.of() : List.of(parts.get(2).split(" ", -1)));
-                Stream.of(parts.getFirst().split(" ", -1))
-                    .forEach(name -> entries.put(name, entry));
-              });
+      Map<Key, Entry> entries = new HashMap<>();
+      String domain = "";
+      for (String line : new String(in.readAllBytes(), StandardCharsets.UTF_8).lines().toList()) {
+        if (line.startsWith("[")) {
+          domain = line.substring(1, line.length() - 1);
+        } else if (!line.isBlank() && !line.startsWith("#")) {
+          List<String> parts = List.of(line.split(" \\| ", -1));
+          var entry =
+              new Entry(
+                  parts.get(1),
+                  parts.size() < 3 ? List.of() : List.of(parts.get(2).split(" ", -1)));
+          for (String name : parts.getFirst().split(" ", -1)) {
+            entries.put(new Key(domain, name), entry);
+          }
+        }
+      }
       return entries;
     } catch (IOException e) {
       throw new UncheckedIOException(e);

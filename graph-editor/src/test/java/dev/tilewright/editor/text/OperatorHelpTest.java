@@ -7,14 +7,24 @@ import dev.tilewright.onnx.schema.Schemas;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class OperatorHelpTest {
+  static Stream<Arguments> opsets() {
+    return Stream.of(
+        Arguments.of("", 11),
+        Arguments.of("", 17),
+        Arguments.of("", Schemas.LATEST_OPSET),
+        Arguments.of("ai.graphcore", 1),
+        Arguments.of("com.microsoft", 1));
+  }
+
   @ParameterizedTest
-  @ValueSource(ints = {11, 17, Schemas.LATEST_OPSET})
-  void everyInputAndAttributeOfTheStandardIsExplained(int opset) {
+  @MethodSource("opsets")
+  void everyInputAndAttributeIsExplained(String domain, int opset) {
     assertThat(
-            Schemas.all("", opset).stream()
+            Schemas.all(domain, opset).stream()
                 .flatMap(
                     operator ->
                         Stream.concat(
@@ -26,9 +36,9 @@ class OperatorHelpTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {11, 17, Schemas.LATEST_OPSET})
-  void aDefaultIsAmongTheChoices(int opset) {
-    for (OpSchema operator : Schemas.all("", opset)) {
+  @MethodSource("opsets")
+  void aDefaultIsAmongTheChoices(String domain, int opset) {
+    for (OpSchema operator : Schemas.all(domain, opset)) {
       for (OpSchema.AttributeSpec spec : operator.attributes()) {
         List<String> choices = OperatorHelp.choices(operator, spec.name());
         spec.defaultValue()
