@@ -8,6 +8,7 @@ import dev.tilewright.onnx.io.ModelWriter;
 import dev.tilewright.onnx.model.ModelException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -33,8 +34,13 @@ final class DesignOutput {
   void write(Design design, ModelSource source, PrintWriter out) {
     Path file = requireNonNull(model);
     Path config = settings != null ? settings : SettingsFiles.beside(file);
+    // Nobody named this file, and without its model it is not the result of an earlier run.
+    boolean isStranger = settings == null && Files.exists(config) && !Files.exists(file);
     ModelWriter.write(design.model(), file, source.allowedFolders);
     try {
+      if (isStranger) {
+        out.println("Kept the earlier " + config + " as " + SettingsFiles.keepCopy(config) + ".");
+      }
       SettingsFiles.write(config, design.settings());
     } catch (IOException e) {
       throw ModelException.cannot("write", config, e);

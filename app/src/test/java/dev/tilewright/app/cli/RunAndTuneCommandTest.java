@@ -142,7 +142,8 @@ class RunAndTuneCommandTest {
   }
 
   @Test
-  void tunedAndFixedFilesReproduceTheirResults() {
+  void tunedAndFixedFilesReproduceTheirResults() throws IOException {
+    Files.writeString(folder.resolve("fixed.toml"), "# mine");
     assertThat(run("profile", "example:too-big", "--require-fit")).isOne();
     assertThat(err.toString()).contains("tilewright fixes");
     assertThat(
@@ -167,5 +168,6 @@ class RunAndTuneCommandTest {
     assertThat(run("fixes", "example:too-big", "--apply", 1, "-o", folder.resolve("fixed.onnx")))
         .isZero();
     assertThat(run("profile", folder.resolve("fixed.onnx"), "--require-fit")).isZero();
+    assertThat(folder.resolve("fixed.toml.bak")).hasContent("# mine");
   }
 }

@@ -67,6 +67,15 @@ public final class SettingsFiles {
     }
   }
 
+  /** Copies a file that is about to be replaced to a free name ending in .bak, which it returns. */
+  public static Path keepCopy(Path file) throws IOException {
+    Path copy = file.resolveSibling(file.getFileName() + ".bak");
+    for (int number = 2; Files.exists(copy); number++) {
+      copy = file.resolveSibling(file.getFileName() + ".bak" + number);
+    }
+    return Files.copy(file, copy);
+  }
+
   /** Replaces a settings file in one step, so that a failure leaves the old one. */
   public static void write(Path file, Settings settings) throws IOException {
     Path draft = file.resolveSibling("." + file.getFileName() + ".part");

@@ -118,11 +118,7 @@ public final class ModelFiles {
       wasShown = false;
     }
     if (differs && !wasShown) {
-      Path copy = file.resolveSibling(file.getFileName() + ".bak");
-      for (int number = 2; Files.exists(copy); number++) {
-        copy = file.resolveSibling(file.getFileName() + ".bak" + number);
-      }
-      Files.copy(file, copy);
+      SettingsFiles.keepCopy(file);
     }
     return differs;
   }
