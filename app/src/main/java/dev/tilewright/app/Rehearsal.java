@@ -41,6 +41,7 @@ public final class Rehearsal {
                 "tune", "example:transformer", "--trials", "12", "--set", "ipus=2", "-o", model),
             List.of("inspect", model, "--json"),
             List.of("profile", model, "example:cnn", "--json"),
+            List.of("profile", "example:decoder", "--variant", "tensor-parallel"),
             List.of("profile", "example:cnn", "--variant", "train"))) {
       new Cli(_ -> {})
           .run(
