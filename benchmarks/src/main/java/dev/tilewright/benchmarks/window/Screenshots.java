@@ -77,6 +77,7 @@ public final class Screenshots {
                 .fireEvent(
                     new KeyEvent(
                         KeyEvent.KEY_PRESSED, "", "", KeyCode.ENTER, false, false, false, false)));
+    act(() -> ((ToggleButton) stage.getScene().lookup("#lesson-task")).fire());
     act(() -> ((ToggleButton) stage.getScene().lookup("#choice-16")).fire());
     Thread.sleep(CHARTS_DRAWN);
     for (int step = 0; step < 2; step++) {
@@ -170,6 +171,9 @@ public final class Screenshots {
                         - 150));
     showTab("Cycles");
     take("workbench");
+    act(() -> workbench.profilerDock().setShare(0.5));
+    showTab("Roofline");
+    take("roofline");
   }
 
   /** The first MatMul from a top-level block onwards, or from the start if there are no blocks. */

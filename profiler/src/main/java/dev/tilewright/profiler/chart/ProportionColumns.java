@@ -152,7 +152,7 @@ public final class ProportionColumns implements Columns {
     story.say(Units.exact(cycles) + " cycles");
     pinned.ifPresent(
         old -> story.say(Comparison.sentence(old.cycles().total(), cycles, Units::count)));
-    story.say("Plan: " + plan.summary());
+    story.draw("Plan: " + plan.summary(), plan.layout());
     plan.details().forEach(story::say);
     return story.build();
   }
