@@ -116,6 +116,17 @@ class ProfileViewsTest {
   }
 
   @Test
+  void everyIpuOfATensorParallelGroupCountsInTheWholeRunsFigures() {
+    Profile one = profile("transformer", "");
+    Profile four = profile("transformer", "tensorParallel = 4\nipus = 4");
+    double work = Metric.SHARE_OF_PEAK.of(one).orElseThrow() * one.cycles().total();
+    assertThat(Metric.SHARE_OF_PEAK.of(four).orElseThrow() * four.cycles().total() * 4)
+        .isBetween(0.99 * work, 2 * work);
+    assertThat(BlockTree.of(four, BlockTree.Measure.MEMORY, Map.of()).amounts().getFirst())
+        .isEqualTo(four.memory().totalBytes(MemoryCategory.WEIGHTS));
+  }
+
+  @Test
   void theNextStepIsWhatBearsMostOnTheRun() {
     assertThat(NextStep.of(profile("too-big", "")).orElseThrow().action())
         .isEqualTo("Suggest fixes");

@@ -116,7 +116,7 @@ public record BlockTree(
             .filter(variable -> variable.isLiveAt(peaks[variable.ipu()]))
             .map(
                 variable -> {
-                  long bytes = variable.bytes().sum();
+                  long bytes = variable.bytes().sum() * profile.tensorParallel();
                   return new Entry(
                       path.apply(variable.op()),
                       variable.op(),
@@ -136,7 +136,11 @@ public record BlockTree(
                     new Entry(
                         path.apply(step.op()),
                         step.op(),
-                        List.of(0L, 0L, 0L, step.work().temporaryBytes().sum())));
+                        List.of(
+                            0L,
+                            0L,
+                            0L,
+                            step.work().temporaryBytes().sum() * profile.tensorParallel())));
     return Stream.concat(tensors, scratch).sorted(Comparator.comparingInt(Entry::op));
   }
 

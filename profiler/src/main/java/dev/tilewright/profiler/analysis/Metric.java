@@ -98,7 +98,8 @@ public enum Metric {
   private static double shareOfPeak(Profile profile) {
     double needed =
         OpGroup.of("", OpGroup.firstReplica(profile), profile).peakTileCycles()
-            * profile.run().microBatches();
+            * profile.run().microBatches()
+            * profile.tensorParallel();
     double available =
         (double) profile.cycles().total()
             * profile.target().tilesPerIpu()
