@@ -9,6 +9,7 @@ import dev.tilewright.compiler.tune.Tuner;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.edit.Annotate;
 import dev.tilewright.onnx.edit.Change;
+import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.model.Model;
 import java.io.BufferedReader;
 import java.io.File;
@@ -93,7 +94,12 @@ public final class TrialRateBenchmark {
   }
 
   private static void measure(boolean reuses, Path file) {
-    Design inference = onFourIpus(TunerBenchmark.inference(file));
+    // Settings are given by key, since the classes of the options differ between the builds.
+    Design inference =
+        onFourIpus(
+            new Design(
+                ModelReader.read(file),
+                Settings.fromToml("dims.batch = 2\ndims.sequence = 128\nbatchesPerStep = 64")));
     Design training = TunerBenchmark.training(file);
     Settings half =
         training

@@ -84,12 +84,12 @@ public final class TunerBenchmark {
                         design.model(),
                         settings.with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, proportion))
                     .profile())
-        .filter(Profile::fits)
+        .filter(profile -> profile.fits() && !profile.marginal())
         .mapToDouble(Profile::samplesPerSecond)
         .max();
   }
 
-  static Design inference(Path file) {
+  private static Design inference(Path file) {
     Model model = ModelReader.read(file);
     return new Design(model, Workloads.atBatch(model, 2).with(FlowOptions.BATCHES_PER_STEP, 64));
   }
