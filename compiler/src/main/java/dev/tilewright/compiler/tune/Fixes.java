@@ -96,7 +96,10 @@ public final class Fixes {
 
   private void search() {
     if (!now.fits()) {
-      price(Repairs.of(at), this::offer);
+      List<Move> repairs = Repairs.of(at);
+      // The likeliest has the machine to itself, so that it shows soon.
+      price(repairs.stream().limit(1).toList(), this::offer);
+      price(repairs, this::offer);
       if (!cheaplyFixed) {
         findSet();
       }
