@@ -27,7 +27,7 @@ import javafx.stage.Stage;
  */
 public final class Rehearsal {
   private static final int PATIENCE_SECONDS = 60;
-  private static final int EDITS = 27;
+  private static final int EDITS = 33;
 
   private Rehearsal() {}
 
@@ -42,7 +42,17 @@ public final class Rehearsal {
             List.of("inspect", model, "--json"),
             List.of("profile", model, "example:cnn", "--json"),
             List.of("profile", "example:decoder", "--variant", "tensor-parallel"),
-            List.of("profile", "example:cnn", "--variant", "train"))) {
+            List.of("profile", "example:cnn", "--variant", "train"),
+            List.of(
+                "profile",
+                "example:bert",
+                "--json",
+                "--set",
+                "autoRecomputation=Pipeline",
+                "--set",
+                "optimizerStateTensorLocationSettings.location.storage=OffChip",
+                "--set",
+                "optimizerStateTensorLocationSettings.location.replicatedTensorSharding=On"))) {
       new Cli(_ -> {})
           .run(
               new PrintWriter(Writer.nullWriter()),
