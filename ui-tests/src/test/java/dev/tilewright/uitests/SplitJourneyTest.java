@@ -49,7 +49,7 @@ class SplitJourneyTest extends Journey {
     assertThat(text("#form-batchesperstep")).isEqualTo("16");
     click("Turn on");
     assertThat(profile().samplesPerSecond()).isGreaterThan(serial);
-    assertThat(text("#verdict")).contains(") (+").doesNotContain("cycles (");
+    assertThat(text("#verdict")).contains("samples/s (+").doesNotContain("cycles (");
 
     long lastStage = cyclesOfStage(3);
     click(layer(5));

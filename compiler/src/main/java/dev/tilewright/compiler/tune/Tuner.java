@@ -89,7 +89,8 @@ public final class Tuner {
   /**
    * Tunes for the design's target and number of IPUs.
    *
-   * @throws ModelException when the model does not compile even on one IPU
+   * @throws dev.tilewright.onnx.model.ModelException when the model does not compile even on one
+   *     IPU
    * @throws SettingsException when no design has the global batch and the held settings
    */
   public static Result tune(Design design, Goal goal, Progress progress) {

@@ -1,5 +1,6 @@
 package dev.tilewright.app.window.shell;
 
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.geometry.Orientation;
@@ -41,7 +42,9 @@ public final class Dock {
 
   /** Whether the focus is in the pane. */
   public boolean hasFocus() {
-    return holder.isFocusWithin();
+    return holder.getScene() != null
+        && Stream.iterate(holder.getScene().getFocusOwner(), Objects::nonNull, Node::getParent)
+            .anyMatch(holder::equals);
   }
 
   /** What the pane holds now. */
