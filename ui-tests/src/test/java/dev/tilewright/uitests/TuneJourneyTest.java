@@ -16,7 +16,10 @@ class TuneJourneyTest extends Journey {
     assertThat(profile().fits()).isFalse();
 
     click("#suggest-fixes");
-    await("the fixes", () -> visible(".apply-fix").isPresent());
+    // The rows are replaced as long as fixes arrive.
+    await(
+        "all the fixes",
+        () -> visible(".apply-fix").isPresent() && visible("#tune-stop").isEmpty());
     click(".apply-fix");
     assertThat(profile().fits()).isTrue();
     keys(KeyCode.CONTROL, KeyCode.Z);
