@@ -77,8 +77,29 @@ class TensorParallelTest {
         "ipus=4 enableReplicatedGraphs=true replicatedGraphCount=2 optimizerStateTensorLocationSettings.location.replicatedTensorSharding=On optimizerStateTensorLocationSettings.minElementsForReplicatedTensorSharding=2"
       })
   void trainingEndsInTheSameWeightsAndOptimiserState(String arrangement) {
+    assertTrainsAlike(arrangement, "");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ipus=2",
+        "ipus=4 virtualGraphMode=Auto enablePipelining=true",
+        "ipus=2 virtualGraphMode=ExecutionPhases executionPhaseSettings.phases=2 weightTensorLocationSettings.location.storage=OffChip",
+        "ipus=4 enableReplicatedGraphs=true replicatedGraphCount=2 optimizerStateTensorLocationSettings.location.replicatedTensorSharding=On optimizerStateTensorLocationSettings.minElementsForReplicatedTensorSharding=2"
+      })
+  void lambAndClippingTakeTheNormsOfWholeTensors(String arrangement) {
+    assertTrainsAlike(
+        arrangement,
+        "optimizer.mode=Lamb optimizer.defaultEps=0.1 optimizer.defaultWeightDecay=0.1 ");
+    assertTrainsAlike(
+        arrangement, "optimizer.defaultEps=0.1 optimizer.clipNormSettings.maxNorm=0.05 ");
+  }
+
+  private static void assertTrainsAlike(String arrangement, String optimizer) {
     String training =
-        "target=toy loss=loss optimizer.type=Adam enableGradientAccumulation=true accumulationFactor=4 ";
+        "target=toy loss=loss optimizer.type=Adam enableGradientAccumulation=true accumulationFactor=4 "
+            + optimizer;
     String replicas =
         arrangement.contains("replicatedGraphCount")
             ? "enableReplicatedGraphs=true replicatedGraphCount=2"

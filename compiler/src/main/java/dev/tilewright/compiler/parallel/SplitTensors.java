@@ -18,8 +18,6 @@ import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.PlacementOptions;
-import dev.tilewright.device.settings.SettingsException;
-import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
@@ -151,13 +149,6 @@ public final class SplitTensors {
                   + " IPUs, but these nodes ask for another number",
               others,
               "Annotate them with " + count + " to split them, or with 1 to keep them whole."));
-    }
-    boolean norms =
-        TrainingOptions.clipNorm(ir.settings()).isPresent()
-            || TrainingOptions.mode(ir.settings()).name().startsWith("LAMB");
-    if (count > 1 && ir.settings().isTraining() && norms) {
-      throw new SettingsException(
-          "tensorParallel cannot be combined with Lamb or gradient clipping, whose norms are of whole tensors");
     }
     return count;
   }

@@ -2,7 +2,6 @@ package dev.tilewright.compiler.training;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
@@ -12,7 +11,7 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.Locations;
 import dev.tilewright.compiler.streaming.Shards;
-import dev.tilewright.device.program.CollectiveKind;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
@@ -28,6 +27,7 @@ import dev.tilewright.onnx.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -176,18 +176,20 @@ public final class AddOptimizer {
   /** The factor that brings the joint norm of all gradients down to {@code maxNorm}. */
   private Tensor clipping(List<Due> updates, Function<Due, Emitter> emitters, double maxNorm) {
     Emitter emit = emitters.apply(updates.getLast()).named("GradientNorm___");
-    List<Tensor> whole = new ArrayList<>();
-    List<Tensor> ofShards = new ArrayList<>();
+    Map<List<CollectiveGroup>, List<Tensor>> bySpread = new LinkedHashMap<>();
     for (Due due : updates) {
-      (due.update.isSharded() ? ofShards : whole)
+      bySpread
+          .computeIfAbsent(due.update.spread(), _ -> new ArrayList<>())
           .add(WeightUpdate.squares(emitters.apply(due), due.update.gradient()));
     }
-    if (!ofShards.isEmpty()) {
-      Tensor own = emit.apply("Sum", Attributes.EMPTY, ofShards);
-      whole.add(own.like(own.name()));
-      emit.add(
-          new Action.Collective(CollectiveKind.ALL_REDUCE), List.of(own), List.of(whole.getLast()));
-    }
+    // Gradients that are divided alike share their collectives.
+    List<Tensor> whole = new ArrayList<>(bySpread.getOrDefault(List.of(), List.of()));
+    bySpread.forEach(
+        (groups, own) -> {
+          if (!groups.isEmpty()) {
+            whole.add(WeightUpdate.summed(emit, emit.apply("Sum", Attributes.EMPTY, own), groups));
+          }
+        });
     Tensor norm = emit.op("Sqrt", emit.apply("Sum", Attributes.EMPTY, whole));
     Tensor limit = emit.number(ElementType.FLOAT32, maxNorm / setting.scale());
     return emit.over(limit, emit.op("Max", norm, limit));

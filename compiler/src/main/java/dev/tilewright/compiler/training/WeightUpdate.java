@@ -9,6 +9,8 @@ import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.Locations;
 import dev.tilewright.compiler.streaming.Shards;
+import dev.tilewright.device.program.Buffer;
+import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
@@ -111,8 +113,17 @@ final class WeightUpdate {
     return gradient;
   }
 
-  boolean isSharded() {
-    return sharded;
+  /** The groups of IPUs among which the reduced gradient is divided. */
+  List<CollectiveGroup> spread() {
+    Buffer.Initial initial = weight.initial();
+    List<CollectiveGroup> groups = new ArrayList<>();
+    if (sharded && setting.strategy.replicas() > 1) {
+      groups.add(CollectiveGroup.REPLICAS);
+    }
+    if (initial != null && initial.splitAxis() != Buffer.Initial.UNSPLIT) {
+      groups.add(CollectiveGroup.TENSOR);
+    }
+    return groups;
   }
 
   /** Whether adding to the accumulator several times moves no more data than adding once. */
@@ -199,9 +210,7 @@ final class WeightUpdate {
     outputs.addAll(parts);
     emit.add(new Action.Compute(update), inputs, outputs);
     if (lamb) {
-      UnaryOperator<Tensor> squares =
-          tensor ->
-              sharded ? overReplicas(emit, squares(emit, tensor), false) : squares(emit, tensor);
+      UnaryOperator<Tensor> squares = tensor -> summed(emit, squares(emit, tensor), spread());
       emit.add(
           new Action.Compute(InternalOp.LAMB_UPDATE.with(update.attributes())),
           List.of(held, result, squares.apply(held), squares.apply(result)),
@@ -215,6 +224,18 @@ final class WeightUpdate {
         "ReduceSumSquare",
         Attributes.EMPTY.with("keepdims", 0),
         emit.cast(tensor, ElementType.FLOAT32));
+  }
+
+  /** The sum of what each member of some groups has of a number. */
+  static Tensor summed(Emitter emit, Tensor own, List<CollectiveGroup> groups) {
+    Tensor sum = own;
+    for (CollectiveGroup group : groups) {
+      Tensor wider = sum.like(sum.name());
+      emit.add(
+          new Action.Collective(CollectiveKind.ALL_REDUCE, group), List.of(sum), List.of(wider));
+      sum = wider;
+    }
+    return sum;
   }
 
   /** An accumulator that is on the chip is all-reduced in place. */
