@@ -19,6 +19,7 @@ import dev.tilewright.onnx.edit.FoldConstants;
 import dev.tilewright.onnx.edit.FreezeInputs;
 import dev.tilewright.onnx.edit.FreezeWeights;
 import dev.tilewright.onnx.edit.Fuse;
+import dev.tilewright.onnx.edit.KeepFloat;
 import dev.tilewright.onnx.edit.RandomWeights;
 import dev.tilewright.onnx.edit.RemoveUnused;
 import dev.tilewright.onnx.edit.RenameNode;
@@ -226,6 +227,7 @@ class EditsKeepOutputsTest {
         new FreezeInputs(),
         new Replace(product(false), product(true)),
         new FreezeWeights(List.of(node), true),
+        new KeepFloat(List.of(node), true),
         new SetMode(false),
         new AddLoss("y", "mse", "target", "loss"),
         new RandomWeights(Optional.empty(), Optional.empty()),

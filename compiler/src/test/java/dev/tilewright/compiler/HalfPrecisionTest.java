@@ -9,6 +9,7 @@ import dev.tilewright.device.session.RunListener;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.edit.KeepFloat;
 import dev.tilewright.onnx.edit.ToHalf;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -54,6 +55,26 @@ class HalfPrecisionTest {
                 "Add",
                 b.node("ReduceMean", squares).setInts("axes", 1).output(),
                 number(epsilon))));
+  }
+
+  @Test
+  void aMarkedNodeStaysWideAsFarAsTheNextLayer() {
+    String x = b.input("x", ElementType.FLOAT32, 1, 1);
+    String square = b.node("Mul", x, x).named("square").output();
+    String small = b.initializer("small", NdArray.ofFloats(Shape.of(1, 1), 1 / 1024f));
+    b.output(b.op("Sqrt", b.op("MatMul", b.op("Relu", square), small)));
+    NdArray input = NdArray.ofFloats(Shape.of(1, 1), 1024);
+    Model marked = new KeepFloat(List.of(square), true).apply(b.build());
+
+    assertThat(run(b.build(), HALF, input, RunListener.NONE))
+        .containsExactly(Double.POSITIVE_INFINITY);
+    assertThat(run(marked, HALF, input, RunListener.NONE)).containsExactly(32);
+    assertThat(run(new ToHalf().apply(marked), Settings.DEFAULTS, input, RunListener.NONE))
+        .containsExactly(32);
+    assertThat(Compiler.compile(marked, HALF).profile().warnings())
+        .anyMatch(warning -> warning.contains("Kept 3 operators in float32"));
+    assertThat(Compiler.compile(marked, Settings.DEFAULTS).profile().warnings())
+        .anyMatch(warning -> warning.contains("no effect unless precision is half"));
   }
 
   @Test

@@ -49,6 +49,17 @@ class DeployJourneyTest extends Journey {
   }
 
   @Test
+  void movingWeightsToADataFileIsPreviewed() {
+    open(Models.stack(2), "stack.onnx");
+    command("Keep weights in a data file");
+    awaitText("#edit-preview", "In data files: 0 B → 8 KiB");
+    click("Move");
+    keys(KeyCode.CONTROL, KeyCode.S);
+
+    assertThat(folder.resolve("stack.data")).exists();
+  }
+
+  @Test
   void anEditThatChangesTheNumbersIsCaught() {
     open(Models.stack(2), "stack.onnx");
     click(op("Add"));
@@ -75,9 +86,12 @@ class DeployJourneyTest extends Journey {
     assertThat(model().metadata()).containsEntry("licence", "MIT");
 
     command("Remove unused parts");
+    awaitText("#edit-preview", "Removes 1\u00A0Neg");
+    click("Apply");
     assertThat(operators()).containsExactly("Add", "Twice");
     command("Remove unused parts");
-    assertThat(notices()).singleElement().asString().contains("nothing to change");
+    awaitText("#edit-preview", "stays as it is");
+    keys(KeyCode.ESCAPE);
 
     doubleClickOn(centreOf(new Part.Op(model().graph().producer("y").orElseThrow().id())));
     settle();

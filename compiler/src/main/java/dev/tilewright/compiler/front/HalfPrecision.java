@@ -89,7 +89,8 @@ public final class HalfPrecision {
             new Part(op, 0),
             operator == null ? op.origin().type() : operator.type(),
             op.reads(),
-            op.writes()));
+            op.writes(),
+            op.context().annotations().keepsFloat()));
   }
 
   private void report(Ir ir) {

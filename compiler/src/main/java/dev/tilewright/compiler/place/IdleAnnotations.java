@@ -3,7 +3,9 @@ package dev.tilewright.compiler.place;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.ValueKind;
 import dev.tilewright.onnx.model.Annotations;
 import java.util.List;
@@ -40,6 +42,13 @@ final class IdleAnnotations {
     if (!ir.settings().isTraining()) {
       warn(
           ir, on -> on.recompute().orElse(false), "Recomputation has no effect without a loss", "");
+    }
+    if (ir.settings().get(PlanningOptions.PRECISION) != Choices.Precision.HALF) {
+      warn(
+          ir,
+          Annotations::keepsFloat,
+          "Keeping float32 has no effect unless precision is half",
+          "");
     }
     unread(ir);
     if (strategy.machine().ioTiles() == 0) {

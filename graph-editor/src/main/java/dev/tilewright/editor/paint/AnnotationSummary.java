@@ -33,6 +33,9 @@ final class AnnotationSummary {
     if (all.stream().anyMatch(one -> one.recompute().orElse(false))) {
       parts.add("recompute");
     }
+    if (all.stream().anyMatch(Annotations::keepsFloat)) {
+      parts.add("keeps float32");
+    }
     return parts.toString();
   }
 

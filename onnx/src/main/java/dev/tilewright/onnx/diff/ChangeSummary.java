@@ -53,6 +53,14 @@ public final class ChangeSummary {
     if (!weightsOf(before).equals(weightsOf(after))) {
       lines.add("Weights: " + weightsOf(before) + " → " + weightsOf(after) + ".");
     }
+    if (externalIn(before) != externalIn(after)) {
+      lines.add(
+          "In data files: "
+              + Units.bytes(externalIn(before))
+              + " → "
+              + Units.bytes(externalIn(after))
+              + ".");
+    }
     return lines;
   }
 
@@ -107,5 +115,12 @@ public final class ChangeSummary {
   private static String weightsOf(Model model) {
     return Units.bytes(
         StoredTensors.of(model).stream().mapToLong(tensor -> tensor.info().bytes()).sum());
+  }
+
+  private static long externalIn(Model model) {
+    return StoredTensors.of(model).stream()
+        .filter(tensor -> tensor.external().isPresent())
+        .mapToLong(tensor -> tensor.info().bytes())
+        .sum();
   }
 }

@@ -33,6 +33,7 @@ public sealed interface Edit
         FreezeWeights,
         Fuse,
         Insert,
+        KeepFloat,
         Paste,
         RandomWeights,
         RemoveInitializer,

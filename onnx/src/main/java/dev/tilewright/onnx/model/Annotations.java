@@ -35,6 +35,9 @@ public record Annotations(Attributes attributes) {
   /** Tilewright's own: the IPUs over which the node is split, or 1 to keep it whole. */
   public static final String TENSOR_PARALLEL = "__tensor_parallel";
 
+  /** Tilewright's own: 1 keeps the node in float32 when the model goes to float16. */
+  public static final String KEEP_FLOAT = "__keep_float";
+
   /** The value of {@link #RECOMPUTE} that keeps a node's outputs for the backward pass. */
   public static final int CHECKPOINT_CODE = 1;
 
@@ -55,6 +58,7 @@ public record Annotations(Attributes attributes) {
           Map.entry(EXECUTION_PHASE, count("the execution phase", 0, Integer.MAX_VALUE)),
           Map.entry(PIPELINE_STAGE, count("the pipeline stage", 0, Integer.MAX_VALUE)),
           Map.entry(TENSOR_PARALLEL, count("the number of tensor-parallel IPUs", 1, 1024)),
+          Map.entry(KEEP_FLOAT, count("the keep-float flag", 0, 1)),
           Map.entry(RECOMPUTE, count("the recompute setting", 0, 3)),
           Map.entry(TILE_SET, count("the tile set", 0, 2)),
           Map.entry(SERIALIZE_FACTOR, count("the serialisation factor", 0, Integer.MAX_VALUE)),
@@ -160,6 +164,10 @@ public record Annotations(Attributes attributes) {
   public Optional<Boolean> recompute() {
     int code = integer(RECOMPUTE).orElse(0);
     return code == 0 ? Optional.empty() : Optional.of(code >= RECOMPUTE_CODE);
+  }
+
+  public boolean keepsFloat() {
+    return integer(KEEP_FLOAT).orElse(0) == 1;
   }
 
   public boolean onIoTiles() {

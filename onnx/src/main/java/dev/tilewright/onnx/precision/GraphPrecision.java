@@ -57,7 +57,9 @@ public final class GraphPrecision implements HalfPlan.Tensors<String> {
         types.put(value, node.attributes().getTensor("value").info().type());
         steps.add(new HalfPlan.Step<>(node.id(), "Expand", List.of(value), outputs));
       } else if (!node.is("Constant")) {
-        steps.add(new HalfPlan.Step<>(node.id(), node.opType(), inputs, outputs));
+        steps.add(
+            new HalfPlan.Step<>(
+                node.id(), node.opType(), inputs, outputs, node.annotations().keepsFloat()));
       }
     }
   }

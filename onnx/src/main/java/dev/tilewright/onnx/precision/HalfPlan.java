@@ -1,5 +1,6 @@
 package dev.tilewright.onnx.precision;
 
+import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.schema.Family;
 import dev.tilewright.onnx.schema.Schemas;
@@ -24,17 +25,26 @@ import org.jspecify.annotations.Nullable;
  * Finds the operators that must stay in float32 when a model goes to float16. The edit {@code
  * to-half} and the setting {@code precision = half} both follow it.
  *
- * <p>An operator stays if it reads a constant that float16 cannot hold, if it computes an index or
- * a size, or if it works on integers that were cast to float. What such an operator gives may be
- * out of range too, so its readers stay until the value is normalised or meets ordinary data.
- * Overflow that depends on the inputs cannot be seen here; a run reports it.
+ * <p>An operator stays if it is annotated so, if it reads a constant that float16 cannot hold, if
+ * it computes an index or a size, or if it works on integers that were cast to float. What such an
+ * operator gives may be out of range too, so its readers stay until the value is normalised or
+ * meets ordinary data. Overflow that depends on the inputs cannot be seen here; a run reports it.
  *
  * @param <K> what the caller knows an operator by
  * @param <T> a tensor
  */
 public final class HalfPlan<K, T> {
-  /** One operator, with only the operands that are present. */
-  public record Step<K, T>(K key, String operator, List<T> inputs, List<T> outputs) {}
+  /**
+   * One operator, with only the operands that are present.
+   *
+   * @param isMarked whether an annotation keeps it in float32
+   */
+  public record Step<K, T>(
+      K key, String operator, List<T> inputs, List<T> outputs, boolean isMarked) {
+    public Step(K key, String operator, List<T> inputs, List<T> outputs) {
+      this(key, operator, inputs, outputs, false);
+    }
+  }
 
   /** What the caller knows of its tensors. */
   public interface Tensors<T> {
@@ -55,6 +65,9 @@ public final class HalfPlan<K, T> {
    * @param isExact true for whole numbers, which may be rounded once they meet ordinary data
    */
   private record Wide(String reason, boolean isExact) {}
+
+  /** Nothing is known of the range of a marked result, so the next layer is the last to stay. */
+  private static final Wide MARKED = new Wide("of the annotation " + Annotations.KEEP_FLOAT, false);
 
   private static final Set<String> TAKE_MASKS =
       Set.of(
@@ -216,6 +229,9 @@ public final class HalfPlan<K, T> {
         keepProducers(step.inputs(), own.reason(), HalfPlan::measuresSpread);
       }
     }
+    if (step.isMarked() && (cause == null || cause.isExact())) {
+      cause = MARKED;
+    }
     if (cause == null || (cause.isExact() && meetsData)) {
       return;
     }
@@ -226,7 +242,8 @@ public final class HalfPlan<K, T> {
             || family == Family.NORMALIZATION
             || (family == Family.ACTIVATION
                 && (cause.isExact() ? !step.operator().equals("Clip") : isSquashing(step)));
-    if (!bounds && (fromConstant || !meetsData)) {
+    boolean endsMark = MARKED.equals(cause) && family == Family.LAYER;
+    if (!bounds && (step.isMarked() || (!endsMark && (fromConstant || !meetsData)))) {
       for (T output : step.outputs()) {
         if (isFloat(output)) {
           wide.put(output, cause);

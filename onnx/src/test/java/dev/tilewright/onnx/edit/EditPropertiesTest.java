@@ -82,6 +82,7 @@ class EditPropertiesTest {
         new FoldConstants(),
         new FreezeInputs(),
         new FreezeWeights(List.of(node), random.nextBoolean()),
+        new KeepFloat(List.of(node), random.nextBoolean()),
         new Fuse(),
         new AddLayer("dense", tensor, fresh, Map.of("width", 4)),
         new AddLoss(tensor, AddLoss.KINDS.get(random.nextInt(3)), fresh, fresh + "loss"),

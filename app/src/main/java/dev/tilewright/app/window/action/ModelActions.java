@@ -1,6 +1,5 @@
 package dev.tilewright.app.window.action;
 
-import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.dialog.Form;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
@@ -11,17 +10,10 @@ import dev.tilewright.editor.view.GraphEdits;
 import dev.tilewright.editor.view.TypeChooser;
 import dev.tilewright.onnx.edit.AddInput;
 import dev.tilewright.onnx.edit.AddOutput;
-import dev.tilewright.onnx.edit.ConstantsToInitializers;
-import dev.tilewright.onnx.edit.Edit;
-import dev.tilewright.onnx.edit.Externalize;
 import dev.tilewright.onnx.edit.Extract;
-import dev.tilewright.onnx.edit.FoldConstants;
-import dev.tilewright.onnx.edit.RemoveUnused;
 import dev.tilewright.onnx.edit.SetBatch;
 import dev.tilewright.onnx.model.Graph;
-import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.ValueInfo;
-import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
@@ -64,18 +56,6 @@ public final class ModelActions {
             "Model",
             workbench.command("Change the batch size…", actions::changeBatch),
             workbench.command("Extract a sub-model…", actions::extract));
-    workbench
-        .commands()
-        .add(
-            "Model",
-            actions.whole("Remove unused parts", new RemoveUnused()),
-            actions.whole("Fold constants", new FoldConstants()),
-            actions.whole("Turn Constant nodes into initialisers", new ConstantsToInitializers()),
-            workbench.command("Keep weights in a data file…", actions::externalize));
-  }
-
-  private Command whole(String title, Edit edit) {
-    return workbench.command(title, editor -> editor.applyInBackground(title, () -> edit));
   }
 
   private void addInput(Editor editor) {
@@ -143,27 +123,6 @@ public final class ModelActions {
     inputs.textProperty().subscribe(sheet::refresh);
     outputs.textProperty().subscribe(sheet::refresh);
     sheet.show("Extract", () -> new Extract(names(inputs), names(outputs)));
-  }
-
-  private void externalize(Editor editor) {
-    var form = new Form(workbench.sheets(), "Keep weights in a data file");
-    form.say("The weights move to this file, beside the model, when it is next saved.");
-    TextField location = form.text("File", editor.document().origin().stem() + ".data");
-    TextField least = form.text("From bytes", "1024");
-    form.show(
-        "Move",
-        () -> {
-          long bytes = Units.parseWhole(least.getText());
-          List<String> names =
-              editor.document().model().graph().initializers().stream()
-                  .filter(weight -> weight.external().isEmpty() && weight.info().bytes() >= bytes)
-                  .map(Initializer::name)
-                  .toList();
-          if (names.isEmpty()) {
-            throw new IllegalArgumentException("The model file holds no initialiser of that size.");
-          }
-          editor.document().apply(new Externalize(names, location.getText().strip()));
-        });
   }
 
   private static TextArea lines(List<String> names) {

@@ -2,7 +2,7 @@ package dev.tilewright.app.window.compare;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.app.inputs.NamedInputs;
+import dev.tilewright.app.window.compare.Request.Sides;
 import dev.tilewright.app.window.dialog.Form;
 import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.run.RunTab;
@@ -16,13 +16,14 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsFiles;
 import dev.tilewright.onnx.diff.Tolerance;
 import dev.tilewright.onnx.io.ModelReader;
+import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.report.Units;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import javafx.collections.FXCollections;
 import javafx.scene.control.ComboBox;
@@ -33,9 +34,6 @@ import org.kordamp.ikonli.feather.Feather;
 public final class CompareSheet {
   private static final String RANDOM = "Random values";
   private static final String FILE = "A file…";
-
-  /** The reference, and then the open model. */
-  private record Sides(Comparison.Side first, Comparison.Side second) {}
 
   private CompareSheet() {}
 
@@ -52,24 +50,20 @@ public final class CompareSheet {
   private static void show(Workbench workbench, Editor editor) {
     Snapshot now = editor.document().snapshot();
     Snapshot opened = editor.document().opened();
-    var current = new Comparison.Side(now.model(), now.settings());
-    Map<String, Supplier<Sides>> choices = new LinkedHashMap<>();
+    Map<String, Function<Model, Sides>> choices = new LinkedHashMap<>();
     choices.put(
         "Half precision against the model's own",
-        () ->
-            new Sides(
-                new Comparison.Side(
-                    now.model(),
-                    now.settings().with(PlanningOptions.PRECISION, Choices.Precision.MODEL)),
-                new Comparison.Side(
-                    now.model(),
-                    now.settings().with(PlanningOptions.PRECISION, Choices.Precision.HALF))));
+        bothOf(
+            now.settings().with(PlanningOptions.PRECISION, Choices.Precision.MODEL),
+            now.settings().with(PlanningOptions.PRECISION, Choices.Precision.HALF)));
     choices.put(
         "This model against it as it was opened",
-        () -> new Sides(new Comparison.Side(opened.model(), opened.settings()), current));
+        model ->
+            new Sides(
+                new Comparison.Side(opened.model(), opened.settings()),
+                new Comparison.Side(model, now.settings())));
     choices.put(
-        "These settings against none",
-        () -> new Sides(new Comparison.Side(now.model(), Forward.plain(now.settings())), current));
+        "These settings against none", bothOf(Forward.plain(now.settings()), now.settings()));
     now.variants()
         .forEach(
             (name, settings) -> {
@@ -77,7 +71,7 @@ public final class CompareSheet {
                 choices.put(
                     "These settings against "
                         + (name.isEmpty() ? "the default ones" : "the variant " + name),
-                    () -> new Sides(new Comparison.Side(now.model(), settings), current));
+                    bothOf(settings, now.settings()));
               }
             });
     String other = "This model against another file…";
@@ -103,9 +97,9 @@ public final class CompareSheet {
               Optional.of(tolerance.getText())
                   .filter(text -> !text.isBlank())
                   .map(text -> new Tolerance(Units.parse(text), 0).relative());
-          Supplier<Sides> sides =
+          Function<Model, Sides> sides =
               what.getValue().equals(other)
-                  ? against(ask(workbench, "Compare with", "onnx"), current)
+                  ? against(ask(workbench, "Compare with", "onnx"), now.settings())
                   : requireNonNull(choices.get(what.getValue()));
           List<String> files =
               inputs.getValue().equals(RANDOM)
@@ -115,28 +109,23 @@ public final class CompareSheet {
                       : ofRuns;
           editor
               .showBelow(CompareTab.class, () -> new CompareTab(workbench, editor))
-              .start(
-                  () -> {
-                    Sides both = sides.get();
-                    return new Comparison(
-                        both.first(),
-                        both.second(),
-                        NamedInputs.read(files, both.first().model(), both.first().settings()),
-                        files.isEmpty());
-                  },
-                  relative);
+              .start(new Request(sides, files, relative));
         });
   }
 
+  private static Function<Model, Sides> bothOf(Settings first, Settings second) {
+    return model ->
+        new Sides(new Comparison.Side(model, first), new Comparison.Side(model, second));
+  }
+
   /** A file without settings of its own takes the open model's input sizes. */
-  private static Supplier<Sides> against(Path file, Comparison.Side current) {
-    return () -> {
+  private static Function<Model, Sides> against(Path file, Settings current) {
+    return model -> {
       Settings own = SettingsFiles.readBeside(file);
       return new Sides(
           new Comparison.Side(
-              ModelReader.read(file),
-              own.entries().isEmpty() ? Forward.plain(current.settings()) : own),
-          current);
+              ModelReader.read(file), own.entries().isEmpty() ? Forward.plain(current) : own),
+          new Comparison.Side(model, current));
     };
   }
 

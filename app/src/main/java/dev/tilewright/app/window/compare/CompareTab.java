@@ -1,24 +1,32 @@
 package dev.tilewright.app.window.compare;
 
+import static java.util.Objects.requireNonNull;
+
 import atlantafx.base.theme.Styles;
 import dev.tilewright.app.window.dialog.Failures;
-import dev.tilewright.app.window.document.Snapshot;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.background.Latest;
+import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.compare.Comparison;
+import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.settings.Choices;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.editor.diagram.Part;
-import dev.tilewright.onnx.diff.Tolerance;
+import dev.tilewright.onnx.edit.KeepFloat;
+import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.chart.ChartTheme;
+import dev.tilewright.profiler.text.Verdicts;
 import dev.tilewright.profiler.view.PlotView;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
+import java.util.function.Function;
 import javafx.application.Platform;
 import javafx.geometry.Insets;
-import javafx.geometry.Pos;
 import javafx.scene.control.Button;
 import javafx.scene.control.Label;
 import javafx.scene.control.ListCell;
@@ -27,6 +35,7 @@ import javafx.scene.control.OverrunStyle;
 import javafx.scene.control.ProgressBar;
 import javafx.scene.control.SplitPane;
 import javafx.scene.control.Tab;
+import javafx.scene.control.Tooltip;
 import javafx.scene.layout.BorderPane;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
@@ -46,12 +55,19 @@ final class CompareTab extends Tab {
   private final ListView<Comparison.Row> rows = new ListView<>();
   private final PlotView plot = new PlotView();
   private final Label caption = new Label();
+  private final Button keep = new Button("Keep in float32");
   private final BorderPane values = new BorderPane();
   private final SplitPane results = new SplitPane(rows, plot, values);
   private @Nullable Finished shown;
   private List<List<Comparison.Row>> series = List.of();
 
-  private record Finished(Comparison comparison, Comparison.Report report, Snapshot of) {}
+  /** {@code second} is the open model as it was compared. */
+  private record Finished(
+      Request request,
+      Comparison comparison,
+      Comparison.Side second,
+      Comparison.Report report,
+      String price) {}
 
   CompareTab(Workbench workbench, Editor editor) {
     super("Compare");
@@ -100,15 +116,43 @@ final class CompareTab extends Tab {
       control.managedProperty().bind(worker.busy());
       control.setMinWidth(Region.USE_PREF_SIZE);
     }
-    var line = new HBox(10, progress, cancel, verdict);
-    line.setAlignment(Pos.CENTER_LEFT);
-    line.setPadding(new Insets(5, 10, 5, 10));
+    keep.setId("compare-keep");
+    keep.setTooltip(new Tooltip("Marks the chosen node, compares again and says what that costs"));
+    keep.setMinWidth(Region.USE_PREF_SIZE);
+    keep.managedProperty().bind(keep.visibleProperty());
+    keep.setOnAction(_ -> workbench.attempt(this::keepChosen));
+    var line = new HBox(10, progress, cancel, keep, verdict);
+    line.getStyleClass().add("view-controls");
+
     return line;
   }
 
   /** Prepares and runs a comparison in the background, in place of the one before. */
-  void start(Callable<Comparison> prepare, Optional<Double> relative) {
-    Snapshot snapshot = editor.document().snapshot();
+  void start(Request request) {
+    start(request, _ -> "");
+  }
+
+  private void keepChosen() {
+    Finished before = requireNonNull(shown);
+    Node node = chosen().orElseThrow().node();
+    editor.document().apply(new KeepFloat(List.of(editor.edits().address(node)), true));
+    workbench.focus(editor.profiler());
+    start(before.request(), after -> price(node, before.second(), after));
+  }
+
+  private static String price(Node kept, Comparison.Side before, Comparison.Side after) {
+    Profile was = Compiler.compile(before.model(), before.settings()).profile();
+    Profile now = Compiler.compile(after.model(), after.settings()).profile();
+    return "Keeping %s in float32 changes the cycles by %s and the largest tile by %s (%s). "
+        .formatted(
+            kept,
+            Units.change((double) was.cycles().total(), (double) now.cycles().total()),
+            Units.signed(now.memory().maxTileBytes() - was.memory().maxTileBytes(), Units::bytes),
+            Verdicts.basis(now));
+  }
+
+  private void start(Request request, Function<Comparison.Side, String> price) {
+    Model model = editor.document().model();
     shown = null;
     reader.cancel();
     results.setVisible(false);
@@ -117,14 +161,16 @@ final class CompareTab extends Tab {
     colour();
     worker.submit(
         () -> {
-          Comparison comparison = prepare.call();
-          Tolerance usual = comparison.usualTolerance();
+          Request.Sides sides = request.sides().apply(model);
+          Comparison comparison = request.comparing(sides);
           return new Finished(
+              request,
               comparison,
+              sides.second(),
               comparison.run(
-                  new Tolerance(relative.orElse(usual.relative()), usual.absolute()),
+                  request.tolerance(comparison),
                   share -> Platform.runLater(() -> progress.setProgress(share))),
-              snapshot);
+              price.apply(sides.second()));
         },
         this::show,
         failure -> say(Failures.describe(failure), Styles.DANGER));
@@ -134,10 +180,11 @@ final class CompareTab extends Tab {
     Comparison.Report report = finished.report();
     shown = finished;
     say(
-        report.verdict() + " " + String.join(" ", report.notes()),
+        finished.price() + report.verdict() + " " + String.join(" ", report.notes()),
         report.firstDivergence().isPresent() ? Styles.DANGER : Styles.SUCCESS);
     rows.getSelectionModel().clearSelection();
     rows.getItems().setAll(report.rows());
+    keep.setDisable(true);
     results.setVisible(true);
     colour();
     report
@@ -162,8 +209,15 @@ final class CompareTab extends Tab {
   private void colour() {
     Optional<Finished> current =
         Optional.ofNullable(shown)
-            .filter(finished -> finished.of().model() == editor.document().model());
+            .filter(finished -> finished.second().model() == editor.document().model());
     results.setOpacity(current.isPresent() ? 1 : 0.45);
+    keep.setVisible(
+        current
+            .filter(
+                finished ->
+                    finished.second().settings().get(PlanningOptions.PRECISION)
+                        == Choices.Precision.HALF)
+            .isPresent());
     editor.mark(
         current.filter(_ -> isSelected()).map(finished -> ErrorScale.overlay(finished.report())));
   }
@@ -194,6 +248,7 @@ final class CompareTab extends Tab {
       return;
     }
     Comparison.Row row = chosen().get();
+    keep.setDisable(row.node().annotations().keepsFloat());
     draw();
     editor.reveal(List.of(row.node().id()));
     caption.setText("Computing " + row.tensor() + " again…");

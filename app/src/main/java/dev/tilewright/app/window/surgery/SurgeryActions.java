@@ -7,17 +7,23 @@ import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Batch;
+import dev.tilewright.onnx.edit.ConstantsToInitializers;
 import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.edit.Expand;
+import dev.tilewright.onnx.edit.Externalize;
+import dev.tilewright.onnx.edit.FoldConstants;
 import dev.tilewright.onnx.edit.FreezeInputs;
 import dev.tilewright.onnx.edit.FreezeWeights;
 import dev.tilewright.onnx.edit.Fuse;
+import dev.tilewright.onnx.edit.KeepFloat;
 import dev.tilewright.onnx.edit.RandomWeights;
+import dev.tilewright.onnx.edit.RemoveUnused;
 import dev.tilewright.onnx.edit.SetMode;
 import dev.tilewright.onnx.edit.SetOpset;
 import dev.tilewright.onnx.edit.ToHalf;
 import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
@@ -60,6 +66,22 @@ public final class SurgeryActions {
                 "Convert to half precision",
                 "Weights and computation become float16, apart from what it cannot hold.",
                 new ToHalf()),
+            workbench
+                .command("Keep in float32", Editor::hasNodesSelected, SurgeryActions::toggleKept)
+                .ticked(() -> workbench.current().filter(SurgeryActions::isKept).isPresent()),
+            actions.previewed(
+                "Remove unused parts",
+                "Drops the nodes, weights and functions that no output depends on.",
+                new RemoveUnused()),
+            actions.previewed(
+                "Fold constants",
+                "Computes now what does not depend on the inputs, and stores the results.",
+                new FoldConstants()),
+            actions.previewed(
+                "Turn Constant nodes into initialisers",
+                "Their values become weights, which training may then change.",
+                new ConstantsToInitializers()),
+            workbench.command("Keep weights in a data file…", actions::externalize),
             actions.previewed(
                 "Make inputs with defaults constant",
                 "An input that has an initialiser may be given another value, so no edit folds or narrows it.",
@@ -96,6 +118,45 @@ public final class SurgeryActions {
     var sheet = new EditForm(workbench, editor, title);
     sheet.form().say(meaning);
     return sheet;
+  }
+
+  private static boolean isKept(Editor editor) {
+    return editor.hasNodesSelected()
+        && editor.graph().selectedNodes().stream()
+            .allMatch(node -> node.annotations().keepsFloat());
+  }
+
+  private static void toggleKept(Editor editor) {
+    editor.document().apply(new KeepFloat(selected(editor), !isKept(editor)));
+  }
+
+  private static List<String> selected(Editor editor) {
+    return Addresses.in(editor.document().model())
+        .of(editor.graph().selectedNodes().stream().map(Node::id).toList());
+  }
+
+  private void externalize(Editor editor) {
+    EditForm sheet =
+        sheet(
+            editor,
+            "Keep weights in a data file",
+            "The weights move to this file, beside the model, when it is next saved.");
+    TextField location = sheet.text("File", editor.document().origin().stem() + ".data");
+    TextField least = sheet.text("From bytes", "1024");
+    sheet.show(
+        "Move",
+        () -> {
+          long bytes = Units.parseWhole(least.getText());
+          List<String> names =
+              editor.document().model().graph().initializers().stream()
+                  .filter(weight -> weight.external().isEmpty() && weight.info().bytes() >= bytes)
+                  .map(Initializer::name)
+                  .toList();
+          if (names.isEmpty()) {
+            throw new IllegalArgumentException("The model file holds no initialiser of that size.");
+          }
+          return new Externalize(names, location.getText().strip());
+        });
   }
 
   private void convert(Editor editor) {
@@ -165,11 +226,7 @@ public final class SurgeryActions {
   }
 
   private void freeze(Editor editor, boolean frozen) {
-    Edit edit =
-        new FreezeWeights(
-            Addresses.in(editor.document().model())
-                .of(editor.graph().selectedNodes().stream().map(Node::id).toList()),
-            frozen);
+    Edit edit = new FreezeWeights(selected(editor), frozen);
     sheet(
             editor,
             edit.title(),
