@@ -17,6 +17,7 @@ import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.TrainingOptions;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
@@ -35,6 +36,8 @@ import java.util.stream.Stream;
  * mirrors its phase and stage.
  */
 public final class Autodiff {
+  private static final Operator ADD = Operator.standard("Add", Attributes.EMPTY);
+
   private final Ir ir;
   private final Strategy strategy;
   private final List<Op> ops;
@@ -144,7 +147,9 @@ public final class Autodiff {
                 varying::contains,
                 (input, part) ->
                     gradients.merge(
-                        input, part, emit.named(Ir.GRADIENT_PREFIX + input.name())::plus)));
+                        input,
+                        part,
+                        (a, b) -> emit.named(Ir.GRADIENT_PREFIX + input.name()).op(ADD, a, b))));
   }
 
   private Placement mirrored(Placement forward) {

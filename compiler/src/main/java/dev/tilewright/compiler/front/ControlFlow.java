@@ -1,16 +1,20 @@
 package dev.tilewright.compiler.front;
 
+import static dev.tilewright.compiler.ir.Emitter.tensor;
+
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.BlockKind;
 import dev.tilewright.device.program.Operator;
-import dev.tilewright.onnx.formula.Application;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -21,8 +25,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * Compiles an If, Loop or Scan into branches and loops of the program, where its shapes allow that.
  */
 final class ControlFlow {
-  private static final TensorInfo INDEX = TensorInfo.of(ElementType.INT64);
   private static final TensorInfo FLAG = TensorInfo.of(ElementType.BOOL);
 
   private final NodeImporter importer;
@@ -70,15 +73,17 @@ final class ControlFlow {
       return false;
     }
     List<Op> trips = new ArrayList<>();
+    var loop =
+        new OpFormula(
+            new Emitter(trips, context, node.label()),
+            Operator.standard("Loop", node.attributes()),
+            scope.operands(node.inputs()),
+            List.of());
+    UnaryOperator<List<Term>> trip =
+        arguments -> loop.terms(run("body", trips, OpFormula.tensors(arguments)));
     Optional<List<Tensor>> results;
     try {
-      results =
-          importer
-              .unrolling()
-              .unroll(
-                  new Emitter(trips, context, node.label()),
-                  Application.<Tensor>of("Loop", node.attributes(), scope.operands(node.inputs())),
-                  arguments -> run("body", trips, arguments));
+      results = importer.unrolling().unroll(loop, trip).map(OpFormula::tensors);
     } catch (ModelException fault) {
       // Inference of the whole node reports it.
       return false;
@@ -139,18 +144,17 @@ final class ControlFlow {
   }
 
   private Optional<List<Tensor>> loop() {
-    Tensor limit =
-        node.input(0).isEmpty() ? null : outside.reshape(scope.get(node.input(0)), Shape.SCALAR);
-    Tensor always = outside.number(ElementType.BOOL, 1);
+    Tensor limit = node.input(0).isEmpty() ? null : scalar(outside, scope.get(node.input(0)));
+    Tensor always = tensor(outside.number(ElementType.BOOL, 1));
     boolean conditional = node.inputs().size() > 1 && !node.input(1).isEmpty();
-    Tensor first = conditional ? outside.reshape(scope.get(node.input(1)), Shape.SCALAR) : always;
-    Tensor index = variable(outside.number(ElementType.INT64, 0), node.label() + "/index");
+    Tensor first = conditional ? scalar(outside, scope.get(node.input(1))) : always;
+    Tensor index = variable(tensor(outside.index(0)), node.label() + "/index");
     List<Tensor> carried = carried(Math.min(2, node.inputs().size()), node.inputs().size());
     List<Tensor> outputs =
         run("body", body, Stream.concat(Stream.of(index, always), carried.stream()).toList());
     List<Tensor> next = outputs.subList(1, 1 + carried.size());
     List<Tensor> slices = outputs.subList(1 + carried.size(), outputs.size());
-    Tensor again = conditional ? inside.reshape(outputs.getFirst(), Shape.SCALAR) : always;
+    Tensor again = conditional ? scalar(inside, outputs.getFirst()) : always;
     NdArray knownLimit = limit == null ? null : limit.known();
     long count = knownLimit == null ? 1 : Math.max(0, knownLimit.getLong(0));
     boolean counted = knownLimit != null && isTrue(first) && isTrue(again);
@@ -159,7 +163,7 @@ final class ControlFlow {
     }
     List<Tensor> results = new ArrayList<>(carried);
     slices.forEach(slice -> results.add(stack(slice, index, count)));
-    Tensor following = inside.plus(index, inside.number(ElementType.INT64, 1));
+    Tensor following = tensor(inside.term(index).plus(1));
     List<Tensor> condition = List.of();
     if (!counted) {
       condition =
@@ -178,7 +182,7 @@ final class ControlFlow {
   private Optional<List<Tensor>> scan() {
     Attributes attributes = node.attributes();
     int states = node.inputs().size() - attributes.getInt("num_scan_inputs");
-    Tensor index = variable(outside.number(ElementType.INT64, 0), node.label() + "/index");
+    Tensor index = variable(tensor(outside.index(0)), node.label() + "/index");
     List<Tensor> carried = carried(0, states);
     List<Tensor> arguments = new ArrayList<>(carried);
     long count = 0;
@@ -186,12 +190,8 @@ final class ControlFlow {
       Tensor sequence = scope.get(node.input(states + i));
       int axis = Math.floorMod(entry("scan_input_axes", i), sequence.rank());
       count = sequence.dim(axis);
-      arguments.add(
-          inside.op(
-              "Gather",
-              Attributes.EMPTY.with("axis", axis),
-              sequence,
-              position(index, count, entry("scan_input_directions", i))));
+      Tensor at = position(index, count, entry("scan_input_directions", i));
+      arguments.add(tensor(inside.term(sequence).gather(axis, inside.term(at))));
     }
     List<Tensor> outputs = run("body", body, arguments);
     if (!sameShapes(carried, outputs.subList(0, states))) {
@@ -208,13 +208,13 @@ final class ControlFlow {
     repeat(
         count,
         List.of(),
-        with(outputs.subList(0, states), inside.plus(index, inside.number(ElementType.INT64, 1))),
+        with(outputs.subList(0, states), tensor(inside.term(index).plus(1))),
         with(carried, index));
     List<Tensor> results = new ArrayList<>(carried);
     for (int i = 0; i < stacks.size(); i++) {
+      Term stack = outside.term(stacks.get(i));
       results.add(
-          outside.moveAxis(
-              stacks.get(i), 0, Math.floorMod(entry("scan_output_axes", i), stacks.get(i).rank())));
+          tensor(stack.moveFirstAxis(Math.floorMod(entry("scan_output_axes", i), stack.rank()))));
     }
     return Optional.of(results);
   }
@@ -226,19 +226,21 @@ final class ControlFlow {
   }
 
   private Tensor position(Tensor index, long count, long direction) {
-    return direction == 0 ? index : inside.minus(inside.number(INDEX.type(), count - 1.0), index);
+    return direction == 0 ? index : tensor(inside.term(index).from(count - 1.0));
   }
 
   /** A tensor that gains one slice in each iteration. */
   private Tensor stack(Tensor slice, Tensor index, long count) {
-    Shape one =
-        Shape.of(
-            LongStream.concat(LongStream.of(1), LongStream.of(slice.shape().dims())).toArray());
+    Shape one = Broadcast.padded(slice.shape(), slice.rank() + 1);
     Tensor stack =
-        variable(outside.filled(slice.info().withShape(one.withDim(0, count)), 0), slice.name());
+        variable(
+            tensor(outside.filled(slice.info().withShape(one.withDim(0, count)), 0)), slice.name());
     inside.add(
         new Action.Compute(Operator.standard("ScatterND", Attributes.EMPTY)),
-        List.of(stack, inside.reshape(index, 1, 1), inside.reshape(slice, one)),
+        List.of(
+            stack,
+            tensor(inside.term(index).reshape(1, 1)),
+            tensor(inside.term(slice).reshape(one))),
         List.of(stack));
     return stack;
   }
@@ -302,8 +304,14 @@ final class ControlFlow {
     return index < entries.length ? entries[index] : 0;
   }
 
+  private static Tensor scalar(Emitter emit, Tensor x) {
+    return tensor(emit.term(x).reshape(Shape.SCALAR));
+  }
+
   private static Tensor within(Emitter emit, Tensor flag, Tensor index, @Nullable Tensor limit) {
-    return limit == null ? flag : emit.op("And", flag, emit.op("Less", index, limit));
+    return limit == null
+        ? flag
+        : tensor(emit.term(flag).apply("And", emit.term(index).apply("Less", emit.term(limit))));
   }
 
   private static boolean isTrue(Tensor flag) {

@@ -176,8 +176,9 @@ public final class HalfPrecision {
     if (known != null) {
       return Tensor.constant(tensor.name(), asFloat ? known : HalfRange.halved(known));
     }
-    return new Emitter(into, reader.context(), tensor.name() + (asFloat ? "/float" : "/half"))
-        .cast(stored, wanted);
+    Emitter emit =
+        new Emitter(into, reader.context(), tensor.name() + (asFloat ? "/float" : "/half"));
+    return Emitter.tensor(emit.term(stored).cast(wanted));
   }
 
   private static boolean isNarrowable(Tensor tensor) {

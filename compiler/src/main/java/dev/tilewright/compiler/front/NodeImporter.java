@@ -9,6 +9,7 @@ import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
@@ -18,18 +19,17 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.onnx.formula.Application;
-import dev.tilewright.onnx.formula.SequenceFormulas;
-import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.graph.TopologicalOrder;
 import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Expansion;
-import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Inferred;
 import dev.tilewright.onnx.infer.NoDecomposition;
 import dev.tilewright.onnx.infer.NodeInference;
+import dev.tilewright.onnx.infer.SequenceFormulas;
 import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.infer.Unrolling;
+import dev.tilewright.onnx.infer.Use;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
@@ -51,7 +51,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -148,13 +147,16 @@ final class NodeImporter {
    * directly, nothing needs that step and it is pruned.
    */
   private void resolveSequence(Node node, NamedTensors scope, Emitter emit) {
+    List<@Nullable Tensor> inputs = scope.operands(node.inputs());
+    var f =
+        new OpFormula(emit, Operator.standard(node.opType(), node.attributes()), inputs, List.of());
     var formulas =
-        new SequenceFormulas<>(
-            emit,
-            Application.<Tensor>of(node.opType(), node.attributes(), scope.operands(node.inputs())),
-            sequence -> Optional.ofNullable(sequenceMembers.get(sequence)));
-    formulas.built().ifPresent(all -> sequenceMembers.put(scope.get(node.output(0)), all));
-    formulas.read().ifPresent(tensor -> scope.define(node.output(0), tensor));
+        new SequenceFormulas(
+            f, f.optional(0).map(x -> sequenceMembers.get(Emitter.tensor(x))).map(f::terms));
+    formulas
+        .built()
+        .ifPresent(all -> sequenceMembers.put(scope.get(node.output(0)), OpFormula.tensors(all)));
+    formulas.read().ifPresent(member -> scope.define(node.output(0), Emitter.tensor(member)));
   }
 
   private void importPlain(Node node, int opset, NamedTensors scope, Op.Context context) {
@@ -163,8 +165,7 @@ final class NodeImporter {
     Emitter emit = new Emitter(scope.ops(), context, node.firstOutput().orElse(node.label()));
     List<@Nullable Tensor> inputs = scope.operands(node.inputs());
     convertFloatIndices(node, inputs, emit);
-    List<Optional<Value>> operands = new ArrayList<>();
-    inputs.forEach(input -> operands.add(Optional.ofNullable(input).map(this::facts)));
+    List<Optional<Value>> operands = Use.valuesOf(inputs, this::facts);
     Inferred inferred =
         NodeInference.infer(
             operator.domain(),
@@ -239,20 +240,11 @@ final class NodeImporter {
   }
 
   private Optional<Expansion> expansion(Node node, Op op, Operator operator) {
-    Function<List<@Nullable Tensor>, List<Optional<Value>>> known =
-        tensors ->
-            tensors.stream().map(tensor -> Optional.ofNullable(tensor).map(this::facts)).toList();
+    Use use =
+        operator.use(
+            Use.valuesOf(op.inputs(), this::facts), Use.valuesOf(op.outputs(), this::facts));
     try {
-      return Optional.of(
-          Expansion.of(
-              node.domain(),
-              new Formula.Use(
-                  node.opType(),
-                  operator.opset(),
-                  operator.attributes(),
-                  known.apply(op.inputs()),
-                  known.apply(op.outputs())),
-              Expansion.Depth.ONCE));
+      return Optional.of(Expansion.of(use, Expansion.Depth.ONCE));
     } catch (NoDecomposition gap) {
       if (!CostRules.covers(operator) && !Definitions.hasKernels(node.domain())) {
         throw new ModelException(
@@ -314,7 +306,7 @@ final class NodeImporter {
               + "' as indices, so it is converted to integers",
           "Store indices as int32 or int64.",
           sourceOf.apply(node.id()));
-      inputs.set(1, emit.named(indices.name()).cast(indices, ElementType.INT64));
+      inputs.set(1, Emitter.tensor(emit.named(indices.name()).term(indices).asIndex()));
     }
   }
 

@@ -83,10 +83,7 @@ public final class QuantisedTensors {
         && canPack(op.input(0))
         && Math.floorMod(operator.attributes().getInt("axis", 0), op.input(0).rank())
             < op.input(0).rank() - 1) {
-      unpack(
-          emit,
-          emit.op(operator, 1, List.of(bytesOf(op.input(0)), op.input(1))).getFirst(),
-          op.output(0));
+      unpack(emit, emit.op(operator, bytesOf(op.input(0)), op.input(1)), op.output(0));
       return;
     }
     ops.add(

@@ -3,14 +3,15 @@ package dev.tilewright.compiler.front;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.DataFlow;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +39,8 @@ final class RandomOps {
     Attributes a = operator.attributes();
     return Optional.ofNullable(
         switch (operator.type()) {
-          case "Dropout" -> dropout(op, operator, emit);
+          case "Dropout" ->
+              OpFormula.tensors(dropout(new OpFormula(emit, operator, op.inputs(), op.outputs())));
           case "RandomNormal", "RandomNormalLike" ->
               List.of(
                   draw(
@@ -59,43 +61,29 @@ final class RandomOps {
                       op.output(0).info()));
           case "Bernoulli" ->
               List.of(
-                  emit.cast(
-                      emit.op(
-                          "Less", draw(emit, a, "uniform", 0, 1, op.input(0).info()), op.input(0)),
-                      op.output(0).type()));
+                  Emitter.tensor(
+                      emit.term(draw(emit, a, "uniform", 0, 1, op.input(0).info()))
+                          .apply("Less", emit.term(op.input(0)))
+                          .cast(op.output(0).type())));
           default -> null;
         });
   }
 
-  private List<Tensor> dropout(Op op, Operator operator, Emitter emit) {
-    Tensor x = op.input(0);
-    Tensor mode =
-        operator.opset() < 12
-            ? emit.number(ElementType.BOOL, ir.settings().isTraining() ? 1 : 0)
-            : op.optionalInput(2);
-    Tensor mask = op.optionalOutput(1);
-    NdArray knownMode = mode == null ? null : mode.known();
-    if (mode == null || (knownMode != null && knownMode.getLong(0) == 0)) {
-      return mask == null ? List.of(x) : List.of(x, emit.filled(mask.info(), 1));
+  private List<Term> dropout(OpFormula f) {
+    Term x = f.input(0);
+    Term mode =
+        f.opset() < 12
+            ? f.number(ElementType.BOOL, ir.settings().isTraining() ? 1 : 0)
+            : f.orAbsent(2);
+    if (mode.isAbsent() || mode.value().constant().filter(on -> on.getLong(0) == 0).isPresent()) {
+      return f.writes(1) ? List.of(x, f.filled(f.result(1), 1)) : List.of(x);
     }
-    Tensor given = op.optionalInput(1);
-    Tensor ratio =
-        emit.masked(
-            mode,
-            given == null
-                ? emit.number(ElementType.FLOAT32, operator.attributes().getFloat("ratio", 0.5f))
-                : given);
-    Tensor keep =
-        emit.emit(
-            InternalOp.RANDOM.with(site(operator.attributes(), "mask")),
-            x.info().withType(ElementType.BOOL),
-            seed(),
-            ratio);
-    Tensor y =
-        emit.over(
-            emit.masked(keep, x),
-            emit.cast(emit.minus(emit.number(ratio.type(), 1), ratio), x.type()));
-    return mask == null ? List.of(y) : List.of(y, emit.cast(keep, mask.type()));
+    float usual = f.attributes().getFloat("ratio", 0.5f);
+    Term ratio = mode.select(f.optional(1).orElseGet(() -> f.number(ElementType.FLOAT32, usual)));
+    Operator mask = InternalOp.RANDOM.with(site(f.attributes(), "mask"));
+    Term keep = f.emit(mask, x.info().withType(ElementType.BOOL), f.term(seed()), ratio);
+    Term y = keep.select(x).over(ratio.from(1).cast(x.type()));
+    return f.writes(1) ? List.of(y, keep.cast(f.resultType(1))) : List.of(y);
   }
 
   private Tensor draw(

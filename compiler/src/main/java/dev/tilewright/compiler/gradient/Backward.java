@@ -1,31 +1,42 @@
 package dev.tilewright.compiler.gradient;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.Tensor;
+import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
-import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.ops.Broadcast;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One forward op as its gradient rule sees it, and the place where the rule puts the gradients of
  * its inputs.
  */
-public final class Backward {
+public final class Backward extends OpFormula {
+  /** Stands in for the operator of a collective, which has none. */
+  private static final Operator PLAIN = Operator.standard("Identity", Attributes.EMPTY);
+
   private final Op op;
-  private final Emitter emit;
   private final Function<Tensor, @Nullable Tensor> gradients;
   private final Predicate<Tensor> wanted;
   private final BiConsumer<Tensor, Tensor> receiver;
@@ -36,96 +47,94 @@ public final class Backward {
       Function<Tensor, @Nullable Tensor> gradients,
       Predicate<Tensor> wanted,
       BiConsumer<Tensor, Tensor> receiver) {
+    super(emit, requireNonNullElse(op.operator(), PLAIN), op.inputs(), op.outputs());
     this.op = op;
-    this.emit = emit;
     this.gradients = gradients;
     this.wanted = wanted;
     this.receiver = receiver;
-  }
-
-  Op op() {
-    return op;
   }
 
   Operator operator() {
     return requireNonNull(op.operator());
   }
 
-  Attributes attributes() {
-    return operator().attributes();
+  Term x() {
+    return input(0);
   }
 
-  /** For what several inputs' gradients share. */
-  Emitter emit() {
-    return emit;
+  Term y() {
+    return y(0);
   }
 
-  Tensor x(int input) {
-    return op.input(input);
+  /** An output, which may be absent. */
+  Term y(int output) {
+    return term(op.optionalOutput(output));
   }
 
-  Tensor y() {
-    return op.output(0);
-  }
-
-  /** The axis attribute, counted from the front of the first input. */
-  int axis(int fallback) {
-    return Math.floorMod(attributes().getInt("axis", fallback), x(0).rank());
-  }
-
-  /** The elements of an input that decides shapes, if it is present. */
-  Optional<NdArray> known(int input) {
-    Tensor tensor = op.optionalInput(input);
-    if (tensor != null && tensor.known() == null) {
-      throw unsupported("its input '" + tensor.name() + "' is not constant");
-    }
-    return Optional.ofNullable(tensor == null ? null : tensor.known());
-  }
-
-  Tensor dy() {
+  Term dy() {
     return dy(0);
   }
 
   /** An output's gradient, which is zero if the loss does not depend on it. */
-  Tensor dy(int output) {
-    Tensor gradient = optionalDy(output);
-    return gradient != null ? gradient : emit.filled(op.output(output).info(), 0);
+  Term dy(int output) {
+    return optionalDy(output).orElseGet(() -> filled(result(output), 0));
   }
 
-  @Nullable Tensor optionalDy(int output) {
-    Tensor tensor = op.optionalOutput(output);
-    return tensor == null ? null : gradients.apply(tensor);
+  Optional<Term> optionalDy(int output) {
+    return Optional.ofNullable(op.optionalOutput(output)).map(gradients).map(this::term);
   }
 
   boolean wants(int input) {
-    Tensor tensor = op.optionalInput(input);
-    return tensor != null && wanted.test(tensor);
+    return has(input) && wanted.test(op.input(input));
+  }
+
+  /** A tensor for the gradient of a term, which an op with several results will write. */
+  Term gradientFor(Term x) {
+    Tensor tensor = Emitter.tensor(x);
+    return term(tensor.like(Ir.GRADIENT_PREFIX + tensor.name()));
+  }
+
+  /** An op with several results. */
+  void emit(Operator operator, List<Term> operands, List<Term> results) {
+    emitter()
+        .add(new Action.Compute(operator), Emitter.operands(operands), Emitter.operands(results));
+  }
+
+  /** The gradient of the first input, by an op that has the attributes for it. */
+  Term dx(InternalOp gradient, Attributes attributes, Term... operands) {
+    return emit(gradient.with(attributes), x().info(), operands);
+  }
+
+  /** Each index along an axis of a term, in a shape that broadcasts to the term's. */
+  Term positions(Term x, int axis) {
+    return longs(LongStream.range(0, x.dim(axis)).toArray())
+        .reshape(Broadcast.along(axis, x.shape()));
   }
 
   /**
    * Builds an input's gradient if it is wanted. It is summed down to the input's shape where the op
    * broadcast it.
    */
-  void give(int input, Function<Emitter, Tensor> gradient) {
+  void give(int input, Supplier<Term> gradient) {
     if (wants(input)) {
-      Tensor x = x(input);
-      Emitter named = emit.named(Ir.GRADIENT_PREFIX + x.name());
-      Tensor raw = gradient.apply(named);
-      receiver.accept(
-          x,
-          named.cast(
-              raw.info().elements() == x.info().elements()
-                  ? named.reshape(raw, x.shape())
-                  : named.sumTo(raw, x.shape()),
-              x.type()));
+      Tensor x = op.input(input);
+      Term fitted = named(Ir.GRADIENT_PREFIX + x.name(), () -> fit(gradient.get(), x.info()));
+      receiver.accept(x, Emitter.tensor(fitted));
     }
   }
 
-  /** Refuses a rule that covers only the first output when the loss depends on another. */
-  void requireOnlyFirstOutput() {
-    if (IntStream.range(1, op.outputs().size()).anyMatch(output -> optionalDy(output) != null)) {
-      throw unsupported("the loss depends on its statistics");
-    }
+  void giveEach(IntFunction<Term> gradient) {
+    IntStream.range(0, inputCount()).forEach(i -> give(i, () -> gradient.apply(i)));
+  }
+
+  private static Term fit(Term raw, TensorInfo x) {
+    return (raw.info().elements() == x.elements() ? raw.reshape(x.shape()) : raw.sumTo(x.shape()))
+        .cast(x.type());
+  }
+
+  @Override
+  protected RuntimeException notConstant(Term input, String role) {
+    return unsupported("its input '" + input.tensor() + "' is not constant");
   }
 
   ModelException unsupported(String why) {

@@ -1,10 +1,11 @@
 package dev.tilewright.compiler.gradient;
 
-import dev.tilewright.compiler.ir.Emitter;
-import dev.tilewright.compiler.ir.Tensor;
+import static dev.tilewright.compiler.gradient.GradientRules.ofFirst;
+
 import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Shape;
 
 /** Gradients of the losses of ONNX and of ai.graphcore. */
@@ -12,89 +13,52 @@ final class LossGradients {
   private LossGradients() {}
 
   static void addTo(GradientRules rules) {
+    rules.graphcore("IdentityLoss", ofFirst(b -> perElement(b, 1).expand(b.x().shape())));
+    rules.graphcore("L1", ofFirst(LossGradients::absolute));
     rules.graphcore(
-        "IdentityLoss", b -> b.give(0, e -> e.expand(perElement(b, e, 1), b.x(0).shape())));
-    rules.graphcore(
-        "L1",
-        b ->
-            b.give(
-                0,
-                e ->
-                    e.times(
-                        e.op("Sign", b.x(0)),
-                        perElement(b, e, b.attributes().getFloat("lambda", 1)))));
-    rules.graphcore(
-        "Nll",
-        b ->
-            b.give(
-                0,
-                e ->
-                    e.emit(
-                        InternalOp.NLL_GRAD.with(b.attributes()),
-                        b.x(0).info(),
-                        b.x(0),
-                        b.x(1),
-                        b.dy())));
-    rules.onnx("NegativeLogLikelihoodLoss", b -> b.give(0, e -> likelihood(b, e)));
-    rules.onnx(
-        "SoftmaxCrossEntropyLoss",
-        b ->
-            b.give(
-                0,
-                e -> {
-                  Tensor direct = b.optionalDy(1);
-                  Tensor ofLogarithms =
-                      direct == null ? likelihood(b, e) : e.plus(likelihood(b, e), direct);
-                  Tensor logarithms =
-                      b.op().optionalOutput(1) != null
-                          ? b.op().output(1)
-                          : e.op("LogSoftmax", Attributes.EMPTY.with("axis", 1), b.x(0));
-                  return e.emit(
-                      InternalOp.SOFTMAX_GRAD.with(
-                          Attributes.EMPTY.withInts("axes", 1).with("log", 1)),
-                      b.x(0).info(),
-                      logarithms,
-                      ofLogarithms);
-                }));
+        "Nll", ofFirst(b -> b.dx(InternalOp.NLL_GRAD, b.attributes(), b.x(), b.input(1), b.dy())));
+    rules.unary("NegativeLogLikelihoodLoss", LossGradients::likelihood);
+    rules.unary("SoftmaxCrossEntropyLoss", LossGradients::crossEntropy);
   }
 
-  private static Tensor perElement(Backward b, Emitter e, double factor) {
-    return e.times(
-        b.dy(),
-        b.attributes().getString("reduction", "Mean").equals("Mean")
-            ? factor / b.x(0).info().elements()
-            : factor);
+  private static Term absolute(Backward b) {
+    return b.x().apply("Sign").times(perElement(b, b.attributes().getFloat("lambda", 1)));
+  }
+
+  private static Term perElement(Backward b, double factor) {
+    boolean mean = b.attributes().getString("reduction", "Mean").equals("Mean");
+    return b.dy().times(mean ? factor / b.x().info().elements() : factor);
+  }
+
+  private static Term crossEntropy(Backward b) {
+    Term ofLoss = likelihood(b);
+    Term ofLogarithms = b.optionalDy(1).map(ofLoss::plus).orElse(ofLoss);
+    Term logarithms =
+        b.writes(1) ? b.y(1) : b.x().apply("LogSoftmax", Attributes.EMPTY.with("axis", 1));
+    Attributes classes = Attributes.EMPTY.withInts("axes", 1).with("log", 1);
+    return b.dx(InternalOp.SOFTMAX_GRAD, classes, logarithms, ofLogarithms);
   }
 
   /** The gradient with respect to the log-probabilities. Class weights are not trained. */
-  private static Tensor likelihood(Backward b, Emitter e) {
-    Tensor scores = b.x(0);
+  private static Term likelihood(Backward b) {
+    Term scores = b.x();
     Shape perSample = scores.shape().withDim(1, 1);
-    Tensor labels = e.reshape(e.cast(b.x(1), ElementType.INT64), perSample);
-    Tensor isLabel = e.op("Equal", labels, ContractionGradients.positions(e, scores, 1));
+    Term labels = b.input(1).asIndex().reshape(perSample);
+    Term isLabel = labels.equalTo(b.positions(scores, 1));
     if (b.attributes().has("ignore_index")) {
-      isLabel =
-          e.op(
-              "And",
-              isLabel,
-              e.op("Not", e.op("Equal", labels, e.longs(b.attributes().getLong("ignore_index")))));
+      Term ignored = labels.equalTo(b.longs(b.attributes().getLong("ignore_index")));
+      isLabel = isLabel.apply("And", ignored.apply("Not"));
     }
-    Tensor classWeights = b.op().optionalInput(2);
-    Tensor weights =
-        classWeights == null
-            ? e.cast(isLabel, scores.type())
-            : e.masked(
-                isLabel,
-                e.reshape(
-                    classWeights,
-                    ContractionGradients.padded(Shape.SCALAR, scores.rank())
-                        .withDim(1, scores.dim(1))));
-    Tensor dy =
+    Term weights =
+        b.has(2)
+            ? isLabel.select(b.input(2).reshape(Broadcast.along(1, scores.shape())))
+            : isLabel.cast(scores.type());
+    Term dy =
         switch (b.attributes().getString("reduction", "mean")) {
-          case "none" -> e.reshape(b.dy(), perSample);
+          case "none" -> b.dy().reshape(perSample);
           case "sum" -> b.dy();
-          default -> e.over(b.dy(), e.op("ReduceSum", weights));
+          default -> b.dy().over(weights.apply("ReduceSum"));
         };
-    return e.times(weights, e.op("Neg", dy));
+    return weights.times(dy.negated());
   }
 }

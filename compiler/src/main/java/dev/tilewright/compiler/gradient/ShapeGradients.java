@@ -1,15 +1,16 @@
 package dev.tilewright.compiler.gradient;
 
-import dev.tilewright.compiler.ir.Emitter;
-import dev.tilewright.compiler.ir.Tensor;
+import static dev.tilewright.compiler.gradient.GradientRules.ofFirst;
+
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.operators.standard.Indexing;
+import dev.tilewright.onnx.operators.standard.Padding;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.SliceRange;
-import dev.tilewright.onnx.tensor.NdArray;
-import java.util.List;
-import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -18,201 +19,123 @@ final class ShapeGradients {
   private ShapeGradients() {}
 
   static void addTo(GradientRules rules) {
-    rules.onnx("Identity Reshape Flatten Squeeze Unsqueeze Expand", b -> b.give(0, _ -> b.dy()));
-    rules.onnx("Transpose", ShapeGradients::transpose);
-    rules.onnx("Tile", ShapeGradients::tile);
+    rules.unary("Identity Reshape Flatten Squeeze Unsqueeze Expand", Backward::dy);
+    rules.unary("Transpose", ShapeGradients::transpose);
+    rules.unary("Tile", ShapeGradients::tile);
     rules.onnx("Concat", ShapeGradients::concat);
-    rules.onnx(
+    rules.unary(
         "Split",
-        b ->
-            b.give(
-                0,
-                e ->
-                    e.concat(
-                        b.axis(0),
-                        IntStream.range(0, b.op().outputs().size()).mapToObj(b::dy).toList())));
-    rules.onnx(
-        "Slice",
-        b ->
-            unslice(
-                b,
-                SliceRange.of(
-                    b.x(0).shape(),
-                    b.attributes(),
-                    IntStream.range(0, b.op().inputs().size())
-                        .mapToObj(i -> i == 0 ? Optional.<NdArray>empty() : b.known(i))
-                        .toList())));
+        b -> b.concat(b.axis(0), IntStream.range(0, b.outputCount()).mapToObj(b::dy).toList()));
+    rules.unary("Slice", b -> unslice(b, Indexing.ranges(b)::get));
     rules.graphcore(
         "Subsample",
-        b ->
-            unslice(
-                b,
-                IntStream.range(0, b.y().rank())
-                    .mapToObj(
-                        i -> new SliceRange(0, b.attributes().getLongs("strides")[i], b.y().dim(i)))
-                    .toList()));
-    rules.onnx("Pad", ShapeGradients::pad);
-    rules.onnx("SpaceToDepth", b -> b.give(0, e -> e.op("DepthToSpace", b.attributes(), b.dy())));
-    rules.onnx("DepthToSpace", ShapeGradients::depthToSpace);
-    rules.onnx(
-        "Trilu ReverseSequence",
-        b -> b.give(0, e -> e.emit(b.operator(), b.y().info(), b.dy(), b.op().optionalInput(1))));
+        ofFirst(b -> unslice(b, i -> new SliceRange(0, b.ints("strides")[i], b.y().dim(i)))));
+    rules.unary("Pad", ShapeGradients::pad);
+    rules.unary("SpaceToDepth", b -> b.dy().apply("DepthToSpace", b.attributes()));
+    rules.unary("DepthToSpace", ShapeGradients::depthToSpace);
+    rules.unary(
+        "Trilu ReverseSequence", b -> b.emit(b.operator(), b.result(0), b.dy(), b.orAbsent(1)));
     rules.graphcore(
         "DynamicSlice",
-        b ->
-            b.give(
-                0,
-                e ->
-                    dynamic(
-                        b, e, "DynamicAdd", b.x(0), e.filled(b.x(0).info(), 0), b.x(1), b.dy())));
+        ofFirst(b -> region(b, "DynamicAdd", 0, b.filled(b.x().info(), 0), b.input(1), b.dy())));
+    rules.graphcore("DynamicZero", ofFirst(ShapeGradients::outside));
     rules.graphcore(
-        "DynamicZero", b -> b.give(0, e -> dynamic(b, e, "DynamicZero", b.x(0), b.dy(), b.x(1))));
-    for (String type : List.of("DynamicUpdate", "DynamicAdd")) {
-      rules.graphcore(
-          type,
-          b -> {
-            b.give(
-                0,
-                e ->
-                    type.equals("DynamicAdd")
-                        ? b.dy()
-                        : dynamic(b, e, "DynamicZero", b.x(0), b.dy(), b.x(1)));
-            b.give(2, e -> dynamic(b, e, "DynamicSlice", b.x(2), b.dy(), b.x(1)));
-          });
-    }
+        "DynamicUpdate", ofFirst(ShapeGradients::outside).andThen(ShapeGradients::inside));
+    rules.graphcore("DynamicAdd", ofFirst(Backward::dy).andThen(ShapeGradients::inside));
   }
 
-  private static Tensor dynamic(Backward b, Emitter e, String type, Tensor like, Tensor... inputs) {
-    return e.emit(new Operator(Operator.GRAPHCORE, type, 1, b.attributes()), like.info(), inputs);
+  private static Term outside(Backward b) {
+    return region(b, "DynamicZero", 0, b.dy(), b.input(1));
   }
 
-  private static void transpose(Backward b) {
+  private static void inside(Backward b) {
+    b.give(2, () -> region(b, "DynamicSlice", 2, b.dy(), b.input(1)));
+  }
+
+  /** Another operator on the same region, as the gradient of an input. */
+  private static Term region(Backward b, String type, int input, Term... operands) {
+    Operator operator = new Operator(Operator.GRAPHCORE, type, 1, b.attributes());
+    return b.emit(operator, b.input(input).info(), operands);
+  }
+
+  private static Term transpose(Backward b) {
     int[] order = Axes.permutation(b.attributes(), b.y().rank());
     long[] inverse = new long[order.length];
     IntStream.range(0, order.length).forEach(i -> inverse[order[i]] = i);
-    b.give(0, e -> e.transpose(b.dy(), inverse));
+    return b.dy().transpose(inverse);
   }
 
-  private static void tile(Backward b) {
-    Tensor x = b.x(0);
+  private static Term tile(Backward b) {
+    Term x = b.x();
     long[] apart =
         IntStream.range(0, 2 * x.rank())
             .mapToLong(i -> i % 2 == 0 ? b.y().dim(i / 2) / x.dim(i / 2) : x.dim(i / 2))
             .toArray();
-    b.give(
-        0,
-        e ->
-            e.sum(
-                e.reshape(b.dy(), apart),
-                IntStream.range(0, x.rank()).mapToLong(i -> 2L * i).toArray()));
+    return b.dy().reshape(apart).sum(LongStream.range(0, x.rank()).map(i -> 2 * i).toArray());
   }
 
   private static void concat(Backward b) {
     int axis = b.axis(0);
     long end = 0;
-    for (int i = 0; i < b.op().inputs().size(); i++) {
+    for (int i = 0; i < b.inputCount(); i++) {
       long start = end;
-      long length = b.x(i).dim(axis);
-      b.give(i, e -> e.slice(b.dy(), axis, start, start + length));
+      long length = b.input(i).dim(axis);
+      b.give(i, () -> b.dy().slice(axis, start, start + length));
       end += length;
     }
   }
 
-  private static void unslice(Backward b, List<SliceRange> ranges) {
-    b.give(
-        0,
-        e -> {
-          int rank = ranges.size();
-          long[] pads = new long[2 * rank];
-          Tensor dx = b.dy();
-          for (int axis = 0; axis < rank; axis++) {
-            SliceRange range = ranges.get(axis);
-            long length = b.x(0).dim(axis);
-            if (range.step() == 1) {
-              pads[axis] = Math.min(range.start(), length);
-              pads[rank + axis] = length - pads[axis] - range.count();
-            } else {
-              dx =
-                  ungather(
-                      e,
-                      dx,
-                      axis,
-                      length,
-                      LongStream.range(0, range.count())
-                          .map(i -> range.start() + i * range.step()));
-            }
-          }
-          return LongStream.of(pads).allMatch(pad -> pad == 0)
-              ? dx
-              : e.op("Pad", dx, e.longs(pads));
-        });
+  private static Term unslice(Backward b, IntFunction<SliceRange> ranges) {
+    int rank = b.x().rank();
+    long[] pads = new long[2 * rank];
+    Term dx = b.dy();
+    for (int axis = 0; axis < rank; axis++) {
+      SliceRange range = ranges.apply(axis);
+      long length = b.x().dim(axis);
+      if (range.step() == 1) {
+        pads[axis] = Math.min(range.start(), length);
+        pads[rank + axis] = length - pads[axis] - range.count();
+      } else {
+        dx = ungather(b, dx, axis, range.positions());
+      }
+    }
+    return dx.pad(pads);
   }
 
-  private static void pad(Backward b) {
-    Tensor x = b.x(0);
-    long[] pads = b.known(1).map(NdArray::toLongs).orElseGet(() -> b.attributes().getLongs("pads"));
-    int[] axes =
-        b.known(3)
-            .map(given -> Axes.normalize(given.toLongs(), x.rank()))
-            .orElseGet(() -> IntStream.range(0, x.rank()).toArray());
-    String mode = b.attributes().getString("mode", "constant");
-    b.give(
-        0,
-        e -> {
-          if (mode.equals("constant")) {
-            return e.op(
-                "Pad",
-                b.dy(),
-                e.longs(LongStream.of(pads).map(pad -> -pad).toArray()),
-                null,
-                e.longs(IntStream.of(axes).asLongStream().toArray()));
-          }
-          Tensor dx = b.dy();
-          for (int i = 0; i < axes.length; i++) {
-            long before = pads[i];
-            long length = x.dim(axes[i]);
-            if (before != 0 || pads[axes.length + i] != 0) {
-              dx =
-                  ungather(
-                      e,
-                      dx,
-                      axes[i],
-                      length,
-                      LongStream.range(0, b.y().dim(axes[i]))
-                          .map(at -> source(mode, at - before, length)));
-            }
-          }
-          return dx;
-        });
+  private static Term pad(Backward b) {
+    Padding padding = Padding.of(b);
+    if (padding.isConstant()) {
+      long[] cuts = new long[2 * b.x().rank()];
+      for (Padding.Axis each : padding.along()) {
+        cuts[each.axis()] = -each.before();
+        cuts[each.axis() + b.x().rank()] = -each.after();
+      }
+      return b.dy().apply("Pad", b.longs(cuts));
+    }
+    Term dx = b.dy();
+    for (Padding.Axis each : padding.along()) {
+      if (each.before() != 0 || each.after() != 0) {
+        dx = ungather(b, dx, each.axis(), padding.sources(each, b.x().dim(each.axis())));
+      }
+    }
+    return dx;
   }
 
-  /** The element that a padding mode shows at a position, which may lie outside the tensor. */
-  private static long source(String mode, long at, long length) {
-    long period = Math.max(1, 2 * length - 2);
-    return switch (mode) {
-      case "edge" -> Math.clamp(at, 0, length - 1);
-      case "wrap" -> Math.floorMod(at, length);
-      default -> Math.min(Math.floorMod(at, period), period - Math.floorMod(at, period));
-    };
-  }
-
-  private static Tensor ungather(Emitter e, Tensor dy, int axis, long length, LongStream sources) {
-    return e.emit(
+  /** Adds each slice along an axis to the place of the first input that it was taken from. */
+  private static Term ungather(Backward b, Term dy, int axis, LongStream sources) {
+    return b.emit(
         InternalOp.GATHER_GRAD.with(Attributes.EMPTY.with("axis", axis)),
-        dy.info().withShape(dy.shape().withDim(axis, length)),
-        e.longs(sources.toArray()),
+        dy.info().withShape(dy.shape().withDim(axis, b.x().dim(axis))),
+        b.longs(sources.toArray()),
         dy);
   }
 
-  private static void depthToSpace(Backward b) {
+  private static Term depthToSpace(Backward b) {
     long block = b.attributes().getLong("blocksize");
-    Tensor x = b.x(0);
-    boolean depthFirst = b.attributes().getString("mode", "DCR").equals("DCR");
-    b.give(
-        0,
-        e ->
-            e.transpose(
-                e.reshape(b.dy(), x.dim(0), b.y().dim(1), x.dim(2), block, x.dim(3), block),
-                depthFirst ? new long[] {0, 3, 5, 1, 2, 4} : new long[] {0, 1, 3, 5, 2, 4}));
+    Term x = b.x();
+    Term blocks = b.dy().reshape(x.dim(0), b.y().dim(1), x.dim(2), block, x.dim(3), block);
+    return b.attributes().getString("mode", "DCR").equals("DCR")
+        ? blocks.transpose(0, 3, 5, 1, 2, 4)
+        : blocks.transpose(0, 1, 3, 5, 2, 4);
   }
 }

@@ -1,14 +1,12 @@
 package dev.tilewright.compiler.gradient;
 
-import dev.tilewright.compiler.ir.Emitter;
-import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.ops.Axes;
+import dev.tilewright.onnx.operators.standard.Resizing;
 import dev.tilewright.onnx.ops.Window;
-import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.Shape;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -19,33 +17,18 @@ final class WindowGradients {
   static void addTo(GradientRules rules) {
     rules.onnx("Conv", WindowGradients::conv);
     rules.onnx("ConvTranspose", WindowGradients::convTranspose);
-    rules.onnx(
-        "MaxPool",
-        b ->
-            b.give(
-                0,
-                e ->
-                    e.emit(
-                        InternalOp.MAX_POOL_GRAD.with(asMaxPoolReads(b)),
-                        b.x(0).info(),
-                        b.x(0),
-                        b.y(),
-                        b.dy())));
-    rules.onnx(
-        "AveragePool",
-        b -> b.give(0, e -> unpool(b, e, b.dy(), b.attributes().getInt("count_include_pad", 0))));
-    rules.onnx("LpPool", WindowGradients::lpPool);
-    rules.onnx("Resize Upsample", WindowGradients::resize);
+    rules.unary(
+        "MaxPool", b -> b.dx(InternalOp.MAX_POOL_GRAD, asMaxPoolReads(b), b.x(), b.y(), b.dy()));
+    rules.unary("AveragePool", WindowGradients::averagePool);
+    rules.unary("LpPool", WindowGradients::lpPool);
+    rules.unary("Resize Upsample", WindowGradients::resize);
   }
 
   private static void conv(Backward b) {
     Attributes geometry =
-        geometry(Window.conv(b.attributes(), b.x(0).shape(), b.x(1).shape()))
-            .with("group", b.attributes().getInt("group", 1));
-    b.give(0, e -> e.emit(InternalOp.CONV_DATA_GRAD.with(geometry), b.x(0).info(), b.dy(), b.x(1)));
-    b.give(
-        1, e -> e.emit(InternalOp.CONV_WEIGHTS_GRAD.with(geometry), b.x(1).info(), b.x(0), b.dy()));
-    bias(b);
+        grouped(b, Window.conv(b.attributes(), b.x().shape(), b.input(1).shape()));
+    b.give(0, () -> b.dx(InternalOp.CONV_DATA_GRAD, geometry, b.dy(), b.input(1)));
+    weightsAndBias(b, geometry, b.x(), b.dy());
   }
 
   /**
@@ -53,8 +36,7 @@ final class WindowGradients {
    * the roles swap.
    */
   private static void convTranspose(Backward b) {
-    Window window = Window.convTranspose(b.attributes(), b.x(0).shape(), b.x(1).shape());
-    Attributes geometry = geometry(window).with("group", b.attributes().getInt("group", 1));
+    Window window = Window.convTranspose(b.attributes(), b.x().shape(), b.input(1).shape());
     // Output padding only adds positions that no input reaches, unless it makes up for a cut;
     // either way the window ends there.
     long[] pads = window.pads();
@@ -63,57 +45,50 @@ final class WindowGradients {
     long[] trim = new long[2 * b.y().rank()];
     IntStream.range(0, pads.length)
         .forEach(i -> trim[i + (i < window.rank() ? 2 : 4)] = Math.min(0, pads[i]));
-    Tensor dy =
-        LongStream.of(trim).allMatch(pad -> pad == 0)
-            ? b.dy()
-            : b.emit().op("Pad", b.dy(), b.emit().longs(trim));
+    Term dy = b.dy().pad(trim);
     Attributes forward =
-        geometry.withInts("pads", LongStream.of(pads).map(pad -> Math.max(0, pad)).toArray());
-    b.give(0, e -> e.op("Conv", forward, dy, b.x(1)));
-    b.give(1, e -> e.emit(InternalOp.CONV_WEIGHTS_GRAD.with(forward), b.x(1).info(), dy, b.x(0)));
-    bias(b);
+        grouped(b, window)
+            .withInts("pads", LongStream.of(pads).map(pad -> Math.max(0, pad)).toArray());
+    b.give(0, () -> dy.apply("Conv", forward, b.input(1)));
+    weightsAndBias(b, forward, dy, b.x());
   }
 
-  private static void bias(Backward b) {
-    b.give(2, e -> e.sum(b.dy(), NormGradients.allButChannels(b.y())));
-  }
-
-  private static void lpPool(Backward b) {
-    int p = b.attributes().getInt("p", 2);
+  private static void weightsAndBias(Backward b, Attributes geometry, Term images, Term results) {
     b.give(
-        0,
-        e -> {
-          // The slope is (x / y)^(p - 1), whose two factors apply before and after spreading over
-          // the windows.
-          Tensor one = e.number(b.y().type(), 1);
-          Tensor scaled = e.times(b.dy(), ReductionGradients.normSlope(e, one, b.y(), p));
-          Attributes geometry =
-              geometry(Window.pool(b.attributes(), b.x(0).shape())).with("group", b.y().dim(1));
-          Shape kernel =
-              Shape.of(
-                  LongStream.concat(
-                          LongStream.of(b.y().dim(1), 1),
-                          LongStream.of(geometry.getLongs("kernel_shape")))
-                      .toArray());
-          Tensor spread =
-              e.emit(
-                  InternalOp.CONV_DATA_GRAD.with(geometry),
-                  b.x(0).info(),
-                  scaled,
-                  e.expand(one, kernel));
-          return e.times(spread, ReductionGradients.normSlope(e, b.x(0), one, p));
-        });
+        1,
+        () ->
+            b.emit(
+                InternalOp.CONV_WEIGHTS_GRAD.with(geometry), b.input(1).info(), images, results));
+    b.give(2, () -> b.dy().sum(b.y().axesBut(1)));
   }
 
-  private static Tensor unpool(Backward b, Emitter e, Tensor dy, int padsCount) {
-    return e.emit(
-        InternalOp.AVERAGE_POOL_GRAD.with(pooling(b).with("count_include_pad", padsCount)),
-        b.x(0).info(),
-        dy);
+  /**
+   * The slope is (x / y)^(p - 1), whose two factors apply before and after spreading over the
+   * windows.
+   */
+  private static Term lpPool(Backward b) {
+    int p = b.attributes().getInt("p", 2);
+    Term one = b.y().number(1);
+    Term scaled = b.dy().times(ReductionGradients.normSlope(one, b.y(), p));
+    Attributes geometry = Window.pool(b.attributes(), b.x().shape()).attributes();
+    Term kernel = one.expand(Window.shape(b.y().dim(1), 1, geometry.getLongs("kernel_shape")));
+    return b.dx(InternalOp.CONV_DATA_GRAD, geometry.with("group", b.y().dim(1)), scaled, kernel)
+        .times(ReductionGradients.normSlope(b.x(), one, p));
+  }
+
+  private static Term averagePool(Backward b) {
+    int padsCount = b.attributes().getInt("count_include_pad", 0);
+    return b.dx(
+        InternalOp.AVERAGE_POOL_GRAD, pooling(b).with("count_include_pad", padsCount), b.dy());
+  }
+
+  private static Attributes grouped(Backward b, Window window) {
+    return window.attributes().with("group", b.attributes().getInt("group", 1));
   }
 
   private static Attributes pooling(Backward b) {
-    return geometry(Window.pool(b.attributes(), b.x(0).shape()))
+    return Window.pool(b.attributes(), b.x().shape())
+        .attributes()
         .with("ceil_mode", b.attributes().getInt("ceil_mode", 0));
   }
 
@@ -125,49 +100,19 @@ final class WindowGradients {
         : explicit.without("pads").with("auto_pad", b.attributes().getString("auto_pad", ""));
   }
 
-  private static Attributes geometry(Window window) {
-    return Attributes.EMPTY
-        .withInts("kernel_shape", window.each(Window.Axis::kernel))
-        .withInts("strides", window.each(Window.Axis::stride))
-        .withInts("dilations", window.each(Window.Axis::dilation))
-        .withInts("pads", window.pads());
-  }
-
-  private static void resize(Backward b) {
-    boolean early = b.operator().opset() < 11;
-    Attributes given = b.attributes();
-    if (given.getString("coordinate_transformation_mode", "").startsWith("tf_")
-        || !given.getString("keep_aspect_ratio_policy", "stretch").equals("stretch")) {
+  private static Term resize(Backward b) {
+    Attributes modes = Resizing.modes(b);
+    if (modes.getString(Resizing.COORDINATES, "").startsWith("tf_") || !Resizing.stretches(modes)) {
       throw b.unsupported("it crops, shifts or keeps the aspect ratio");
     }
-    Attributes modes =
-        early
-            ? given
-                .without("scales")
-                .with("coordinate_transformation_mode", "asymmetric")
-                .with("nearest_mode", "floor")
-            : given.without("axes");
-    double[] listed =
-        given.has("scales")
-            ? IntStream.range(0, b.y().rank())
-                .mapToDouble(i -> given.getFloats("scales")[i])
-                .toArray()
-            : b.known(early ? 1 : 2).map(NdArray::toDoubles).orElse(new double[0]);
     float[] scales = new float[b.y().rank()];
     Arrays.fill(scales, 1);
-    int[] axes =
-        Axes.normalize(
-            given.getLongs("axes", LongStream.range(0, scales.length).toArray()), scales.length);
-    IntStream.range(0, listed.length).forEach(i -> scales[axes[i]] = (float) listed[i]);
-    b.give(
-        0,
-        e ->
-            e.emit(
-                InternalOp.RESIZE_GRAD.with(
-                    listed.length > 0
-                        ? modes.withFloats("scales", scales)
-                        : modes.withInts("sizes", b.y().shape().dims())),
-                b.x(0).info(),
-                b.dy()));
+    Map<Integer, Float> given = Resizing.scales(b);
+    given.forEach((axis, scale) -> scales[axis] = scale);
+    Attributes attributes =
+        given.isEmpty()
+            ? modes.withInts("sizes", b.y().shape().dims())
+            : modes.withFloats("scales", scales);
+    return b.dx(InternalOp.RESIZE_GRAD, attributes, b.dy());
   }
 }

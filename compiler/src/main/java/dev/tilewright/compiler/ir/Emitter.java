@@ -1,30 +1,26 @@
 package dev.tilewright.compiler.ir;
 
 import dev.tilewright.device.program.Operator;
-import dev.tilewright.onnx.formula.Algebra;
+import dev.tilewright.onnx.infer.Algebra;
 import dev.tilewright.onnx.infer.Inferred;
-import dev.tilewright.onnx.infer.NodeInference;
+import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Use;
 import dev.tilewright.onnx.infer.Value;
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
-import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Appends ops in one context, inferring the shapes of standard operators and folding those that are
- * constant.
- */
-public final class Emitter implements Algebra<Tensor> {
+/** Appends ops in one context. As an algebra, its terms stand for {@link Tensor}s. */
+public final class Emitter extends Algebra {
+  /** The most integers that a constant is named by. */
+  private static final int SHORT_LIST = 16;
+
   private final List<Op> ops;
   private final Op.Context context;
   private final String name;
@@ -58,151 +54,80 @@ public final class Emitter implements Algebra<Tensor> {
     return output;
   }
 
-  public Tensor op(String type, @Nullable Tensor... inputs) {
-    return op(type, Attributes.EMPTY, inputs);
+  /** An op with one result, whose shape follows from its inputs. */
+  public Tensor op(Operator operator, Tensor... inputs) {
+    List<Term> operands = Stream.of(inputs).map(this::term).toList();
+    return tensor(
+        node(
+                operator.domain(),
+                operator.type(),
+                operator.opset(),
+                operator.attributes(),
+                1,
+                operands)
+            .getFirst());
   }
 
-  public Tensor op(String type, Attributes attributes, @Nullable Tensor... inputs) {
-    return op(Operator.standard(type, attributes), 1, Arrays.asList(inputs)).getFirst();
+  public Term term(Tensor tensor) {
+    return new Term(this, tensor, facts(tensor));
   }
 
-  /** An operator whose results' shapes follow from its inputs. */
-  public List<Tensor> op(
-      Operator operator, int resultCount, List<? extends @Nullable Tensor> inputs) {
-    List<Optional<Value>> operands = new ArrayList<>();
-    for (Tensor input : inputs) {
-      operands.add(Optional.ofNullable(input).map(Emitter::facts));
-    }
-    Inferred inferred =
-        NodeInference.infer(
-            operator.domain(),
-            operator.type(),
-            operator.opset(),
-            operator.attributes(),
-            resultCount,
-            operands);
-    if (!(inferred instanceof Inferred.Outputs(List<Value> values))) {
-      String cause =
-          inferred instanceof Inferred.Mismatch(String message)
-              ? message
-              : "a shape depends on data";
-      throw new ModelException(
-          Culprits.error(
-              "Cannot compile the "
-                  + context.origin().pass()
-                  + " pass ("
-                  + operator.type()
-                  + ": "
-                  + cause
-                  + ")",
-              List.of(Op.around(new Action.Copy(), context)),
-              "Make the operands that decide shapes constant."));
-    }
-    if (values.stream().allMatch(value -> value.constant().isPresent())) {
-      return values.stream()
-          .map(value -> Tensor.constant(name, value.constant().orElseThrow()))
-          .toList();
-    }
-    List<Tensor> results =
-        values.stream().map(value -> Tensor.activation(name, value.info().orElseThrow())).toList();
-    add(new Action.Compute(operator), inputs, results);
-    return results;
+  public static Tensor tensor(Term term) {
+    return (Tensor) term.tensor();
   }
 
-  @Override
-  public Optional<TensorInfo> infoOf(Tensor x) {
-    return x.isDynamic() ? Optional.empty() : Optional.of(x.info());
-  }
-
-  @Override
-  public Optional<NdArray> known(Tensor x) {
-    return Optional.ofNullable(x.known());
-  }
-
-  @Override
-  public Tensor constant(NdArray values) {
-    return Tensor.constant(name + "/constant", values);
-  }
-
-  @Override
-  public Tensor apply(String type, Attributes attributes, List<Tensor> operands) {
-    return op(Operator.standard(type, attributes), 1, operands).getFirst();
-  }
-
-  @Override
-  public List<Tensor> split(Tensor x, int axis, long[] sizes) {
-    return op(
-        Operator.standard("Split", Attributes.EMPTY.with("axis", axis)),
-        sizes.length,
-        List.of(x, longs(sizes)));
+  /** The tensors of some terms, with null for an absent one. */
+  public static List<@Nullable Tensor> operands(List<Term> terms) {
+    List<@Nullable Tensor> tensors = new ArrayList<>(terms.size());
+    terms.forEach(term -> tensors.add(term.isAbsent() ? null : tensor(term)));
+    return tensors;
   }
 
   /** What inference may know of a tensor. */
   public static Value facts(Tensor tensor) {
     NdArray known = tensor.known();
-    return known == null ? Value.of(tensor.info()) : Value.of(known);
+    return known != null
+        ? Value.of(known)
+        : tensor.isDynamic() ? Value.UNKNOWN : Value.of(tensor.info());
   }
 
-  public Tensor number(ElementType type, double value) {
-    return Tensor.constant(String.valueOf(value), NdArray.scalar(type, value));
+  /** A single number or a short list is named by its value. */
+  @Override
+  public Term constant(NdArray values) {
+    String label = name + "/constant";
+    if (values.type().isFloat() && values.shape().rank() == 0) {
+      label = String.valueOf(values.getDouble(0));
+    } else if (values.type().isInteger() && values.size() <= SHORT_LIST) {
+      label = Arrays.toString(values.toLongs());
+    }
+    return term(Tensor.constant(label, values));
   }
 
   @Override
-  public Tensor number(Tensor like, double value) {
-    return number(like.type(), value);
+  protected List<Value> accept(String type, Inferred inferred) {
+    if (inferred instanceof Inferred.Outputs(List<Value> values)) {
+      return values;
+    }
+    throw new ModelException(
+        Culprits.error(
+            "Cannot compile the %s pass (%s: %s)"
+                .formatted(context.origin().pass(), type, inferred.obstacle()),
+            List.of(Op.around(new Action.Copy(), context)),
+            "Make the operands that decide shapes constant."));
   }
 
   @Override
-  public Tensor longs(long... values) {
-    return Tensor.constant(Arrays.toString(values), NdArray.vector(values));
-  }
-
-  public Tensor filled(TensorInfo info, double value) {
-    return expand(number(info.type(), value), info.shape());
-  }
-
-  public Tensor plus(Tensor a, Tensor b) {
-    return op("Add", a, b);
-  }
-
-  public Tensor minus(Tensor a, Tensor b) {
-    return op("Sub", a, b);
-  }
-
-  public Tensor times(Tensor a, Tensor b) {
-    return op("Mul", a, b);
-  }
-
-  public Tensor over(Tensor a, Tensor b) {
-    return op("Div", a, b);
-  }
-
-  /** A tensor where a condition holds, and zero elsewhere. */
-  public Tensor masked(Tensor condition, Tensor x) {
-    return op("Where", condition, x, number(x.type(), 0));
-  }
-
-  /** Moves one axis to another position. */
-  public Tensor moveAxis(Tensor x, int from, int to) {
-    List<Long> order =
-        LongStream.range(0, x.rank()).boxed().collect(Collectors.toCollection(ArrayList::new));
-    order.add(to, order.remove(from));
-    return from == to ? x : transpose(x, order.stream().mapToLong(Long::longValue).toArray());
-  }
-
-  /** The sum over some axes, which are kept with length 1. */
-  public Tensor sum(Tensor x, long... axes) {
-    return axes.length == 0 ? x : op("ReduceSum", x, longs(axes));
-  }
-
-  /** Undoes broadcasting: sums a tensor down to a shape that broadcasts to its own. */
-  public Tensor sumTo(Tensor x, Shape shape) {
-    int added = x.rank() - shape.rank();
-    long[] axes =
-        IntStream.range(0, x.rank())
-            .filter(axis -> x.dim(axis) != 1 && (axis < added || shape.dim(axis - added) == 1))
-            .asLongStream()
-            .toArray();
-    return reshape(sum(x, axes), shape);
+  protected List<Term> write(Use node, List<Term> operands) {
+    List<Term> results = new ArrayList<>();
+    for (Optional<Value> output : node.outputs()) {
+      Value value = output.orElseThrow();
+      results.add(new Term(this, Tensor.activation(name, value.info().orElseThrow()), value));
+    }
+    add(
+        new Action.Compute(
+            new Operator(node.domain(), node.type(), node.opset(), node.attributes())),
+        operands(operands),
+        operands(results));
+    return results;
   }
 }

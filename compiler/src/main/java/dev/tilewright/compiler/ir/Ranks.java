@@ -39,9 +39,7 @@ public record Ranks(int count) {
             new Buffer.Initial("rank's offset", starts.info(), false, () -> starts, 0));
     Attributes region =
         Attributes.EMPTY.withInts("axes", axis).withInts("sizes", Math.ceilDiv(length, count));
-    return emit.op(
-            new Operator(Operator.GRAPHCORE, "DynamicSlice", 1, region), 1, List.of(whole, start))
-        .getFirst();
+    return emit.op(new Operator(Operator.GRAPHCORE, "DynamicSlice", 1, region), whole, start);
   }
 
   /** The sum of every rank's tensor. */
@@ -63,11 +61,14 @@ public record Ranks(int count) {
         new Action.Collective(CollectiveKind.ALL_GATHER, CollectiveGroup.TENSOR),
         List.of(part),
         List.of(all));
+
     Tensor ordered =
-        part.shape().slice(0, axis).elements() == 1 ? all : emit.moveAxis(all, 0, axis);
+        part.shape().slice(0, axis).elements() == 1
+            ? all
+            : Emitter.tensor(emit.term(all).moveFirstAxis(axis));
     emit.add(
         new Action.Compute(Operator.standard("Reshape", Attributes.EMPTY.with("allowzero", 1))),
-        List.of(ordered, emit.longs(whole.shape().dims())),
+        List.of(ordered, Emitter.tensor(emit.longs(whole.shape().dims()))),
         List.of(whole));
   }
 }

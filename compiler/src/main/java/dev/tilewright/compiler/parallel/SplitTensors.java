@@ -347,7 +347,7 @@ public final class SplitTensors {
       }
       inputs.add(
           operand != null && division.shared().contains(i)
-              ? emit.times(operand, 1.0 / ranks.count())
+              ? Emitter.tensor(emit.term(operand).times(1.0 / ranks.count()))
               : operand);
     }
     List<@Nullable Tensor> outputs = new ArrayList<>();
@@ -371,7 +371,7 @@ public final class SplitTensors {
               new Action.Compute(
                   Operator.standard(
                       operator.is("Expand") ? "Expand" : "Reshape", Attributes.EMPTY)),
-              List.of(own.input(0), emit.longs(own.output(0).shape().dims())),
+              List.of(own.input(0), Emitter.tensor(emit.longs(own.output(0).shape().dims()))),
               outputs,
               op.context());
     }

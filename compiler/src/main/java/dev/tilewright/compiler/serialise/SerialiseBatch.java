@@ -184,12 +184,14 @@ public final class SerialiseBatch {
             IntStream.range(0, parts.size())
                 .mapToObj(
                     slice ->
-                        new Emitter(ops, op.context().inSlice(slice), whole.name())
-                            .times(
-                                parts.get(slice),
-                                cut.join() == BatchAxes.Join.MEAN
-                                    ? (double) slices.size(slice, slices.length()) / slices.length()
-                                    : 1))
+                        Emitter.tensor(
+                            new Emitter(ops, op.context().inSlice(slice), whole.name())
+                                .term(parts.get(slice))
+                                .times(
+                                    cut.join() == BatchAxes.Join.MEAN
+                                        ? (double) slices.size(slice, slices.length())
+                                            / slices.length()
+                                        : 1)))
                 .toList();
         ops.add(
             new Op(

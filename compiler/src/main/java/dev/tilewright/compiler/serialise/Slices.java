@@ -2,6 +2,7 @@ package dev.tilewright.compiler.serialise;
 
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
+import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.model.Attributes;
@@ -24,10 +25,7 @@ record Slices(long length, int count) {
   List<Tensor> split(Emitter emit, Tensor whole, int axis) {
     long[] sizes =
         IntStream.range(0, count).mapToLong(slice -> size(slice, whole.dim(axis))).toArray();
-    return emit.op(
-        Operator.standard("Split", Attributes.EMPTY.with("axis", axis)),
-        count,
-        List.of(whole, emit.longs(sizes)));
+    return OpFormula.tensors(emit.term(whole).split(axis, sizes));
   }
 
   static void join(Emitter emit, List<Tensor> parts, int axis, Tensor whole) {

@@ -133,7 +133,9 @@ public final class CarryState {
               reads.isEmpty() ? context : ops.get(reads.getFirst()).context(),
               input);
       Tensor old =
-          dropped > 0 ? emit.slice(state, axis, dropped, present.dim(axis)) : past.like(input);
+          dropped > 0
+              ? Emitter.tensor(emit.term(state).slice(axis, dropped, present.dim(axis)))
+              : past.like(input);
       if (dropped == 0) {
         emit.add(new Action.Copy(), List.of(state), List.of(old));
       }

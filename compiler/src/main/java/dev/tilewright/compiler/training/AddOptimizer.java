@@ -22,8 +22,8 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.device.settings.UpdateOptions;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -187,12 +187,16 @@ public final class AddOptimizer {
     bySpread.forEach(
         (groups, own) -> {
           if (!groups.isEmpty()) {
-            whole.add(WeightUpdate.summed(emit, emit.apply("Sum", Attributes.EMPTY, own), groups));
+            whole.add(WeightUpdate.summed(emit, Emitter.tensor(sum(emit, own)), groups));
           }
         });
-    Tensor norm = emit.op("Sqrt", emit.apply("Sum", Attributes.EMPTY, whole));
-    Tensor limit = emit.number(ElementType.FLOAT32, maxNorm / setting.scale());
-    return emit.over(limit, emit.op("Max", norm, limit));
+    Term norm = sum(emit, whole).sqrt();
+    Term limit = norm.number(maxNorm / setting.scale());
+    return Emitter.tensor(limit.over(norm.apply("Max", limit)));
+  }
+
+  private static Term sum(Emitter emit, List<Tensor> parts) {
+    return emit.apply("Sum", Attributes.EMPTY, parts.stream().map(emit::term).toList());
   }
 
   private Emitter emitter(WeightUpdate update, int position, int ipu, Section section) {

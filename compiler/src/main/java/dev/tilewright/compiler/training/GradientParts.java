@@ -108,7 +108,10 @@ final class GradientParts {
     }
     if (operator.is("Reshape")) {
       return List.of(
-          part.from(op.input(0), (emit, x) -> emit.reshape(x, part.value.shape()), false));
+          part.from(
+              op.input(0),
+              (emit, x) -> Emitter.tensor(emit.term(x).reshape(part.value.shape())),
+              false));
     }
     return operator.is("Concat") ? pieces(part, op, operator) : List.of();
   }
@@ -123,7 +126,11 @@ final class GradientParts {
       pads[axis] = start;
       start += piece.dim(axis);
       pads[rank + axis] = part.value.dim(axis) - start;
-      pieces.add(part.from(piece, (emit, x) -> emit.op("Pad", x, emit.longs(pads)), true));
+      pieces.add(
+          part.from(
+              piece,
+              (emit, x) -> Emitter.tensor(emit.term(x).apply("Pad", emit.longs(pads))),
+              true));
     }
     return pieces;
   }

@@ -167,7 +167,9 @@ final class WeightUpdate {
   /** Applies the reduced gradient, multiplied by {@code clipping} if there is one. */
   void apply(Emitter emit, @Nullable Tensor clipping) {
     Tensor used =
-        clipping == null ? gradient : emit.times(gradient, emit.cast(clipping, gradient.type()));
+        clipping == null
+            ? gradient
+            : Emitter.tensor(emit.term(gradient).times(emit.term(clipping).cast(gradient.type())));
     if (!sharded) {
       step(emit, weight, intoVelocity ? null : used, state);
     } else {
@@ -220,10 +222,10 @@ final class WeightUpdate {
 
   /** The sum of a tensor's squares, in float whatever its type. */
   static Tensor squares(Emitter emit, Tensor tensor) {
-    return emit.op(
-        "ReduceSumSquare",
-        Attributes.EMPTY.with("keepdims", 0),
-        emit.cast(tensor, ElementType.FLOAT32));
+    return Emitter.tensor(
+        emit.term(tensor)
+            .cast(ElementType.FLOAT32)
+            .apply("ReduceSumSquare", Attributes.EMPTY.with("keepdims", 0)));
   }
 
   /** The sum of what each member of some groups has of a number. */

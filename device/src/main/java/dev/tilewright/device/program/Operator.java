@@ -3,7 +3,11 @@ package dev.tilewright.device.program;
 import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.Expansion;
 import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.infer.Use;
+import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
+import java.util.List;
+import java.util.Optional;
 
 /** An operator with its attributes, at the opset of the graph that it came from. */
 public record Operator(String domain, String type, int opset, Attributes attributes) {
@@ -42,5 +46,10 @@ public record Operator(String domain, String type, int opset, Attributes attribu
 
   public Operator with(Attributes others) {
     return new Operator(domain, type, opset, others);
+  }
+
+  /** A use of this operator, in which an omitted input or output is empty. */
+  public Use use(List<Optional<Value>> inputs, List<Optional<Value>> outputs) {
+    return new Use(domain, type, opset, attributes, inputs, outputs);
   }
 }

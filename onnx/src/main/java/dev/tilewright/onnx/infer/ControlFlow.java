@@ -1,7 +1,5 @@
 package dev.tilewright.onnx.infer;
 
-import dev.tilewright.onnx.formula.Application;
-import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.Problem;
@@ -149,14 +147,17 @@ final class ControlFlow {
   private Optional<List<Value>> tripByTrip() {
     Graph body = node.attributes().getGraph("body");
     List<Result> trips = new ArrayList<>();
+    Recording loop =
+        new Recording(Use.of(node, Expansion.OPSET, inputs, List.of()), Expansion.Depth.ONCE);
     Optional<List<Value>> results =
-        unrolling.unroll(
-            ValueAlgebra.VALUES,
-            new Application<>("Loop", node.attributes(), inputs),
-            arguments -> {
-              trips.add(bodies.infer(body, arguments));
-              return trips.getLast().outputs();
-            });
+        unrolling
+            .unroll(
+                loop,
+                arguments -> {
+                  trips.add(bodies.infer(body, arguments.stream().map(Term::value).toList()));
+                  return loop.terms(trips.getLast().outputs());
+                })
+            .map(terms -> terms.stream().map(Term::value).toList());
     if (!trips.isEmpty()) {
       // The body's own tensors should keep the types that hold in every trip, not the last one's.
       new ControlFlow(node, inputs, bodies, unrolling, new ArrayList<>()).everyTrip();

@@ -48,24 +48,16 @@ public record Expansion(List<Step> steps, Map<String, NdArray> constants, List<S
                     name ->
                         name.isEmpty() ? Optional.<Value>empty() : Optional.of(values.apply(name)))
                 .toList();
-    return of(
-        node.domain(),
-        new Formula.Use(
-            node.opType(),
-            opset,
-            node.attributes().withoutAnnotations(),
-            known.apply(node.inputs()),
-            known.apply(node.outputs())),
-        depth);
+    return of(Use.of(node, opset, known.apply(node.inputs()), known.apply(node.outputs())), depth);
   }
 
   /** As {@link #of(Node, int, Function, Depth)}, without a node. */
-  public static Expansion of(String domain, Formula.Use use, Depth depth) {
+  public static Expansion of(Use use, Depth depth) {
     try {
-      return Formula.write(
+      return of(
           use,
           depth,
-          Definition.of(domain, use.type())
+          Definition.of(use.domain(), use.type())
               .decomposition()
               .orElseThrow(() -> new NoDecomposition("it has no decomposition")));
     } catch (Call.Undecidable open) {
@@ -76,27 +68,29 @@ public record Expansion(List<Step> steps, Map<String, NdArray> constants, List<S
     }
   }
 
+  /** One use of an operator, written out by a formula that is not its decomposition. */
+  public static Expansion of(Use use, Depth depth, Function<Formula, List<Term>> formula) {
+    return new Recording(use, depth).record(formula);
+  }
+
   public static String inputName(int index) {
     return "operand" + index;
   }
 
-  /** Carries the steps out on another kind of tensor. Omitted operands and results are empty. */
-  public <T> List<Optional<T>> replay(
-      List<Optional<T>> operands,
-      Function<NdArray, T> constant,
-      BiFunction<Step, List<Optional<T>>, List<T>> apply) {
-    Map<String, T> tensors = new HashMap<>();
+  /** Carries the steps out in another algebra. A result that is not wanted is absent. */
+  public List<Term> replay(
+      Algebra algebra, List<Term> operands, BiFunction<Step, List<Term>, List<Term>> apply) {
+    Map<String, Term> terms = new HashMap<>();
     for (int i = 0; i < operands.size(); i++) {
-      String name = inputName(i);
-      operands.get(i).ifPresent(operand -> tensors.put(name, operand));
+      terms.put(inputName(i), operands.get(i));
     }
-    constants.forEach((name, values) -> tensors.put(name, constant.apply(values)));
-    Function<List<String>, List<Optional<T>>> find =
-        names -> names.stream().map(name -> Optional.ofNullable(tensors.get(name))).toList();
+    constants.forEach((name, values) -> terms.put(name, algebra.constant(values)));
+    Function<List<String>, List<Term>> find =
+        names -> names.stream().map(name -> terms.getOrDefault(name, algebra.absent())).toList();
     for (Step step : steps) {
-      List<T> outputs = apply.apply(step, find.apply(step.node().inputs()));
+      List<Term> outputs = apply.apply(step, find.apply(step.node().inputs()));
       for (int i = 0; i < Math.min(outputs.size(), step.node().outputs().size()); i++) {
-        tensors.put(step.node().output(i), outputs.get(i));
+        terms.put(step.node().output(i), outputs.get(i));
       }
     }
     return find.apply(results);

@@ -1,6 +1,5 @@
 package dev.tilewright.onnx.infer;
 
-import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.graph.FunctionCalls;
 import dev.tilewright.onnx.graph.Renaming;
 import dev.tilewright.onnx.graph.TopologicalOrder;

@@ -9,8 +9,16 @@ public sealed interface Inferred {
     return switch (this) {
       case Outputs(List<Value> values) -> values;
       case DataDependent(List<Value> values) -> values;
-      case Mismatch(String why) -> throw new IllegalArgumentException(why);
-      case UnknownOperator _ -> throw new IllegalArgumentException("the operator is not known");
+      case Mismatch _, UnknownOperator _ -> throw new IllegalArgumentException(obstacle());
+    };
+  }
+
+  /** Why this is not {@link Outputs}. */
+  default String obstacle() {
+    return switch (this) {
+      case Mismatch(String why) -> why;
+      case UnknownOperator _ -> "the operator is not known";
+      case Outputs _, DataDependent _ -> "a shape depends on data";
     };
   }
 

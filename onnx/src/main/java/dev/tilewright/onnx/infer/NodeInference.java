@@ -38,7 +38,7 @@ public final class NodeInference {
     Optional<ShapeRule> rule =
         definition
             .shapes()
-            .or(() -> definition.decomposition().map(body -> call -> Formula.shapes(call, body)));
+            .or(() -> definition.decomposition().map(body -> call -> Recording.shapes(call, body)));
     if (rule.isEmpty()) {
       return new Inferred.UnknownOperator();
     }

@@ -5,14 +5,34 @@ import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * A tensor of a {@link Formula}, on which the algebra can be written from left to right. Numbers
- * take its type.
+ * A tensor of an {@link Algebra}, on which that is written from left to right. A new node goes to
+ * the algebra of its first operand, and numbers take that operand's type.
+ *
+ * @param tensor what it stands for where the algebra's nodes go
  */
-public record Term(Formula formula, String name, Value value) {
+public record Term(Algebra algebra, Object tensor, Value value) {
+  public boolean isAbsent() {
+    return tensor.equals("");
+  }
+
+  /** The same tensor in another algebra whose nodes go to the same place. */
+  public Term in(Algebra other) {
+    return new Term(other, tensor, value);
+  }
+
+  public TensorInfo info() {
+    return value.info().orElseThrow(Call.Undecidable::new);
+  }
+
   public ElementType type() {
     ElementType type = value.tensorType().type();
     if (type == ElementType.UNDEFINED) {
@@ -41,14 +61,22 @@ public record Term(Formula formula, String name, Value value) {
     return dim.size();
   }
 
+  public long[] axesFrom(int first) {
+    return LongStream.range(first, rank()).toArray();
+  }
+
+  public long[] axesBut(int kept) {
+    return LongStream.range(0, rank()).filter(axis -> axis != kept).toArray();
+  }
+
   /** The length of any axis, as a scalar. */
   public Term size(int axis) {
-    return apply("Shape").apply("Gather", formula.index(Axes.normalize(axis, rank())));
+    return apply("Shape").apply("Gather", algebra.index(Axes.normalize(axis, rank())));
   }
 
   /** The indices along an axis. */
   public Term positions(int axis) {
-    return formula.index(0).apply("Range", size(axis), formula.index(1));
+    return algebra.index(0).apply("Range", size(axis), algebra.index(1));
   }
 
   public Term apply(String type, Term... others) {
@@ -56,12 +84,12 @@ public record Term(Formula formula, String name, Value value) {
   }
 
   public Term apply(String type, Attributes attributes, Term... others) {
-    return formula.apply(
+    return algebra.apply(
         type, attributes, Stream.concat(Stream.of(this), Stream.of(others)).toList());
   }
 
   public Term number(double number) {
-    return formula.number(this, number);
+    return algebra.number(type(), number);
   }
 
   public Term plus(Term other) {
@@ -86,7 +114,7 @@ public record Term(Formula formula, String name, Value value) {
   }
 
   public Term times(double number) {
-    return formula.times(this, number);
+    return number == 1 ? this : times(number(number));
   }
 
   public Term over(Term other) {
@@ -96,6 +124,14 @@ public record Term(Formula formula, String name, Value value) {
   /** The number minus this. */
   public Term from(double number) {
     return number(number).minus(this);
+  }
+
+  public Term negated() {
+    return apply("Neg");
+  }
+
+  public Term pow(double exponent) {
+    return apply("Pow", number(exponent));
   }
 
   public Term squared() {
@@ -108,6 +144,10 @@ public record Term(Formula formula, String name, Value value) {
 
   public Term inverse() {
     return apply("Reciprocal");
+  }
+
+  public Term equalTo(Term other) {
+    return apply("Equal", other);
   }
 
   public Term above(double number) {
@@ -132,20 +172,33 @@ public record Term(Formula formula, String name, Value value) {
     return apply("Where", whenTrue, whenFalse);
   }
 
+  /** Where this condition holds the term, elsewhere zero. */
+  public Term select(Term whenTrue) {
+    return choose(whenTrue, whenTrue.number(0));
+  }
+
   public Term cast(ElementType type) {
-    return formula.cast(this, type);
+    return type() == type ? this : apply("Cast", Attributes.EMPTY.with("to", type.onnxCode()));
   }
 
   public Term asFloat() {
-    return cast(formula.floatType());
+    return cast(algebra.floatType());
   }
 
   public Term asIndex() {
     return cast(ElementType.INT64);
   }
 
+  /** One size may be -1. A size of 0 means no elements. */
   public Term reshape(long... dims) {
-    return formula.reshape(this, dims);
+    if (value.info().filter(info -> Arrays.equals(info.shape().dims(), dims)).isPresent()) {
+      return this;
+    }
+    boolean empty = LongStream.of(dims).anyMatch(size -> size == 0);
+    return apply(
+        "Reshape",
+        empty ? Attributes.EMPTY.with("allowzero", 1) : Attributes.EMPTY,
+        algebra.longs(dims));
   }
 
   public Term reshape(Shape shape) {
@@ -155,20 +208,27 @@ public record Term(Formula formula, String name, Value value) {
   /** Keeps some leading axes, whatever their sizes, and gives the rest a new shape. */
   public Term regroup(int kept, long... rest) {
     long[] dims = LongStream.concat(LongStream.of(new long[kept]), LongStream.of(rest)).toArray();
-    return apply("Reshape", formula.longs(dims));
+    return apply("Reshape", algebra.longs(dims));
   }
 
   /** With new axes of length 1 at these places of the result. */
   public Term unsqueeze(long... axes) {
-    return apply("Unsqueeze", formula.longs(axes));
+    return algebra.withList("Unsqueeze", Attributes.EMPTY, 1, this, "axes", axes).getFirst();
   }
 
   public Term expand(long... dims) {
-    return apply("Expand", formula.longs(dims));
+    return apply("Expand", algebra.longs(dims));
+  }
+
+  /** At a shape that it broadcasts to. */
+  public Term expand(Shape shape) {
+    return shape().equals(shape) ? this : expand(shape.dims());
   }
 
   public Term transpose(long... order) {
-    return formula.transpose(this, order);
+    return Arrays.equals(order, LongStream.range(0, order.length).toArray())
+        ? this
+        : apply("Transpose", Attributes.EMPTY.withInts("perm", order));
   }
 
   public Term swap(int a, int b) {
@@ -180,8 +240,49 @@ public record Term(Formula formula, String name, Value value) {
             .toArray());
   }
 
+  /** With its first axis at another place, and the others in their order. */
+  public Term moveFirstAxis(int to) {
+    return transpose(
+        LongStream.range(0, rank()).map(i -> i < to ? i + 1 : i == to ? 0 : i).toArray());
+  }
+
   public Term slice(int axis, long start, long end) {
-    return formula.slice(this, axis, start, end);
+    return value.info().filter(info -> end - start == info.shape().dim(axis)).isPresent()
+        ? this
+        : apply("Slice", algebra.longs(start), algebra.longs(end), algebra.longs(axis));
+  }
+
+  public List<Term> split(int axis, long... sizes) {
+    return algebra.withList(
+        "Split", Attributes.EMPTY.with("axis", axis), sizes.length, this, "split", sizes);
+  }
+
+  public Term reverse(int axis) {
+    long length = dim(axis);
+    return apply(
+        "Slice",
+        algebra.longs(length - 1),
+        algebra.longs(-length - 1),
+        algebra.longs(axis),
+        algebra.longs(-1));
+  }
+
+  /** With zeros before and after an axis. */
+  public Term pad(int axis, long before, long after) {
+    long[] pads = new long[2 * rank()];
+    pads[axis] = before;
+    pads[axis + rank()] = after;
+    return pad(pads);
+  }
+
+  /** With zeros before each axis and then after each, as Pad counts them. */
+  public Term pad(long[] pads) {
+    return LongStream.of(pads).allMatch(pad -> pad == 0) ? this : apply("Pad", algebra.longs(pads));
+  }
+
+  /** Some positions along an axis, in any order. */
+  public Term pick(int axis, LongStream positions) {
+    return gather(axis, algebra.longs(positions.toArray()));
   }
 
   public Term gather(int axis, Term indices) {
@@ -190,7 +291,9 @@ public record Term(Formula formula, String name, Value value) {
 
   /** A reduction over some axes, which are kept with length 1. */
   public Term reduce(String type, long... axes) {
-    return axes.length == 0 ? this : apply(type, formula.longs(axes));
+    return axes.length == 0
+        ? this
+        : algebra.withList(type, Attributes.EMPTY, 1, this, "axes", axes).getFirst();
   }
 
   public Term sum(long... axes) {
@@ -199,6 +302,13 @@ public record Term(Formula formula, String name, Value value) {
 
   public Term mean(long... axes) {
     return reduce("ReduceMean", axes);
+  }
+
+  /** Undoes broadcasting: sums down to a shape that broadcasts to this one. */
+  public Term sumTo(Shape shape) {
+    int added = rank() - shape.rank();
+    IntPredicate spread = axis -> dim(axis) != 1 && (axis < added || shape.dim(axis - added) == 1);
+    return sum(IntStream.range(0, rank()).filter(spread).asLongStream().toArray()).reshape(shape);
   }
 
   /** The sum of all elements, as a scalar. */

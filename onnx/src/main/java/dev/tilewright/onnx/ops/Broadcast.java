@@ -59,4 +59,21 @@ public final class Broadcast {
     }
     return strides;
   }
+
+  /** A shape with leading ones, up to a rank. */
+  public static Shape padded(Shape shape, int rank) {
+    long[] dims = new long[Math.max(rank, shape.rank())];
+    Arrays.fill(dims, 1);
+    System.arraycopy(shape.dims(), 0, dims, dims.length - shape.rank(), shape.rank());
+    return Shape.of(dims);
+  }
+
+  /** The shape of a vector that lies along one axis of a shape, and stretches along the others. */
+  public static Shape along(int axis, Shape shape) {
+    return along(axis, shape.rank(), shape.dim(axis));
+  }
+
+  public static Shape along(int axis, int rank, long length) {
+    return padded(Shape.SCALAR, rank).withDim(axis, length);
+  }
 }

@@ -6,6 +6,7 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 /** The elements that Slice takes from one axis: {@code count} of them, from {@code start} on. */
 public record SliceRange(long start, long step, long count) {
@@ -56,5 +57,9 @@ public record SliceRange(long start, long step, long count) {
       String name, int index, Attributes attributes, List<Optional<NdArray>> inputs) {
     Optional<NdArray> input = index < inputs.size() ? inputs.get(index) : Optional.empty();
     return input.map(NdArray::toLongs).orElseGet(() -> attributes.getLongs(name));
+  }
+
+  public LongStream positions() {
+    return LongStream.range(0, count).map(i -> start + i * step);
   }
 }

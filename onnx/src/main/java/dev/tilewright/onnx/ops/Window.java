@@ -186,4 +186,19 @@ public record Window(List<Axis> axes) {
     return LongStream.concat(Arrays.stream(each(Axis::padBegin)), Arrays.stream(each(Axis::padEnd)))
         .toArray();
   }
+
+  /** The kernel, strides, dilations and pads, all explicit. */
+  public Attributes attributes() {
+    return Attributes.EMPTY
+        .withInts("kernel_shape", each(Axis::kernel))
+        .withInts("strides", each(Axis::stride))
+        .withInts("dilations", each(Axis::dilation))
+        .withInts("pads", pads());
+  }
+
+  /** The shape of data or weights: two leading axes, then the spatial ones. */
+  public static Shape shape(long first, long second, long[] spatial) {
+    return Shape.of(
+        LongStream.concat(LongStream.of(first, second), LongStream.of(spatial)).toArray());
+  }
 }

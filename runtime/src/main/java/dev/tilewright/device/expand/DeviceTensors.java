@@ -17,7 +17,7 @@ final class DeviceTensors {
     Term kept = f.input(0).slice(axis, dropped, f.input(0).dim(axis));
     return f.flag("append")
         ? f.concat(axis, List.of(kept, f.input(1)))
-        : f.pad(kept, axis, 0, dropped)
+        : kept.pad(axis, 0, dropped)
             .apply(
                 "TensorScatter",
                 Attributes.EMPTY.with("axis", axis),

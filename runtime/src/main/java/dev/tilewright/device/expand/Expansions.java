@@ -9,13 +9,13 @@ import dev.tilewright.onnx.infer.Expansion;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.infer.Use;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.operators.graphcore.Losses;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -72,19 +72,11 @@ public final class Expansions {
    */
   public static Expansion expand(
       Operator operator, List<@Nullable TensorInfo> inputs, List<@Nullable TensorInfo> outputs) {
-    Function<List<@Nullable TensorInfo>, List<Optional<Value>>> known =
-        infos -> infos.stream().map(info -> Optional.ofNullable(info).map(Value::of)).toList();
-    var use =
-        new Formula.Use(
-            operator.type(),
-            operator.opset(),
-            operator.attributes(),
-            known.apply(inputs),
-            known.apply(outputs));
+    Use use = operator.use(Use.valuesOf(inputs, Value::of), Use.valuesOf(outputs, Value::of));
     return operator.domain().equals(Operator.INTERNAL)
-        ? Formula.write(
+        ? Expansion.of(
             use, Expansion.Depth.PLAIN_FLOAT32, requireNonNull(RULES.get(operator.type())))
-        : Expansion.of(operator.domain(), use, Expansion.Depth.PLAIN_FLOAT32);
+        : Expansion.of(use, Expansion.Depth.PLAIN_FLOAT32);
   }
 
   private static void several(InternalOp op, Function<Formula, List<Term>> rule) {

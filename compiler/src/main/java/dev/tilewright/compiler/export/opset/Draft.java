@@ -8,7 +8,6 @@ import dev.tilewright.onnx.model.Node;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The nodes of one converted graph, as they are written. */
 final class Draft {
@@ -26,6 +25,16 @@ final class Draft {
     return nodes;
   }
 
+  void add(
+      String domain,
+      String type,
+      List<String> inputs,
+      List<Operand> outputs,
+      Attributes attributes) {
+    nodes.add(
+        Node.of(domain, type, inputs, outputs.stream().map(Operand::name).toList(), attributes));
+  }
+
   String fresh(String wanted) {
     return names.fresh(wanted);
   }
@@ -34,10 +43,7 @@ final class Draft {
    * The name under which this graph reads an operand. Constants become nodes rather than
    * initialisers, because PopART would train an initialiser.
    */
-  String read(@Nullable Operand operand) {
-    if (operand == null) {
-      return "";
-    }
+  String read(Operand operand) {
     return operand
         .literal()
         .map(stored -> constants.computeIfAbsent(operand, _ -> define(operand.name(), stored)))
@@ -46,13 +52,8 @@ final class Draft {
 
   private String define(String wanted, Initializer stored) {
     String name = top ? wanted : fresh(wanted);
-    nodes.add(
-        Node.of(
-            "",
-            "Constant",
-            List.of(),
-            List.of(name),
-            Attributes.EMPTY.with("value", new Attribute.Tensor(stored.withName(name)))));
+    Attributes value = Attributes.EMPTY.with("value", new Attribute.Tensor(stored.withName(name)));
+    nodes.add(Node.of("", "Constant", List.of(), List.of(name), value));
     return name;
   }
 }

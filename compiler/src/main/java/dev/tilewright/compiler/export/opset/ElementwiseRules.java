@@ -1,14 +1,11 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Activations, comparisons, casts and random numbers. */
@@ -17,161 +14,128 @@ final class ElementwiseRules {
 
   static void register(Rules rules) {
     rules.one("Identity", r -> r.input(0));
-    rules.one("Cast CastLike", r -> r.cast(r.input(0), r.result(0).type()));
-    rules.one("GreaterOrEqual", r -> orEqual(r, "Greater", "Less"));
-    rules.one("LessOrEqual", r -> orEqual(r, "Less", "Greater"));
-
+    rules.one("Cast CastLike", r -> r.input(0).cast(r.resultType(0)));
+    rules.one("GreaterOrEqual", r -> orEqual(r.input(0), r.input(1), "Greater", "Less"));
+    rules.one("LessOrEqual", r -> orEqual(r.input(0), r.input(1), "Less", "Greater"));
     rules.one("Add Sub Mul Div", ElementwiseRules::arithmetic);
-    rules.one("Max", r -> extreme(r, "Max"));
-    rules.one("Min", r -> extreme(r, "Min"));
     rules.one(
-        "Relu",
-        r ->
-            r.input(0).type().isFloat()
-                ? r.op("Relu", r.input(0))
-                : extreme(r, "Max", r.input(0), r.number(r.input(0), 0)));
+        "Max Min",
+        r -> r.inputs().stream().reduce((a, b) -> extreme(r.type(), a, b)).orElseThrow());
+    rules.one("Relu", r -> rectified(r.input(0)));
     rules.one("Clip", ElementwiseRules::clip);
-    rules.one("Pow", ElementwiseRules::power);
+    rules.one("Pow", r -> power(r.input(0), r.input(1)));
     rules.one("Where", ElementwiseRules::where);
-    rules.one("Gelu", ElementwiseRules::gelu);
-    rules.one(
-        "PRelu", r -> r.trains() ? rectified(r, r.input(0), r.input(1)) : r.keep().getFirst());
+    rules.onnx("Gelu", ElementwiseRules::gelu);
+    rules.onnx("PRelu", r -> r.trains() ? List.of(leaky(r.input(0), r.input(1))) : r.keep());
     rules.onnx("Dropout", ElementwiseRules::dropout);
-    rules.one("RandomNormal RandomNormalLike", r -> random(r, "RandomNormal", r.result(0)));
-    rules.one("RandomUniform RandomUniformLike", r -> random(r, "RandomUniform", r.result(0)));
     rules.one(
-        "Bernoulli",
-        r ->
-            r.cast(
-                r.op("Less", random(r, "RandomUniform", r.input(0).info()), r.input(0)),
-                r.result(0).type()));
+        "RandomNormal RandomNormalLike",
+        r -> random(r, "RandomNormal", r.attributes(), r.result(0)));
+    rules.one(
+        "RandomUniform RandomUniformLike",
+        r -> random(r, "RandomUniform", r.attributes(), r.result(0)));
+    rules.one("Bernoulli", r -> draw(r).apply("Less", r.input(0)).cast(r.resultType(0)));
   }
 
   /** Opset 11 has no arithmetic on integers of fewer than 32 bits. */
-  private static Operand arithmetic(Rewrite r) {
+  private static Term arithmetic(Rewrite r) {
     ElementType type = r.input(0).type();
     return type.isInteger() && type.bits() < Integer.SIZE
-        ? r.cast(
-            r.op(
-                r.type(),
-                r.cast(r.input(0), ElementType.INT32),
-                r.cast(r.input(1), ElementType.INT32)),
-            type)
+        ? r.input(0)
+            .cast(ElementType.INT32)
+            .apply(r.type(), r.input(1).cast(ElementType.INT32))
+            .cast(type)
         : r.keep().getFirst();
   }
 
   /** Negating the opposite comparison is cheaper, but wrong for NaN. */
-  private static Operand orEqual(Rewrite r, String strict, String opposite) {
-    Operand a = r.input(0);
-    Operand b = r.input(1);
+  private static Term orEqual(Term a, Term b, String strict, String opposite) {
     return a.type().isFloat()
-        ? r.op("Or", r.op(strict, a, b), r.op("Equal", a, b))
-        : r.op("Not", r.op(opposite, a, b));
+        ? a.apply(strict, b).apply("Or", a.equalTo(b))
+        : a.apply(opposite, b).apply("Not");
   }
 
-  private static Operand extreme(Rewrite r, String type) {
-    return IntStream.range(0, r.inputs().size())
-        .mapToObj(r::input)
-        .reduce((a, b) -> extreme(r, type, a, b))
-        .orElseThrow();
-  }
-
-  /** Max and Min take only floats at opset 11. */
-  private static Operand extreme(Rewrite r, String type, Operand a, Operand b) {
+  /** Max, Min and Relu take only floats at opset 11. */
+  private static Term extreme(String type, Term a, Term b) {
     return a.type().isFloat()
-        ? r.op(type, a, b)
-        : r.op("Where", r.op(type.equals("Max") ? "Less" : "Greater", a, b), b, a);
+        ? a.apply(type, b)
+        : a.apply(type.equals("Max") ? "Less" : "Greater", b).choose(b, a);
   }
 
-  private static Operand clip(Rewrite r) {
-    return clip(r, r.input(0), bound(r, 1, "min"), bound(r, 2, "max"));
+  private static Term rectified(Term x) {
+    return x.type().isFloat() ? x.apply("Relu") : extreme("Max", x, x.number(0));
   }
 
-  private static Operand clip(Rewrite r, Operand x, Optional<Operand> low, Optional<Operand> high) {
+  private static Term clip(Rewrite r) {
+    Term x = r.input(0);
+    Term low = bound(r, 1, "min");
+    Term high = bound(r, 2, "max");
     if (r.isSingle(x)
-        && Stream.concat(low.stream(), high.stream())
-            .allMatch(limit -> limit.value().constant().isPresent())) {
-      return r.op("Clip", x, low.orElse(null), high.orElse(null));
+        && Stream.of(low, high)
+            .allMatch(limit -> limit.isAbsent() || limit.value().constant().isPresent())) {
+      return x.apply("Clip", low, high);
     }
-    Operand raised = low.map(limit -> extreme(r, "Max", x, limit)).orElse(x);
-    return high.map(limit -> extreme(r, "Min", raised, limit)).orElse(raised);
+    Term raised = low.isAbsent() ? x : extreme("Max", x, low);
+    return high.isAbsent() ? raised : extreme("Min", raised, high);
   }
 
-  private static Optional<Operand> bound(Rewrite r, int input, String attribute) {
+  private static Term bound(Rewrite r, int input, String attribute) {
     return r.attributes().has(attribute)
-        ? Optional.of(r.number(r.input(0), r.attributes().getFloat(attribute)))
-        : r.optional(input).map(limit -> r.reshape(limit, Shape.SCALAR));
+        ? r.input(0).number(r.setting(attribute))
+        : r.optional(input).map(limit -> limit.reshape(Shape.SCALAR)).orElse(r.absent());
   }
 
-  private static Operand power(Rewrite r) {
-    ElementType type = r.input(0).type();
-
-    if (type.isFloat()) {
-      return r.op("Pow", r.input(0), r.cast(r.input(1), type));
-    }
-    Operand power =
-        r.op(
-            "Pow",
-            r.cast(r.input(0), ElementType.FLOAT32),
-            r.cast(r.input(1), ElementType.FLOAT32));
-    return r.cast(r.input(1).type().isFloat() ? power : r.op("Round", power), type);
+  private static Term power(Term base, Term exponent) {
+    ElementType working = base.type().isFloat() ? base.type() : ElementType.FLOAT32;
+    Term power = base.cast(working).apply("Pow", exponent.cast(working));
+    boolean whole = !base.type().isFloat() && !exponent.type().isFloat();
+    return (whole ? power.apply("Round") : power).cast(base.type());
   }
 
-  private static Operand where(Rewrite r) {
+  private static Term where(Rewrite r) {
+    Term holds = r.input(0);
     return r.input(1).type() == ElementType.BOOL
-        ? r.op(
-            "Or",
-            r.op("And", r.input(0), r.input(1)),
-            r.op("And", r.op("Not", r.input(0)), r.input(2)))
+        ? holds.apply("And", r.input(1)).apply("Or", holds.apply("Not").apply("And", r.input(2)))
         : r.keep().getFirst();
   }
 
   /** The cube overflows float16 from 41 on, which would make the gradient NaN. */
-  private static Operand gelu(Rewrite r) {
+  private static List<Term> gelu(Rewrite r) {
     boolean cubic = r.attributes().getString("approximate", "none").equals("tanh");
-    return (cubic && r.isHalf(r.input(0))
-            ? r.emit(Domains.GRAPHCORE, "Gelu", Attributes.EMPTY, 1, r.inputs())
-            : r.decompose())
-        .getFirst();
+    return cubic && r.isHalf(r.input(0))
+        ? r.graphcore("Gelu", Attributes.EMPTY, 1, r.inputs())
+        : r.decompose();
   }
 
   /** PopART's PRelu has no gradient (op/prelu.hpp). */
-  private static Operand rectified(Rewrite r, Operand x, Operand slope) {
-    return r.op("Where", r.op("Greater", x, r.number(x, 0)), x, r.op("Mul", x, slope));
+  private static Term leaky(Term x, Term slope) {
+    return x.above(0).choose(x, x.times(slope));
   }
 
-  private static List<Operand> dropout(Rewrite r) {
-    Operand x = r.input(0);
+  private static List<Term> dropout(Rewrite r) {
+    Term x = r.input(0);
     if (r.opset() < 12) {
       // Before opset 10 the mask has the type of the data.
-      List<Operand> both = r.keep();
-      return r.writes(1) ? List.of(both.getFirst(), r.cast(both.get(1), r.result(1).type())) : both;
+      List<Term> both = r.keep();
+      return r.writes(1) ? List.of(both.getFirst(), both.get(1).cast(r.resultType(1))) : both;
     }
-    double ratio = r.optional(1).map(given -> given.constant("ratio").getDouble(0)).orElse(0.5);
-    if (ratio == 0
-        || r.optional(2).map(mode -> mode.constant("training mode").getLong(0)).orElse(0L) == 0) {
-      return r.writes(1)
-          ? List.of(x, r.expand(r.constant(NdArray.scalar(ElementType.BOOL, 1)), x.shape()))
-          : List.of(x);
+    double ratio = r.known(1, "ratio").map(given -> given.getDouble(0)).orElse(0.5);
+    if (ratio == 0 || r.known(2, "training mode").map(mode -> mode.getLong(0)).orElse(0L) == 0) {
+      return r.writes(1) ? List.of(x, r.filled(r.result(1), 1)) : List.of(x);
     }
     // Opset 11's Dropout is off in inference whatever the node says, so the mask is drawn here.
-    Operand draw =
-        r.op(
-            "RandomUniform",
-            Attributes.EMPTY
-                .withInts("shape", x.shape().dims())
-                .with("dtype", x.type().onnxCode()));
-    Operand kept = r.op("Not", r.op("Less", draw, r.number(draw, ratio)));
-    return List.of(r.times(r.op("Mul", x, r.cast(kept, x.type())), 1 / (1 - ratio)), kept);
+    Term kept = draw(r).below(ratio).apply("Not");
+    return List.of(x.times(kept.cast(x.type())).times(1 / (1 - ratio)), kept);
+  }
+
+  /** A number from 0 to 1 for each element of the first input. */
+  private static Term draw(Rewrite r) {
+    return random(r, "RandomUniform", Attributes.EMPTY, r.input(0).info());
   }
 
   /** PopART refuses a seed on a node; the session's seed serves instead. */
-  private static Operand random(Rewrite r, String type, TensorInfo info) {
-    return r.op(
-        type,
-        r.attributes()
-            .without("seed")
-            .withInts("shape", info.shape().dims())
-            .with("dtype", info.type().onnxCode()));
+  private static Term random(Rewrite r, String type, Attributes given, TensorInfo info) {
+    Attributes shaped = given.without("seed").withInts("shape", info.shape().dims());
+    return r.apply(type, shaped.with("dtype", info.type().onnxCode()), List.of());
   }
 }

@@ -1,7 +1,6 @@
 package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 
 /** PopART's own operators, which go as they are but for what its reader will not default. */
 final class GraphcoreRules {
@@ -21,9 +20,7 @@ final class GraphcoreRules {
   static void register(Rules rules) {
     rules.graphcore("PrintTensor", r -> r.keep(PRINT_FORMAT.withAll(r.attributes()), r.inputs()));
     rules.graphcore(
-        "GroupNormalization",
-        r -> r.emit(Domains.GRAPHCORE, r.type(), r.attributes(), 3, r.inputs()));
-    rules.graphcore(
-        "Sort", r -> r.emit(Domains.GRAPHCORE, r.type(), r.attributes(), 2, r.inputs()));
+        "GroupNormalization", r -> r.graphcore(r.type(), r.attributes(), 3, r.inputs()));
+    rules.graphcore("Sort", r -> r.graphcore(r.type(), r.attributes(), 2, r.inputs()));
   }
 }

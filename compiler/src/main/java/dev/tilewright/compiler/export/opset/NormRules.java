@@ -1,7 +1,9 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.operators.standard.Normalisations;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -32,83 +34,70 @@ final class NormRules {
     rules.onnx("BatchNormalization", NormRules::batch);
   }
 
-  private static List<Operand> layer(Rewrite r) {
-    Operand x = r.input(0);
+  private static List<Term> layer(Rewrite r) {
+    Term x = r.input(0);
     Shape normalised = x.shape().slice(r.axis(-1), x.rank());
-    Operand bias = r.optional(2).orElseGet(() -> r.number(x, 0));
+    Term bias = r.optional(2).orElseGet(() -> x.number(0));
     if (!r.isHalf(x) || Math.max(r.input(1).rank(), bias.rank()) > normalised.rank()) {
       return r.decompose();
     }
     long width = normalised.elements();
-    List<Operand> all =
+    List<Term> all =
         grouped(
             r,
-            r.reshape(x, x.info().elements() / width, width),
+            x.reshape(x.info().elements() / width, width),
             1,
-            r.reshape(r.expand(r.input(1), normalised), width),
-            r.reshape(r.expand(bias, normalised), width));
+            r.input(1).expand(normalised).reshape(width),
+            bias.expand(normalised).reshape(width));
     return IntStream.range(0, r.outputCount())
-        .mapToObj(i -> r.cast(r.reshape(all.get(i), r.result(i).shape()), r.result(i).type()))
+        .mapToObj(
+            i ->
+                !r.writes(i)
+                    ? r.absent()
+                    : all.get(i).reshape(r.result(i).shape()).cast(r.resultType(i)))
         .toList();
   }
 
-  private static List<Operand> grouped(
-      Rewrite r, Operand x, long groups, Operand scale, Operand bias) {
+  private static List<Term> grouped(Rewrite r, Term x, long groups, Term scale, Term bias) {
     Attributes attributes =
-        Attributes.EMPTY
-            .with("num_groups", groups)
-            .with("epsilon", r.attributes().getFloat("epsilon", 1e-5f));
-    return r.emit(Domains.GRAPHCORE, "GroupNormalization", attributes, 3, List.of(x, scale, bias));
+        Attributes.EMPTY.with("num_groups", groups).with("epsilon", Normalisations.epsilon(r));
+    return r.graphcore("GroupNormalization", attributes, 3, List.of(x, scale, bias));
   }
 
   /** Before opset 21 there was one scale and bias for each group. */
-  private static Operand perChannel(Rewrite r, Operand given, long channels) {
+  private static Term perChannel(Rewrite r, Term given, long channels) {
     long count = given.dim(0);
     return count == channels
         ? given
-        : r.reshape(
-            r.expand(r.reshape(given, count, 1), Shape.of(count, channels / count)), channels);
+        : given.reshape(count, 1).expand(Shape.of(count, channels / count)).reshape(channels);
   }
 
   /** At opset 11 a node trains when it has all five outputs. */
-  private static List<Operand> batch(Rewrite r) {
-    List<Operand> operands =
-        IntStream.range(0, 5).mapToObj(i -> r.cast(r.input(i), r.input(0).type())).toList();
-    if (r.trains() && !r.attributes().getBoolean("training_mode", false) && !r.writes(1)) {
+  private static List<Term> batch(Rewrite r) {
+    List<Term> operands =
+        IntStream.range(0, 5).mapToObj(i -> r.input(i).cast(r.input(0).type())).toList();
+    if (r.trains() && !r.flag("training_mode") && !r.writes(1)) {
       return List.of(frozen(r, operands));
     }
     Attributes attributes = r.attributes().without("training_mode");
-    return r.attributes().getBoolean("training_mode", false)
-        ? r.emit("", r.type(), attributes, 5, operands)
+    return r.flag("training_mode")
+        ? r.node(r.type(), attributes, 5, operands)
         : r.keep(attributes, operands);
   }
 
   /** PopART has no gradient for a node that uses its stored statistics (op/batchnorm.cpp). */
-  private static Operand frozen(Rewrite r, List<Operand> operands) {
-    Operand x = operands.getFirst();
-    long[] perChannel =
-        IntStream.range(1, x.rank()).mapToLong(axis -> axis == 1 ? x.dim(1) : 1).toArray();
-    UnaryOperator<Operand> fixed =
+  private static Term frozen(Rewrite r, List<Term> operands) {
+    Term x = operands.getFirst();
+    Shape perChannel = Broadcast.along(0, x.shape().slice(1, x.rank()));
+    UnaryOperator<Term> fixed =
         statistic ->
-            statistic.literal().isPresent()
+            Rewrite.operand(statistic).literal().isPresent()
                 ? statistic
-                : r.emit(Domains.GRAPHCORE, "Detach", Attributes.EMPTY, 1, List.of(statistic))
-                    .getFirst();
-    Operand variance = fixed.apply(operands.get(4));
-    Operand gain =
-        r.op(
-            "Div",
-            operands.get(1),
-            r.op(
-                "Sqrt",
-                r.op(
-                    "Add",
-                    variance,
-                    r.number(variance, r.attributes().getFloat("epsilon", 1e-5f)))));
-    Operand centred = r.op("Sub", x, r.reshape(fixed.apply(operands.get(3)), perChannel));
-    return r.op(
-        "Add",
-        r.op("Mul", centred, r.reshape(gain, perChannel)),
-        r.reshape(operands.get(2), perChannel));
+                : r.graphcore("Detach", Attributes.EMPTY, 1, List.of(statistic)).getFirst();
+    Term variance = fixed.apply(operands.get(4));
+    Term gain =
+        operands.get(1).over(variance.plus(variance.number(Normalisations.epsilon(r))).sqrt());
+    Term centred = x.minus(fixed.apply(operands.get(3)).reshape(perChannel));
+    return centred.times(gain.reshape(perChannel)).plus(operands.get(2).reshape(perChannel));
   }
 }

@@ -3,10 +3,7 @@ package dev.tilewright.compiler.export.opset;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Initializer;
-import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.Shape;
-import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -46,41 +43,5 @@ final class Operand {
 
   Optional<Initializer> literal() {
     return Optional.ofNullable(literal);
-  }
-
-  boolean isStatic() {
-    return value.info().isPresent();
-  }
-
-  TensorInfo info() {
-    return value.info().orElseThrow();
-  }
-
-  ElementType type() {
-    return info().type();
-  }
-
-  Shape shape() {
-    return info().shape();
-  }
-
-  int rank() {
-    return shape().rank();
-  }
-
-  /** The length of an axis, which may count from the end. */
-  long dim(int axis) {
-    return shape().dim(Math.floorMod(axis, rank()));
-  }
-
-  /** The elements of an operand that PopART reads while it compiles. */
-  NdArray constant(String role) {
-    return value
-        .constant()
-        .orElseThrow(
-            () ->
-                new Unsupported(
-                    "its " + role + " must be constant",
-                    "Pin the input that decides it with values.NAME."));
   }
 }

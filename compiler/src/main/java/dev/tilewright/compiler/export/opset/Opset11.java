@@ -1,15 +1,15 @@
 package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.compiler.ir.Cancellation;
-import dev.tilewright.onnx.formula.SequenceFormulas;
-import dev.tilewright.onnx.formula.Unrolling;
 import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.Pruning;
 import dev.tilewright.onnx.graph.TopologicalOrder;
 import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.Inferred;
 import dev.tilewright.onnx.infer.NodeInference;
+import dev.tilewright.onnx.infer.SequenceFormulas;
 import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.infer.Unrolling;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
@@ -196,7 +196,10 @@ public final class Opset11 {
     int first = nodes.size();
     Optional<List<Operand>> results;
     try {
-      results = unrolling.unroll(rewrite, rewrite.call(), body::trip);
+      results =
+          unrolling
+              .unroll(rewrite, arguments -> rewrite.terms(body.trip(rewrite.operands(arguments))))
+              .map(rewrite::operands);
     } catch (Unsupported refusal) {
       // Converting it as a loop meets the same obstacle, and reports it.
       return false;
@@ -246,10 +249,11 @@ public final class Opset11 {
     Optional<List<Operand>> built = Optional.empty();
     try {
       var formulas =
-          new SequenceFormulas<>(
-              rewrite, rewrite.call(), sequence -> Optional.ofNullable(members.get(sequence)));
-      taken = formulas.read();
-      built = formulas.built();
+          new SequenceFormulas(
+              rewrite,
+              rewrite.optional(0).map(Rewrite::operand).map(members::get).map(rewrite::terms));
+      taken = formulas.read().map(Rewrite::operand);
+      built = formulas.built().map(rewrite::operands);
     } catch (Unsupported refusal) {
       // The node is then left like any other that PopART lacks, and reported if it is needed.
     }
@@ -282,7 +286,8 @@ public final class Opset11 {
     Inferred inferred = infer(node, scope);
     List<Value> values = valuesOf(node, inferred);
     List<Operand> results;
-    if (!node.reads().stream().allMatch(name -> name.isEmpty() || scope.get(name).isStatic())) {
+    if (!node.reads().stream()
+        .allMatch(name -> name.isEmpty() || scope.get(name).value().info().isPresent())) {
       // The node that made the shape unknown is the one to report.
       results = leave(node, scope, values);
     } else {
@@ -334,7 +339,7 @@ public final class Opset11 {
           .mapToObj(
               i ->
                   node.output(i).isEmpty()
-                      ? rewrite.longs()
+                      ? Rewrite.operand(rewrite.longs())
                       : Operand.literal(
                           scope.nameFor(node.output(i)),
                           values
@@ -347,7 +352,7 @@ public final class Opset11 {
     if (node.is("If") || node.is("Loop") || node.is("Scan")) {
       results = new Subgraphs(this, node, scope, annotations).convert(rewrite);
     } else {
-      results = Rules.apply(rewrite);
+      results = rewrite.operands(Rules.apply(rewrite));
     }
     for (int i = 0; i < node.outputs().size(); i++) {
       if (rewrite.writes(i)
@@ -369,15 +374,7 @@ public final class Opset11 {
             .filter(name -> !name.isEmpty())
             .map(name -> draft.read(scope.get(name)))
             .toList();
-    draft
-        .nodes()
-        .add(
-            Node.of(
-                node.domain(),
-                node.opType(),
-                reads,
-                results.stream().map(Operand::name).toList(),
-                Attributes.EMPTY));
+    draft.add(node.domain(), node.opType(), reads, results, Attributes.EMPTY);
     return results;
   }
 

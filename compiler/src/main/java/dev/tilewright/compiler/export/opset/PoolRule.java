@@ -1,11 +1,12 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.ops.Window;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
@@ -18,22 +19,22 @@ final class PoolRule {
 
   private PoolRule(Rewrite r) {
     this.r = r;
-    countsPadding = r.attributes().getBoolean("count_include_pad", false);
+    countsPadding = r.flag("count_include_pad");
   }
 
-  static Operand apply(Rewrite r) {
+  static Term apply(Rewrite r) {
     if (r.writes(1)) {
       throw new Unsupported("PopART's MaxPool does not return indices");
     }
     // Opset 11 pools only floats, which hold every byte exactly.
-    Operand x = r.input(0);
+    Term x = r.input(0);
     return x.type().isFloat()
         ? new PoolRule(r).pool(x)
-        : r.cast(new PoolRule(r).pool(r.cast(x, ElementType.FLOAT32)), x.type());
+        : new PoolRule(r).pool(x.cast(ElementType.FLOAT32)).cast(x.type());
   }
 
-  private Operand pool(Operand input) {
-    Operand x = input;
+  private Term pool(Term input) {
+    Term x = input;
     List<Window.Axis> axes = Window.pool(r.attributes(), x.shape()).axes();
     int rank = axes.size();
     long[] strides = new long[rank];
@@ -50,40 +51,34 @@ final class PoolRule {
       long reach = position(axis, axis.output() - 1, axis.kernel() - 1) + 1;
       pads[i + rank] = Math.max(0, reach - axis.input() - axis.padEnd());
       if (countsPadding) {
-        x = r.pad(x, i + 2, axis.padBegin(), axis.padEnd());
+        x = x.pad(i + 2, axis.padBegin(), axis.padEnd());
       } else {
         pads[i] = axis.padBegin();
         pads[i + rank] += axis.padEnd();
       }
     }
-    return r.op(
+    return x.apply(
         r.type(),
         Attributes.EMPTY
             .withInts("kernel_shape", axes.stream().mapToLong(Window.Axis::kernel).toArray())
             .withInts("strides", strides)
-            .withInts("pads", pads),
-        x);
+            .withInts("pads", pads));
   }
 
   /**
    * The taps of each dilated window next to each other. A tap outside the input repeats one inside,
    * which leaves a maximum alone and gets no weight in an average.
    */
-  private Operand sideBySide(Operand x, int index, Window.Axis axis) {
+  private Term sideBySide(Term x, int index, Window.Axis axis) {
     long kernel = axis.kernel();
     long length = axis.output() * kernel;
-    Operand taps =
-        r.pick(
-            x, index, LongStream.range(0, length).map(i -> source(axis, i / kernel, i % kernel)));
+    Term taps =
+        x.pick(index, LongStream.range(0, length).map(i -> source(axis, i / kernel, i % kernel)));
     if (r.type().equals("MaxPool")) {
       return taps;
     }
-    long[] along =
-        IntStream.range(index, x.rank()).mapToLong(d -> d == index ? length : 1).toArray();
-    return r.op(
-        "Mul",
-        taps,
-        r.table(TensorInfo.of(x.type(), along), i -> weight(axis, i / kernel, i % kernel)));
+    TensorInfo along = x.info().withShape(Broadcast.along(0, x.rank() - index, length));
+    return taps.times(r.table(along, i -> weight(axis, i / kernel, i % kernel)));
   }
 
   private static long source(Window.Axis axis, long window, long tap) {

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import java.util.ArrayList;
@@ -7,7 +8,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
-import org.jspecify.annotations.Nullable;
 
 /** LSTM, GRU and RNN, as forward layers with time first: PopART's LSTM runs no other way. */
 final class RecurrentRules {
@@ -20,56 +20,49 @@ final class RecurrentRules {
     rules.onnx("LSTM GRU RNN", RecurrentRules::recurrent);
   }
 
-  private static List<Operand> recurrent(Rewrite r) {
-    if (r.attributes().getBoolean("input_forget", false)
-        || r.attributes().has("clip")
-        || r.optional(7).isPresent()) {
+  private static List<Term> recurrent(Rewrite r) {
+    if (r.flag("input_forget") || r.attributes().has("clip") || r.optional(7).isPresent()) {
       throw new Unsupported("PopART's recurrent layers have no input_forget, clip or peepholes");
     }
     String direction = r.attributes().getString("direction", "forward");
-    boolean batchFirst = r.attributes().getBoolean("layout", false);
-    List<List<Operand>> passes =
+    boolean batchFirst = r.flag("layout");
+    List<List<Term>> passes =
         direction.equals("bidirectional")
             ? List.of(pass(r, 0, false, batchFirst), pass(r, 1, true, batchFirst))
             : List.of(pass(r, 0, direction.equals("reverse"), batchFirst));
-    List<Operand> results = new ArrayList<>();
+    List<Term> results = new ArrayList<>();
     for (int i = 0; i < r.outputCount(); i++) {
       int output = i;
-      Operand joined =
+      Term joined =
           r.concat(i == 0 ? 1 : 0, passes.stream().map(pass -> pass.get(output)).toList());
-      results.add(
-          !batchFirst
-              ? joined
-              : i == 0 ? r.transpose(joined, 2, 0, 1, 3) : r.swapAxes(joined, 0, 1));
+      results.add(!batchFirst ? joined : i == 0 ? joined.transpose(2, 0, 1, 3) : joined.swap(0, 1));
     }
     return results;
   }
 
-  private static List<Operand> pass(Rewrite r, int index, boolean backwards, boolean batchFirst) {
-    Operand x = batchFirst ? r.swapAxes(r.input(0), 0, 1) : r.input(0);
-    List<@Nullable Operand> operands = new ArrayList<>();
-    operands.add(backwards ? r.reverse(x, 0) : x);
-    for (int i = 1; i < r.inputs().size(); i++) {
+  private static List<Term> pass(Rewrite r, int index, boolean backwards, boolean batchFirst) {
+    Term x = batchFirst ? r.input(0).swap(0, 1) : r.input(0);
+    List<Term> operands = new ArrayList<>();
+    operands.add(backwards ? x.reverse(0) : x);
+    for (int i = 1; i < r.inputCount(); i++) {
       boolean swapped = batchFirst && STATES.contains(i);
-      Optional<Operand> operand =
+      Optional<Term> operand =
           i == LENGTHS
               ? lengths(r, x.dim(0), backwards)
               : r.optional(i)
-                  .map(
-                      given ->
-                          r.slice(swapped ? r.swapAxes(given, 0, 1) : given, 0, index, index + 1L));
-      operands.add(operand.orElse(null));
+                  .map(given -> (swapped ? given.swap(0, 1) : given).slice(0, index, index + 1L));
+      operands.add(operand.orElse(r.absent()));
     }
-    List<Operand> outputs =
-        new ArrayList<>(r.emit("", r.type(), attributes(r, index), r.outputCount(), operands));
+    List<Term> outputs =
+        new ArrayList<>(r.node(r.type(), attributes(r, index), r.outputCount(), operands));
     if (backwards) {
-      outputs.set(0, r.reverse(outputs.getFirst(), 0));
+      outputs.set(0, outputs.getFirst().reverse(0));
     }
     return outputs;
   }
 
-  private static Optional<Operand> lengths(Rewrite r, long steps, boolean backwards) {
-    Optional<Operand> lengths =
+  private static Optional<Term> lengths(Rewrite r, long steps, boolean backwards) {
+    Optional<Term> lengths =
         r.optional(LENGTHS)
             .filter(
                 given ->

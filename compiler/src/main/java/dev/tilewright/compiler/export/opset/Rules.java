@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.schema.RuleTable;
 import java.util.List;
@@ -7,7 +8,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** Chooses how a node goes to PopART: by its own rule, else as it is, else by its decomposition. */
-public final class Rules extends RuleTable<Function<Rewrite, List<Operand>>> {
+public final class Rules extends RuleTable<Function<Rewrite, List<Term>>> {
   private static final Rules ALL = new Rules();
 
   static {
@@ -36,13 +37,13 @@ public final class Rules extends RuleTable<Function<Rewrite, List<Operand>>> {
   }
 
   /** The results of an operator. Those that the node does not name may be left off the end. */
-  static List<Operand> apply(Rewrite r) {
+  static List<Term> apply(Rewrite r) {
     return ALL.find(r.domain(), r.type())
         .orElse(isNative(r.domain(), r.type()) ? Rewrite::keep : Rewrite::decompose)
         .apply(r);
   }
 
-  void one(String types, Function<Rewrite, Operand> rule) {
+  void one(String types, Function<Rewrite, Term> rule) {
     onnx(types, rule.andThen(List::of));
   }
 }

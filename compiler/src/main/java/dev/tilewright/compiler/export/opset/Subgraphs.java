@@ -32,7 +32,7 @@ final class Subgraphs {
 
   /** Writes the branch that a constant condition chooses in place of the If. */
   List<Operand> takenBranch() {
-    boolean holds = scope.get(node.input(0)).constant("condition").getLong(0) != 0;
+    boolean holds = scope.get(node.input(0)).value().constant().orElseThrow().getLong(0) != 0;
     return run(
         node.attributes().getGraph(holds ? "then_branch" : "else_branch"),
         scope.inner(scope.draft(), annotations));
@@ -59,26 +59,17 @@ final class Subgraphs {
     }
     Draft draft = scope.draft();
     List<Operand> results =
-        IntStream.range(0, r.outputCount())
-            .mapToObj(i -> Operand.defined(draft.fresh(node.label()), Value.of(r.result(i))))
+        r.results().stream()
+            .map(value -> Operand.defined(draft.fresh(node.label()), value))
             .toList();
-    List<String> inputs = r.inputs().stream().map(draft::read).toList();
-    draft
-        .nodes()
-        .add(
-            Node.of(
-                "",
-                node.opType(),
-                inputs,
-                results.stream().map(Operand::name).toList(),
-                attributes));
+    draft.add("", node.opType(), r.inputs().stream().map(r::read).toList(), results, attributes);
     return results;
   }
 
   private static List<TensorInfo> loopArguments(Rewrite r) {
     return Stream.concat(
             Stream.of(TensorInfo.of(ElementType.INT64), TensorInfo.of(ElementType.BOOL)),
-            IntStream.range(2, r.inputs().size()).mapToObj(i -> r.input(i).info()))
+            IntStream.range(2, r.inputCount()).mapToObj(i -> r.input(i).info()))
         .toList();
   }
 
@@ -86,10 +77,10 @@ final class Subgraphs {
     if (r.opset() < 9) {
       throw new Unsupported("the Scan of opset 8 has a batch axis that later ones lack");
     }
-    int states = r.inputs().size() - r.attributes().getInt("num_scan_inputs");
-    long[] axes = r.attributes().getLongs("scan_input_axes", new long[r.inputs().size() - states]);
+    int states = r.inputCount() - r.attributes().getInt("num_scan_inputs");
+    long[] axes = r.attributes().getLongs("scan_input_axes", new long[r.inputCount() - states]);
     List<TensorInfo> arguments = new ArrayList<>();
-    for (int i = 0; i < r.inputs().size(); i++) {
+    for (int i = 0; i < r.inputCount(); i++) {
       List<Long> dims = new ArrayList<>(r.input(i).shape().toList());
       if (i >= states) {
         dims.remove(Axes.normalize(axes[i - states], dims.size()));

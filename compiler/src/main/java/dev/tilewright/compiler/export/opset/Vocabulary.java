@@ -1,11 +1,11 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** What PopART 3 accepts: its share of opset 11, its own operators, and the IPU's element types. */
 final class Vocabulary {
@@ -32,7 +32,7 @@ final class Vocabulary {
   private Vocabulary() {}
 
   /** Refuses a standard operator that PopART lacks, or operands that opset 11 does not give it. */
-  static OpSchema require(String type, List<? extends @Nullable Operand> inputs) {
+  static OpSchema require(String type, List<Term> inputs) {
     OpSchema schema =
         Schemas.find("", type, OPSET)
             .filter(_ -> IMPLEMENTED.contains(type))
@@ -44,8 +44,8 @@ final class Vocabulary {
                             + ", and there is no rule to build it from other operators",
                         "Replace the node, or compute it outside the model."));
     for (int i = 0; i < inputs.size(); i++) {
-      Operand input = inputs.get(i);
-      if (input != null) {
+      Term input = inputs.get(i);
+      if (!input.isAbsent()) {
         requireType(input.type());
         OpSchema.Port port =
             schema

@@ -1,15 +1,15 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.ops.Axes;
+import dev.tilewright.onnx.operators.standard.Resizing;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongToDoubleFunction;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Resizing, transposed convolution and regions of interest. */
@@ -25,29 +25,20 @@ final class WindowRules {
     rules.onnx("RoiAlign", WindowRules::regions);
   }
 
-  private static Operand resize(Rewrite r) {
-    Operand x = r.input(0);
+  private static Term resize(Rewrite r) {
+    Term x = r.input(0);
     Shape result = r.result(0).shape();
-    Attributes attributes = r.attributes().without("axes").without("scales");
-    boolean old = r.opset() < 11;
-    if (old) {
-      attributes =
-          attributes
-              .with("coordinate_transformation_mode", "asymmetric")
-              .with("nearest_mode", "floor");
-    }
-    String coordinates = attributes.getString("coordinate_transformation_mode", "half_pixel");
+    Attributes attributes = Resizing.modes(r);
+    String coordinates = attributes.getString(Resizing.COORDINATES, "half_pixel");
     if (!COORDINATE_MODES.contains(coordinates)) {
       throw new Unsupported(
           "the export has no form for coordinate_transformation_mode = " + coordinates);
     }
-    if (attributes.getBoolean("antialias", false)
-        || !attributes.getString("keep_aspect_ratio_policy", "stretch").equals("stretch")) {
+    if (r.flag("antialias") || !Resizing.stretches(attributes)) {
       throw new Unsupported("opset 11 has neither antialias nor keep_aspect_ratio_policy");
     }
     if (attributes.getString("mode", "nearest").equals("cubic")
-        && (attributes.getBoolean("exclude_outside", false)
-            || attributes.getFloat("cubic_coeff_a", -0.75f) != -0.75f)) {
+        && (r.flag("exclude_outside") || attributes.getFloat("cubic_coeff_a", -0.75f) != -0.75f)) {
       throw new Unsupported("PopART's cubic Resize has neither exclude_outside nor cubic_coeff_a");
     }
     // PopART wants either scales or sizes, while opset 11 always wants scales.
@@ -57,31 +48,19 @@ final class WindowRules {
       scales[axis] =
           (long) ((double) scale * x.dim(axis)) < result.dim(axis) ? Math.nextUp(scale) : scale;
     }
-    Optional<Operand> given =
-        r.optional(old ? 1 : 2).filter(operand -> operand.info().elements() > 0);
-    double[] chosen =
-        given
-            .map(operand -> operand.constant("scales").toDoubles())
-            .orElseGet(() -> doubles(r.attributes().getFloats("scales")));
-    int[] axes =
-        Axes.normalize(
-            r.attributes().getLongs("axes", LongStream.range(0, x.rank()).toArray()), x.rank());
-    for (int i = 0; i < chosen.length; i++) {
-      scales[axes[i]] = (float) chosen[i];
-    }
+    Resizing.scales(r).forEach((axis, scale) -> scales[axis] = scale);
     if (r.trains() && attributes.getString("mode", "nearest").equals("linear")) {
       for (int axis = 0; axis < scales.length; axis++) {
         x = interpolated(r, x, axis, result.dim(axis), scales[axis], coordinates);
       }
       return x;
     }
-    return r.op(
+    return x.apply(
         "Resize",
         attributes
             .without("antialias")
             .without("exclude_outside")
             .without("keep_aspect_ratio_policy"),
-        x,
         r.constant(NdArray.ofFloats(Shape.of(0))),
         r.constant(NdArray.ofFloats(Shape.of(scales.length), scales)));
   }
@@ -90,8 +69,8 @@ final class WindowRules {
    * Blends two neighbours along one axis, as PopART cannot train a linear Resize
    * (popx/op/resizex.cpp).
    */
-  private static Operand interpolated(
-      Rewrite r, Operand x, int axis, long count, double scale, String coordinates) {
+  private static Term interpolated(
+      Rewrite r, Term x, int axis, long count, double scale, String coordinates) {
     long length = x.dim(axis);
     if (count == length && scale == 1) {
       return x;
@@ -109,49 +88,40 @@ final class WindowRules {
                 },
                 0,
                 length - 1.0);
-    Operand low = r.pick(x, axis, LongStream.range(0, count).map(i -> (long) at.applyAsDouble(i)));
-    Operand high =
-        r.pick(x, axis, LongStream.range(0, count).map(i -> (long) Math.ceil(at.applyAsDouble(i))));
-    long[] along = IntStream.range(axis, x.rank()).mapToLong(d -> d == axis ? count : 1).toArray();
-    return r.op(
-        "Add",
-        low,
-        r.op(
-            "Mul",
-            r.op("Sub", high, low),
-            r.table(TensorInfo.of(x.type(), along), i -> at.applyAsDouble(i) % 1)));
-  }
-
-  private static double[] doubles(float[] values) {
-    return IntStream.range(0, values.length).mapToDouble(i -> values[i]).toArray();
+    Term low = x.pick(axis, LongStream.range(0, count).map(i -> (long) at.applyAsDouble(i)));
+    Term high =
+        x.pick(axis, LongStream.range(0, count).map(i -> (long) Math.ceil(at.applyAsDouble(i))));
+    TensorInfo along = x.info().withShape(Broadcast.along(0, x.rank() - axis, count));
+    return low.plus(high.minus(low).times(r.table(along, i -> at.applyAsDouble(i) % 1)));
   }
 
   /** PopART does not dilate a transposed convolution, so its kernel gets the gaps as zeros. */
-  private static Operand transposedConvolution(Rewrite r) {
+  private static Term transposedConvolution(Rewrite r) {
     long[] dilations = r.attributes().getLongs("dilations");
-    Operand kernel = r.input(1);
+    Term kernel = r.input(1);
     for (int i = 0; i < dilations.length; i++) {
       long step = dilations[i];
       long taps = kernel.dim(i + 2);
       if (step > 1) {
         kernel =
-            r.pick(
-                r.pad(kernel, i + 2, 0, 1),
-                i + 2,
-                LongStream.rangeClosed(0, (taps - 1) * step)
-                    .map(at -> at % step == 0 ? at / step : taps));
+            kernel
+                .pad(i + 2, 0, 1)
+                .pick(
+                    i + 2,
+                    LongStream.rangeClosed(0, (taps - 1) * step)
+                        .map(at -> at % step == 0 ? at / step : taps));
       }
     }
-    return r.op(
-        r.type(),
-        r.attributes().without("dilations").without("kernel_shape"),
-        r.input(0),
-        kernel,
-        r.optional(2).orElse(null));
+    return r.input(0)
+        .apply(
+            r.type(),
+            r.attributes().without("dilations").without("kernel_shape"),
+            kernel,
+            r.orAbsent(2));
   }
 
   /** PopART never reads the mode, and its defaults are not the standard's. */
-  private static List<Operand> regions(Rewrite r) {
+  private static List<Term> regions(Rewrite r) {
     Attributes given = r.attributes();
     String key = "coordinate_transformation_mode";
     if (r.opset() >= 16 && given.getString(key, "half_pixel").equals("half_pixel")) {

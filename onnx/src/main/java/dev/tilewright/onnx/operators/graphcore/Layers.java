@@ -59,8 +59,7 @@ final class Layers {
     Term r = weights.slice(2, features, features + hidden).reshape(1, 4 * hidden, hidden);
     Term bias =
         f.has(2)
-            ? f.pad(
-                f.input(2).gather(0, f.longs(ONNX_GATES)).reshape(1, 4 * hidden), 1, 0, 4 * hidden)
+            ? f.input(2).gather(0, f.longs(ONNX_GATES)).reshape(1, 4 * hidden).pad(1, 0, 4 * hidden)
             : f.absent();
     Term lengths = f.has(4) ? f.input(4).cast(ElementType.INT32) : f.absent();
     IntFunction<Term> state = part -> f.has(3) ? f.input(3).slice(0, part, part + 1L) : f.absent();

@@ -1,5 +1,6 @@
 package dev.tilewright.onnx.operators.microsoft;
 
+import dev.tilewright.onnx.infer.Algebra;
 import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
@@ -90,7 +91,7 @@ final class BlockQuantised {
    * The fields of each byte along the last axis, low bits first, as floats. PopART has no shifts.
    */
   static Term unpacked(Term bytes, int bits) {
-    Formula f = bytes.formula();
+    Algebra f = bytes.algebra();
     f.require(bits > 0 && Byte.SIZE % bits == 0, bits + " bits");
     int fields = Byte.SIZE / bits;
     if (fields == 1) {
@@ -113,12 +114,12 @@ final class BlockQuantised {
    * Fields less their zero points, times their scales, each of which serves a block along an axis.
    */
   static Term scaled(Term fields, Term zeros, Term scales, int axis, long block) {
-    Formula f = fields.formula();
+
     UnaryOperator<Term> spread =
         x ->
             x.rank() == 0 || x.dim(axis) == 1
                 ? x
-                : f.pick(x, axis, LongStream.range(0, fields.dim(axis)).map(i -> i / block));
+                : x.pick(axis, LongStream.range(0, fields.dim(axis)).map(i -> i / block));
     if (axis != fields.rank() - 1 || fields.dim(axis) % block != 0) {
       return fields.minus(spread.apply(zeros)).times(spread.apply(scales));
     }
@@ -163,7 +164,8 @@ final class BlockQuantised {
     long inner = f.attributes().getLong("K");
     // Here the high bits come first.
     Term codes =
-        f.reverse(unpacked(f.input(1).reshape(-1, 1), 4), 1)
+        unpacked(f.input(1).reshape(-1, 1), 4)
+            .reverse(1)
             .reshape(-1)
             .slice(0, 0, columns * inner)
             .cast(ElementType.INT32);

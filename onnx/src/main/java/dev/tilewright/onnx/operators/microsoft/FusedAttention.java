@@ -70,7 +70,7 @@ final class FusedAttention {
         "do_rotary or past_present_share_buffer");
     long third = all.dim(2) / 3;
     List<Term> parts =
-        f.split(all, 2, f.attributes().getLongs("qkv_hidden_sizes", third, third, third)).stream()
+        all.split(2, f.attributes().getLongs("qkv_hidden_sizes", third, third, third)).stream()
             .map(x -> Heads.apart(x, f.attributes().getLong("num_heads")))
             .toList();
     IntFunction<Term> cached =
@@ -131,7 +131,7 @@ final class FusedAttention {
     Term values =
         f.input(mask + 3).apply("TensorScatter", parts.get(2), start.expand(queries.dim(0)));
     UnaryOperator<Term> widened =
-        x -> x.rank() < 2 ? x : f.pad(x, x.rank() - 1, 0, keys.dim(2) - x.dim(-1));
+        x -> x.rank() < 2 ? x : x.pad(x.rank() - 1, 0, keys.dim(2) - x.dim(-1));
     Term bias =
         Heads.masked(
             Optional.of(f.optional(mask + 1).map(widened).orElse(queries.number(0))),
@@ -229,7 +229,7 @@ final class FusedAttention {
    */
   private static Term visible(Term mask, Term queries, Term keys) {
     if (mask.rank() > 1) {
-      mask.formula().require(mask.rank() < 4, "a mask of rank 4");
+      mask.algebra().require(mask.rank() < 4, "a mask of rank 4");
       return mask.above(0).unsqueeze(mask.rank() == 2 ? new long[] {1, 2} : new long[] {1});
     }
     Term bounds = mask.asIndex();
@@ -237,7 +237,7 @@ final class FusedAttention {
       return keys.positions(2).apply("Less", bounds.unsqueeze(1, 2, 3));
     }
     long batch = queries.dim(0);
-    mask.formula().require(mask.dim(0) == 2 * batch, "a mask of packed sequences");
+    mask.algebra().require(mask.dim(0) == 2 * batch, "a mask of packed sequences");
     return keys.positions(2)
         .apply("Less", bounds.slice(0, 0, batch).unsqueeze(1, 2, 3))
         .apply(

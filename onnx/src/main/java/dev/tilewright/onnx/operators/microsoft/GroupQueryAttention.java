@@ -76,7 +76,7 @@ final class GroupQueryAttention {
     List<Term> parts =
         f.has(1)
             ? List.of(f.input(0), f.input(1), f.input(2))
-            : f.split(f.input(0), 2, new long[] {heads * depth, shared * depth, shared * depth});
+            : f.input(0).split(2, new long[] {heads * depth, shared * depth, shared * depth});
     Term queries = Heads.apart(parts.get(0), heads);
     Term newKeys = Heads.apart(parts.get(1), shared);
     Term starts =
@@ -104,7 +104,7 @@ final class GroupQueryAttention {
     }
     Term mask =
         Heads.masked(
-            f.optional(BIAS).map(bias -> f.pad(bias, 3, 0, keys.dim(2) - bias.dim(3))), visible);
+            f.optional(BIAS).map(bias -> bias.pad(3, 0, keys.dim(2) - bias.dim(3))), visible);
     Attributes attributes =
         FusedAttention.scale(f).withAll(f.attributes().filter("softcap"::equals));
     Term output =
@@ -127,7 +127,7 @@ final class GroupQueryAttention {
     Term before =
         f.optional(past)
             .filter(x -> x.dim(2) > 0)
-            .map(x -> f.pad(x, 2, 0, length - x.dim(2)))
+            .map(x -> x.pad(2, 0, length - x.dim(2)))
             .orElse(f.zeros(fresh.shape().withDim(2, length).dims()));
     return before.apply("TensorScatter", fresh, starts);
   }

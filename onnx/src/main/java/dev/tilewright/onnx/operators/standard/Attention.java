@@ -116,8 +116,7 @@ final class Attention {
     if (f.has(MASK)) {
       Term mask = f.input(MASK);
       // A short mask is padded, and what it then lacks lies past the valid keys.
-      mask =
-          f.has(VALID_KEYS) ? f.pad(mask, mask.rank() - 1, 0, scores.dim(3) - mask.dim(-1)) : mask;
+      mask = f.has(VALID_KEYS) ? mask.pad(mask.rank() - 1, 0, scores.dim(3) - mask.dim(-1)) : mask;
       result =
           mask.type() == ElementType.BOOL
               ? mask.choose(scores, blocked)

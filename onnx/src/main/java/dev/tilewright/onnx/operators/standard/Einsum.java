@@ -14,24 +14,25 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Einsum as transposes and one batched MatMul for each further operand. */
-final class Einsum {
+public final class Einsum {
   /** A tensor with a letter for each axis. */
   private record Labelled(Term tensor, String letters) {}
 
-  private final Formula r;
   private final Map<Character, Long> sizes;
 
-  private Einsum(Formula r, Map<Character, Long> sizes) {
-    this.r = r;
+  private Einsum(Map<Character, Long> sizes) {
     this.sizes = sizes;
   }
 
+  public static EinsumEquation equation(Formula f) {
+    int[] ranks = f.inputs().stream().mapToInt(Term::rank).toArray();
+    return EinsumEquation.parse(f.attributes().getString("equation"), ranks);
+  }
+
   static Term apply(Formula r) {
-    List<Term> operands = IntStream.range(0, r.inputCount()).mapToObj(r::input).toList();
-    EinsumEquation equation =
-        EinsumEquation.parse(
-            r.attributes().getString("equation"), operands.stream().mapToInt(Term::rank).toArray());
-    var rule = new Einsum(r, equation.sizes(operands.stream().map(Term::shape).toList()));
+    List<Term> operands = r.inputs();
+    EinsumEquation equation = equation(r);
+    var rule = new Einsum(equation.sizes(operands.stream().map(Term::shape).toList()));
     List<String> terms = equation.inputs();
     Labelled product = rule.labelled(operands.getFirst(), terms.getFirst());
     for (int i = 1; i < terms.size(); i++) {
@@ -43,7 +44,7 @@ final class Einsum {
 
   /** An operand at full size, reduced to its diagonal where a letter repeats. */
   private Labelled labelled(Term tensor, String letters) {
-    Term full = r.expand(tensor, shape(letters));
+    Term full = tensor.expand(shape(letters));
     String distinct = select(letters, _ -> true);
     if (distinct.length() == letters.length()) {
       return new Labelled(full, letters);
@@ -62,7 +63,7 @@ final class Einsum {
                               return i / to[own] % diagonal.dim(own) * from[axis];
                             })
                         .sum());
-    return new Labelled(r.reshape(r.pick(r.reshape(full, -1), 0, positions), diagonal), distinct);
+    return new Labelled(full.reshape(-1).pick(0, positions).reshape(diagonal), distinct);
   }
 
   private Labelled contract(Labelled a, Labelled b, String needed) {
@@ -71,15 +72,12 @@ final class Einsum {
     String rows = select(a.letters(), c -> !has(b.letters(), c) && has(needed, c));
     String columns = select(b.letters(), c -> !has(a.letters(), c) && has(needed, c));
     Term product = matrices(a, batch, rows, summed).matMul(matrices(b, batch, summed, columns));
-    return new Labelled(r.reshape(product, shape(batch + rows + columns)), batch + rows + columns);
+    return new Labelled(product.reshape(shape(batch + rows + columns)), batch + rows + columns);
   }
 
   private Term matrices(Labelled x, String batch, String rows, String columns) {
-    return r.reshape(
-        arranged(x, batch + rows + columns),
-        shape(batch).elements(),
-        shape(rows).elements(),
-        shape(columns).elements());
+    return arranged(x, batch + rows + columns)
+        .reshape(shape(batch).elements(), shape(rows).elements(), shape(columns).elements());
   }
 
   /** The tensor with these axes in this order, summed over its others. */
@@ -90,8 +88,8 @@ final class Einsum {
             .asLongStream()
             .toArray();
     String kept = select(x.letters(), c -> has(letters, c));
-    Term sum = r.reshape(x.tensor().sum(dropped), shape(kept));
-    return r.transpose(sum, letters.chars().mapToLong(kept::indexOf).toArray());
+    Term sum = x.tensor().sum(dropped).reshape(shape(kept));
+    return sum.transpose(letters.chars().mapToLong(kept::indexOf).toArray());
   }
 
   private Shape shape(String letters) {
@@ -102,7 +100,8 @@ final class Einsum {
     return letters.indexOf(letter) >= 0;
   }
 
-  private static String select(String letters, IntPredicate wanted) {
+  /** The distinct letters that are wanted, in their order. */
+  public static String select(String letters, IntPredicate wanted) {
     return letters
         .chars()
         .distinct()

@@ -23,7 +23,7 @@ final class GridSample {
     Shape image = x.shape().slice(2, x.rank());
     long batch = x.dim(0);
     long points = r.result(0).shape().slice(2, x.rank()).elements();
-    Term grid = r.reshape(r.input(1), batch, points, spatial);
+    Term grid = r.input(1).reshape(batch, points, spatial);
     Term firstRows =
         r.table(
             TensorInfo.of(ElementType.INT32, batch, 1, 1), n -> (double) (n * image.elements()));
@@ -31,15 +31,14 @@ final class GridSample {
     List<Tap> corners = List.of();
     for (int axis = 0; axis < spatial; axis++) {
       // The grid lists the innermost axis first.
-      Term coordinate = r.slice(grid, 2, spatial - 1L - axis, (long) spatial - axis);
+      Term coordinate = grid.slice(2, spatial - 1L - axis, (long) spatial - axis);
       List<Tap> taps = along(r, coordinate, image.dim(axis), image.strides()[axis]);
       corners = axis == 0 ? taps : combine(corners, taps);
     }
     Term rows =
-        r.reshape(
-            r.transpose(r.reshape(x, batch, x.dim(1), image.elements()), 0, 2, 1),
-            batch * image.elements(),
-            x.dim(1));
+        x.reshape(batch, x.dim(1), image.elements())
+            .transpose(0, 2, 1)
+            .reshape(batch * image.elements(), x.dim(1));
     Term sum =
         corners.stream()
             .map(
@@ -48,7 +47,7 @@ final class GridSample {
                         .times(corner.weight().cast(x.type())))
             .reduce(Term::plus)
             .orElseThrow();
-    return r.reshape(r.transpose(sum, 0, 2, 1), r.result(0).shape());
+    return sum.transpose(0, 2, 1).reshape(r.result(0).shape());
   }
 
   /** The pixels that a coordinate between -1 and 1 draws on along one axis. */

@@ -23,7 +23,7 @@ public final class Heads {
   public static Term appended(Term past, Term present) {
     return past.value().info().filter(info -> info.elements() == 0).isPresent()
         ? present
-        : past.formula().concat(2, List.of(past, present));
+        : past.algebra().concat(2, List.of(past, present));
   }
 
   /** A mask of flags or of scores to add, which also hides what is not visible. */

@@ -9,7 +9,6 @@ import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Value;
-import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.SliceRange;
@@ -25,7 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** The operators that pick, place or resample elements. */
-final class Indexing {
+public final class Indexing {
   /** Exporters write "to the end" as the largest integer of some width. */
   private static final long OPEN_END = Integer.MAX_VALUE;
 
@@ -55,7 +54,7 @@ final class Indexing {
     rules.add("Compress", call -> call.gives(alongAxisOrFlat(call, countTrue(call.constant(1)))));
     rules.add("Unique", Indexing::unique);
     rules.add("NonMaxSuppression", call -> call.gives(Dim.unknown(), Dim.of(3)));
-    rules.add("Resize Upsample", Indexing::resize).is(PARAMETERISED);
+    rules.add("Resize Upsample", Resizing::shapes).is(PARAMETERISED);
     rules
         .add(
             "GridSample",
@@ -70,6 +69,13 @@ final class Indexing {
         call ->
             call.gives(
                 Dims.join(Dims.remove(call.entries(1), 1), Dims.of(call.entries(1).size() - 2L))));
+  }
+
+  /** What a Slice with constant bounds takes from each axis. */
+  public static List<SliceRange> ranges(Formula f) {
+    List<Optional<NdArray>> bounds = new ArrayList<>(List.of(Optional.empty()));
+    IntStream.range(1, f.inputCount()).forEach(i -> bounds.add(f.known(i, "range")));
+    return SliceRange.of(f.input(0).shape(), f.attributes(), bounds);
   }
 
   private static List<Value> slice(Call call) {
@@ -154,63 +160,6 @@ final class Indexing {
             Dims.unknown(1),
             List.of(searched),
             Dims.unknown(1)));
-  }
-
-  private static List<Value> resize(Call call) {
-    List<Dim> dims = call.dims(0);
-    long[] axes = call.attributes().getLongs("axes");
-    if (call.has(3) && !call.entries(3).isEmpty()) {
-      return call.gives(resizeTo(call, axes, call.entries(3)));
-    }
-    int scalesInput = call.schema().name().equals("Resize") && call.opset() >= 11 ? 2 : 1;
-    if (!call.isSettled(scalesInput)) {
-      return call.gives(Dims.unknown(dims.size()));
-    }
-    return call.gives(Dims.assign(dims, axes, scales(call, scalesInput), Indexing::scaled));
-  }
-
-  private static List<Float> scales(Call call, int input) {
-    Attributes attributes = call.attributes();
-    if (attributes.has("height_scale")) {
-      return List.of(
-          1f, 1f, attributes.getFloat("height_scale"), attributes.getFloat("width_scale"));
-    }
-    if (attributes.get("scales").orElse(null) instanceof Attribute.Reals(List<Float> scales)) {
-      return scales;
-    }
-    return Arrays.stream(call.array(input).toDoubles()).mapToObj(scale -> (float) scale).toList();
-  }
-
-  private static Dim scaled(Dim dim, float scale) {
-    // Runtimes multiply in single precision, where 0.6 times 5 is 3 and not just under.
-    return scale == Math.rint(scale)
-        ? dim.times(Dim.of((long) scale))
-        : Dims.map(dim, size -> (long) ((float) size * scale));
-  }
-
-  private static List<Dim> resizeTo(Call call, long[] axes, List<Dim> sizes) {
-    List<Dim> dims = call.dims(0);
-    List<Dim> stretched = Dims.assign(dims, axes, sizes, (_, size) -> size);
-    String policy = call.attributes().getString("keep_aspect_ratio_policy", "stretch");
-    if (policy.equals("stretch")) {
-      return stretched;
-    }
-    int[] resized =
-        axes.length == 0
-            ? IntStream.range(0, dims.size()).toArray()
-            : Axes.normalize(axes, dims.size());
-    if (!Arrays.stream(resized)
-        .allMatch(axis -> dims.get(axis).isFixed() && stretched.get(axis).isFixed())) {
-      return Dims.assign(dims, axes, sizes, (_, _) -> Dim.unknown());
-    }
-    double scale =
-        Arrays.stream(resized)
-            .mapToDouble(
-                axis -> (double) stretched.get(axis).size() / (double) dims.get(axis).size())
-            .reduce(policy.equals("not_larger") ? Math::min : Math::max)
-            .orElse(1);
-    return Dims.assign(
-        dims, axes, sizes, (dim, _) -> Dim.of(Math.round(scale * (double) dim.size())));
   }
 
   /** Each sample's new steps go to consecutive places of the cache, from its own offset on. */

@@ -293,7 +293,7 @@ final class Layouts {
       x =
           extra >= 0
               ? x.slice(axis, extra / 2, extra / 2 + wanted)
-              : f.pad(x, axis, -extra / 2, -extra - -extra / 2);
+              : x.pad(axis, -extra / 2, -extra - -extra / 2);
     }
     return x;
   }

@@ -14,13 +14,12 @@ import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.LongStream;
 
 /**
  * The normalisations. Their decompositions keep statistics in float32, since a variance overflows
  * float16.
  */
-final class Normalisations {
+public final class Normalisations {
   private Normalisations() {}
 
   static void define(Definitions ops) {
@@ -121,10 +120,10 @@ final class Normalisations {
   }
 
   private static long[] trailingAxes(Formula f) {
-    return LongStream.range(f.axis(-1), f.input(0).rank()).toArray();
+    return f.input(0).axesFrom(f.axis(-1));
   }
 
-  private static float epsilon(Formula f) {
+  public static float epsilon(Formula f) {
     return f.attributes().getFloat("epsilon", 1e-5f);
   }
 }

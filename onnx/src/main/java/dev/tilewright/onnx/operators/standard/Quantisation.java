@@ -60,7 +60,7 @@ final class Quantisation {
     int axis = f.axis(1);
     long block = f.attributes().getLong("block_size", 0);
     return block > 0
-        ? f.pick(parameter, axis, LongStream.range(0, f.input(0).dim(axis)).map(i -> i / block))
+        ? parameter.pick(axis, LongStream.range(0, f.input(0).dim(axis)).map(i -> i / block))
         : onAxis(parameter, f.input(0).rank() - 1 - axis);
   }
 

@@ -13,9 +13,10 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.Dim;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Reductions, scans along an axis and losses. */
-final class Reductions {
+public final class Reductions {
   private Reductions() {}
 
   static void define(Definitions ops) {
@@ -36,6 +37,12 @@ final class Reductions {
               Term logs = f.input(0).apply("LogSoftmax", Attributes.EMPTY.with("axis", 1));
               return List.of(likelihood(f, logs), logs);
             });
+  }
+
+  /** The axes that a Reduce operator removes, ascending. */
+  public static long[] axes(Formula f) {
+    int[] axes = Axes.reduced(f.attributes(), f.known(1, "axes"), f.input(0).rank());
+    return IntStream.of(axes).asLongStream().toArray();
   }
 
   private static List<Value> reduce(Call call) {
@@ -70,19 +77,17 @@ final class Reductions {
 
   /** Each round multiplies by the products that end twice as far back. */
   private static Term runningProduct(Formula f) {
-    int axis =
-        Axes.normalize(
-            f.known(f.input(1)).orElseThrow(Call.Undecidable::new).getLong(0), f.input(0).rank());
-    Term x = f.flag("reverse") ? f.reverse(f.input(0), axis) : f.input(0);
+    int axis = Axes.normalize(f.known(1, "axis").orElseThrow().getLong(0), f.input(0).rank());
+    Term x = f.flag("reverse") ? f.input(0).reverse(axis) : f.input(0);
     x = f.flag("exclusive") ? delayed(x, axis, 1) : x;
     for (long reach = 1; reach < x.dim(axis); reach *= 2) {
       x = x.times(delayed(x, axis, reach));
     }
-    return f.flag("reverse") ? f.reverse(x, axis) : x;
+    return f.flag("reverse") ? x.reverse(axis) : x;
   }
 
   private static Term delayed(Term x, int axis, long steps) {
-    return x.formula()
+    return x.algebra()
         .concat(
             axis,
             List.of(

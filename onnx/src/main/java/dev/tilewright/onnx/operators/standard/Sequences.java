@@ -1,16 +1,16 @@
 package dev.tilewright.onnx.operators.standard;
 
-import dev.tilewright.onnx.formula.Application;
-import dev.tilewright.onnx.formula.SequenceFormulas;
 import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.OutputTypes;
+import dev.tilewright.onnx.infer.Recording;
+import dev.tilewright.onnx.infer.SequenceFormulas;
 import dev.tilewright.onnx.infer.ShapeRule;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Types;
 import dev.tilewright.onnx.infer.Value;
-import dev.tilewright.onnx.infer.ValueAlgebra;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.proto.AttributeProto;
@@ -19,6 +19,7 @@ import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
@@ -60,14 +61,15 @@ final class Sequences {
   }
 
   private static List<Value> refined(Call call, List<Value> typed) {
+    Recording f = Recording.of(call);
     var formulas =
-        new SequenceFormulas<>(
-            ValueAlgebra.VALUES,
-            new Application<>(call.schema().name(), call.attributes(), call.inputs()),
-            Value::members);
+        new SequenceFormulas(f, f.optional(0).flatMap(x -> x.value().members()).map(f::terms));
+    Optional<List<Value>> built =
+        formulas.built().map(all -> all.stream().map(Term::value).toList());
     return formulas
         .read()
-        .or(() -> formulas.built().map(typed.getFirst()::withMembers))
+        .map(Term::value)
+        .or(() -> built.map(typed.getFirst()::withMembers))
         .map(List::of)
         .orElse(typed);
   }

@@ -1,4 +1,4 @@
-package dev.tilewright.onnx.formula;
+package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -6,7 +6,6 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -14,67 +13,62 @@ import java.util.stream.LongStream;
  * A sequence operator whose members and positions are known, in terms of plain tensors. PyTorch
  * exports split, unbind, stack and lists that grow in a loop as sequences.
  */
-public final class SequenceFormulas<T> {
+public final class SequenceFormulas {
   /** Each insertion copies the list of members, so a longer one would cost quadratic memory. */
   private static final int MOST_MEMBERS = 4096;
 
-  private final Algebra<T> algebra;
-  private final Application<T> call;
-  private final Optional<List<T>> given;
+  private final Formula call;
+  private final Optional<List<Term>> given;
 
-  /** {@code membersOf} says what is known of a sequence that the operator reads. */
-  public SequenceFormulas(
-      Algebra<T> algebra, Application<T> call, Function<T, Optional<List<T>>> membersOf) {
-    this.algebra = algebra;
+  /** {@code given} are the members of the sequence that the operator reads, if they are known. */
+  public SequenceFormulas(Formula call, Optional<List<Term>> given) {
     this.call = call;
-    given = call.optional(0).flatMap(membersOf);
+    this.given = given;
   }
 
   /** The members of the sequence that the operator builds, if it does and they are known. */
-  public Optional<List<T>> built() {
-    Optional<List<T>> members =
+  public Optional<List<Term>> built() {
+    Optional<List<Term>> members =
         switch (call.type()) {
           case "SequenceEmpty" -> Optional.of(List.of());
-          case "SequenceConstruct" ->
-              Optional.of(call.inputs().stream().flatMap(Optional::stream).toList());
+          case "SequenceConstruct" -> Optional.of(call.inputs());
           case "SequenceInsert" -> given.flatMap(this::inserted);
           case "SequenceErase" -> given.flatMap(this::erased);
           case "SplitToSequence" -> split();
           default -> Optional.empty();
         };
     return members.filter(
-        all -> all.size() <= MOST_MEMBERS && all.stream().allMatch(this::isFixed));
+        all -> all.size() <= MOST_MEMBERS && all.stream().allMatch(SequenceFormulas::isFixed));
   }
 
   /** The tensor that the operator takes from a known sequence, if it does. */
-  public Optional<T> read() {
+  public Optional<Term> read() {
     return given.flatMap(
         all ->
             switch (call.type()) {
               case "SequenceAt" -> position(1, all.size(), all.size()).map(all::get);
-              case "SequenceLength" ->
-                  Optional.of(algebra.constant(NdArray.scalar(ElementType.INT64, all.size())));
+              case "SequenceLength" -> Optional.of(call.index(all.size()));
               case "ConcatFromSequence" ->
                   all.isEmpty() ? Optional.empty() : Optional.of(joined(all));
               default -> Optional.empty();
             });
   }
 
-  private boolean isFixed(T x) {
-    return algebra.infoOf(x).isPresent();
+  private static boolean isFixed(Term x) {
+    return x.value().info().isPresent();
   }
 
-  private Optional<List<T>> inserted(List<T> before) {
+  private Optional<List<Term>> inserted(List<Term> before) {
     return position(2, before.size(), before.size() + 1)
         .map(
             at -> {
-              List<T> after = new ArrayList<>(before);
+              List<Term> after = new ArrayList<>(before);
               after.add(at, call.input(1));
               return after;
             });
   }
 
-  private Optional<List<T>> erased(List<T> before) {
+  private Optional<List<Term>> erased(List<Term> before) {
     return position(1, before.size(), before.size())
         .map(at -> IntStream.range(0, before.size()).filter(i -> i != at))
         .map(kept -> kept.mapToObj(before::get).toList());
@@ -85,35 +79,36 @@ public final class SequenceFormulas<T> {
     Optional<Long> wanted =
         call.optional(input).isEmpty()
             ? Optional.of(places - 1L)
-            : algebra
-                .known(call.input(input))
+            : call.input(input)
+                .value()
+                .constant()
                 .filter(index -> index.size() == 1)
                 .map(index -> index.getLong(0) + (index.getLong(0) < 0 ? length : 0));
     return wanted.filter(at -> at >= 0 && at < places).map(Long::intValue);
   }
 
-  private Optional<List<T>> split() {
-    T x = call.input(0);
+  private Optional<List<Term>> split() {
+    Term x = call.input(0);
     Optional<NdArray> sizes =
         call.optional(1).isEmpty()
             ? Optional.of(NdArray.scalar(ElementType.INT64, 1))
-            : algebra.known(call.input(1));
+            : call.input(1).value().constant();
     if (!isFixed(x) || sizes.isEmpty()) {
       return Optional.empty();
     }
-    Shape shape = algebra.shapeOf(x);
+    Shape shape = x.shape();
     int axis = Math.floorMod(call.attributes().getInt("axis", 0), shape.rank());
     long[] lengths = lengths(sizes.get(), shape.dim(axis));
     if (lengths.length == 0 || lengths.length > MOST_MEMBERS) {
       return Optional.empty();
     }
-    List<T> parts = algebra.split(x, axis, lengths);
+    List<Term> parts = x.split(axis, lengths);
     if (call.optional(1).isPresent() || call.attributes().getBoolean("keepdims", true)) {
       return Optional.of(parts);
     }
     long[] squeezed =
         IntStream.range(0, shape.rank()).filter(i -> i != axis).mapToLong(shape::dim).toArray();
-    return Optional.of(parts.stream().map(part -> algebra.reshape(part, squeezed)).toList());
+    return Optional.of(parts.stream().map(part -> part.reshape(squeezed)).toList());
   }
 
   /** A scalar is the length of every part but the last. */
@@ -127,10 +122,10 @@ public final class SequenceFormulas<T> {
         .toArray();
   }
 
-  private T joined(List<T> parts) {
-    boolean stacks = call.attributes().getBoolean("new_axis", false);
-    int rank = algebra.shapeOf(parts.getFirst()).rank() + (stacks ? 1 : 0);
+  private Term joined(List<Term> parts) {
+    boolean stacks = call.flag("new_axis");
+    int rank = parts.getFirst().rank() + (stacks ? 1 : 0);
     int axis = Math.floorMod(call.attributes().getInt("axis"), rank);
-    return stacks ? algebra.stack(axis, parts) : algebra.concat(axis, parts);
+    return stacks ? call.stack(axis, parts) : call.concat(axis, parts);
   }
 }

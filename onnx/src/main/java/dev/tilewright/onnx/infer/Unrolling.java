@@ -1,8 +1,7 @@
-package dev.tilewright.onnx.formula;
+package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,46 +21,45 @@ public final class Unrolling {
    *
    * @param trip the body's outputs for its inputs
    */
-  public <T> Optional<List<T>> unroll(
-      Algebra<T> algebra, Application<T> loop, UnaryOperator<List<T>> trip) {
+  public Optional<List<Term>> unroll(Formula loop, UnaryOperator<List<Term>> trip) {
     Graph body = loop.attributes().getGraph("body");
-    List<T> carried = loop.inputs().stream().skip(2).flatMap(Optional::stream).toList();
+    List<Term> carried = loop.inputs().stream().skip(2).filter(x -> !x.isAbsent()).toList();
     int states = carried.size();
     long nodes = body.nodes().size() + 1L;
-    Optional<Long> trips = loop.optional(0).flatMap(count -> scalar(algebra, count));
+    Optional<Long> trips = loop.optional(0).flatMap(Unrolling::scalar);
     if (trips.filter(count -> count <= nodesLeft / nodes).isEmpty()
         || body.inputs().size() != 2 + states
         || body.outputs().size() <= states) {
       return Optional.empty();
     }
     boolean conditional = loop.optional(1).isPresent();
-    Optional<Long> again = conditional ? scalar(algebra, loop.input(1)) : Optional.of(1L);
-    List<List<T>> slices = new ArrayList<>();
+    Optional<Long> again = conditional ? scalar(loop.input(1)) : Optional.of(1L);
+    List<List<Term>> slices = new ArrayList<>();
     while (slices.size() < trips.get() && !again.equals(Optional.of(0L))) {
       nodesLeft -= nodes;
       if (again.isEmpty() || nodesLeft < 0) {
         return Optional.empty();
       }
-      List<T> arguments = new ArrayList<>();
-      arguments.add(algebra.constant(NdArray.scalar(ElementType.INT64, slices.size())));
-      arguments.add(algebra.constant(NdArray.scalar(ElementType.BOOL, 1)));
+      List<Term> arguments = new ArrayList<>();
+      arguments.add(loop.index(slices.size()));
+      arguments.add(loop.number(ElementType.BOOL, 1));
       arguments.addAll(carried);
-      List<T> outputs = trip.apply(arguments);
-      again = conditional ? scalar(algebra, outputs.getFirst()) : again;
+      List<Term> outputs = trip.apply(arguments);
+      again = conditional ? scalar(outputs.getFirst()) : again;
       carried = outputs.subList(1, 1 + states);
       slices.add(outputs.subList(1 + states, outputs.size()));
     }
-    return withStacks(algebra, carried, slices, body.outputs().size() - 1 - states);
+    return withStacks(loop, carried, slices, body.outputs().size() - 1 - states);
   }
 
-  private static <T> Optional<List<T>> withStacks(
-      Algebra<T> algebra, List<T> carried, List<List<T>> slicesByTrip, int stacks) {
-    List<T> results = new ArrayList<>(carried);
+  private static Optional<List<Term>> withStacks(
+      Algebra algebra, List<Term> carried, List<List<Term>> slicesByTrip, int stacks) {
+    List<Term> results = new ArrayList<>(carried);
     for (int i = 0; i < stacks; i++) {
       int stack = i;
-      List<T> slices = slicesByTrip.stream().map(ofTrip -> ofTrip.get(stack)).toList();
-      if (slices.stream().map(algebra::infoOf).distinct().count() != 1
-          || algebra.infoOf(slices.getFirst()).isEmpty()) {
+      List<Term> slices = slicesByTrip.stream().map(ofTrip -> ofTrip.get(stack)).toList();
+      if (slices.stream().map(x -> x.value().info()).distinct().count() != 1
+          || slices.getFirst().value().info().isEmpty()) {
         return Optional.empty();
       }
       results.add(algebra.stack(0, slices));
@@ -69,7 +67,7 @@ public final class Unrolling {
     return Optional.of(results);
   }
 
-  private static <T> Optional<Long> scalar(Algebra<T> algebra, T x) {
-    return algebra.known(x).filter(array -> array.size() == 1).map(array -> array.getLong(0));
+  private static Optional<Long> scalar(Term x) {
+    return x.value().constant().filter(array -> array.size() == 1).map(array -> array.getLong(0));
   }
 }
