@@ -107,7 +107,16 @@ public final class Profiles {
     TileMapping mapping = TileMapping.linear(info.elements(), 4, 12, 128);
     Home home = new Home.OnChip(ipu, TileSet.COMPUTE);
     return new Buffer(
-        id, "t" + id, info, false, Role.ACTIVATION, home, mapping, Buffer.Alias.NONE, null);
+        id,
+        "t" + id,
+        info,
+        false,
+        Role.ACTIVATION,
+        home,
+        mapping,
+        mapping.bytes(),
+        Buffer.Alias.NONE,
+        null);
   }
 
   private static Step step(NodeId id, String name, String type, Buffer output, Work work) {

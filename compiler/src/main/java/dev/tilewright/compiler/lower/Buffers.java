@@ -47,6 +47,7 @@ final class Buffers {
               && !aliases.isView(tensor)
               && !aliases.hasNoBytes(tensor)
               && !ComputeCosts.isImmediate(tensor);
+      TileMapping mapping = hasBytes ? layouts.resting(tensor) : TileMapping.NONE;
       buffer =
           new Buffer(
               all.size(),
@@ -55,7 +56,8 @@ final class Buffers {
               tensor.isDynamic(),
               tensor.role(),
               home,
-              hasBytes ? layouts.resting(tensor) : TileMapping.NONE,
+              mapping,
+              mapping.bytes(),
               alias,
               tensor.initial());
       byTensor.put(tensor, buffer);

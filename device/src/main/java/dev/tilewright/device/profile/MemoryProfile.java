@@ -76,8 +76,10 @@ public record MemoryProfile(
       byCategory = Collections.unmodifiableMap(new TreeMap<>(byCategory));
     }
 
-    /** By how much the most instructions on a tile, times {@code factor}, exceed {@code room}. */
-    public long instructionBytesOver(long room, double factor) {
+    /**
+     * The most instructions on a tile, or a quick bound if that is no more than {@code harmless}.
+     */
+    long instructionBytes(long harmless) {
       List<TileRuns> parts =
           Stream.of(
                   MemoryCategory.CONTROL_CODE,
@@ -85,11 +87,8 @@ public record MemoryProfile(
                   MemoryCategory.EXCHANGE_CODE)
               .map(category -> byCategory.getOrDefault(category, TileRuns.ZERO))
               .toList();
-      return factor * parts.stream().mapToLong(TileRuns::max).sum() <= room
-          ? 0
-          : Math.max(
-              0,
-              (long) (factor * parts.stream().reduce(TileRuns.ZERO, TileRuns::plus).max()) - room);
+      long bound = parts.stream().mapToLong(TileRuns::max).sum();
+      return bound <= harmless ? bound : parts.stream().reduce(TileRuns.ZERO, TileRuns::plus).max();
     }
   }
 

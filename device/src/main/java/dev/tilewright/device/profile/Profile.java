@@ -71,6 +71,12 @@ public record Profile(
     public int ipusPerReplica() {
       return ipus / replicas;
     }
+
+    /** The throughput of all replicas together, if the run takes so many cycles; 0 for none. */
+    public double samplesPerSecond(long cycles, Target target) {
+      double samples = (double) microBatches * batchSize * replicas;
+      return cycles == 0 ? 0 : samples / ((double) cycles / target.clockHz());
+    }
   }
 
   /** Whether the source records all of these parts. */
@@ -115,7 +121,7 @@ public record Profile(
     if (!hasCapacity()) {
       return Verdict.UNKNOWN;
     }
-    if (memory.maxTileBytes() > target.bytesPerTile() || excessCodeBytes() > 0) {
+    if (fit().overflows()) {
       return Verdict.DOES_NOT_FIT;
     }
     return uncounted.stream().anyMatch(Uncounted::affectsMemory) ? Verdict.UNKNOWN : Verdict.FITS;
@@ -123,18 +129,24 @@ public record Profile(
 
   /** By how much a tile's instructions pass the only region of memory that they can run from. */
   public long excessCodeBytes() {
-    return excessCodeBytes(1);
+    return fit().excessCodeBytes();
   }
 
-  private long excessCodeBytes(double factor) {
-    long room = target.memory().nonInterleavedBytes();
-    return source == Source.MEASURED
-        ? 0
-        : memory.ipus().stream()
+  private Fit fit() {
+    if (source == Source.MEASURED) {
+      return new Fit(target, 0, memory.maxTileBytes(), 0);
+    }
+    double error = MemoryProfile.RELATIVE_ERROR;
+    long harmless = (long) (target.memory().nonInterleavedBytes() / (1 + error));
+    return new Fit(
+        target,
+        error,
+        memory.maxTileBytes(),
+        memory.ipus().stream()
             .limit(run.ipusPerReplica())
-            .mapToLong(ipu -> ipu.instructionBytesOver(room, factor))
+            .mapToLong(ipu -> ipu.instructionBytes(harmless))
             .max()
-            .orElse(0);
+            .orElse(0));
   }
 
   /** The ops of the first replica, which are the first of {@link #ops}. The others do the same. */
@@ -156,20 +168,12 @@ public record Profile(
 
   /** Whether gaps or the model's error could change the verdict. */
   public boolean marginal() {
-    return verdict() != Verdict.UNKNOWN
-        && memory.maxTileBytes() * (1 - relativeError()) <= target.bytesPerTile()
-        && excessCodeBytes(1 - relativeError()) == 0
-        && (memory.maxTileBytesWithGaps() > safeTileBytes()
-            || excessCodeBytes(1 + relativeError()) > 0);
+    return verdict() != Verdict.UNKNOWN && fit().marginal(memory.maxTileBytesWithGaps());
   }
 
   /** The most that a tile may hold, gaps included, for a fit not to be marginal. */
   public long safeTileBytes() {
-    return (long) (target.bytesPerTile() / (1 + relativeError()));
-  }
-
-  private double relativeError() {
-    return source == Source.MEASURED ? 0 : MemoryProfile.RELATIVE_ERROR;
+    return fit().safeTileBytes();
   }
 
   /** Whether {@link #samplesPerSecond()} is that of the whole model. */
@@ -209,8 +213,7 @@ public record Profile(
    * no time.
    */
   public double samplesPerSecond() {
-    double samples = (double) run.microBatches() * run.batchSize() * run.replicas();
-    return cycles.total() == 0 ? 0 : samples / seconds();
+    return run.samplesPerSecond(cycles.total(), target);
   }
 
   /** The likely throughput of real IPUs, if {@link #samplesPerSecond()} is an estimate of it. */

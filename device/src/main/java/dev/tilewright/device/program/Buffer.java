@@ -1,6 +1,7 @@
 package dev.tilewright.device.program;
 
 import dev.tilewright.device.tile.TileMapping;
+import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.function.Supplier;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param dynamic whether its shape depends on data; the unknown dimensions are then given as 1
  * @param mapping its spread over the tiles of its tile set; none when it is off chip or has no
  *     bytes of its own
+ * @param bytes those of the mapping, which takes long to add them up
  * @param initial its value before the first run; a persistent buffer without one starts at zero or
  *     is written by the set-up
  */
@@ -24,6 +26,7 @@ public record Buffer(
     Role role,
     Home home,
     TileMapping mapping,
+    TileRuns bytes,
     Alias alias,
     @Nullable Initial initial) {
 

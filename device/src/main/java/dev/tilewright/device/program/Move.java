@@ -1,5 +1,6 @@
 package dev.tilewright.device.program;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
@@ -71,5 +72,19 @@ public sealed interface Move<T> {
       case Store<T> store -> List.of(store.remote());
       case ToHost<T> _ -> List.of();
     };
+  }
+
+  /** What some moves read, in order. */
+  static <T> List<T> readsOf(List<Move<T>> moves) {
+    List<T> reads = new ArrayList<>(moves.size());
+    moves.forEach(move -> reads.addAll(move.reads()));
+    return reads;
+  }
+
+  /** What some moves write, in order. */
+  static <T> List<T> writesOf(List<Move<T>> moves) {
+    List<T> writes = new ArrayList<>(moves.size());
+    moves.forEach(move -> writes.addAll(move.writes()));
+    return writes;
   }
 }

@@ -1,8 +1,8 @@
 package dev.tilewright.device.program;
 
 import dev.tilewright.device.tile.Work;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,12 +80,12 @@ public sealed interface Step {
       implements Leaf {
     @Override
     public List<Buffer> reads() {
-      return moves.stream().flatMap(move -> move.reads().stream()).toList();
+      return Move.readsOf(moves);
     }
 
     @Override
     public List<Buffer> writes() {
-      return moves.stream().flatMap(move -> move.writes().stream()).toList();
+      return Move.writesOf(moves);
     }
   }
 
@@ -163,13 +163,13 @@ public sealed interface Step {
     };
   }
 
+  @SuppressWarnings("NullAway") // The list is returned as it is only if it holds no null.
   private static List<Buffer> present(List<@Nullable Buffer> operands) {
-    List<Buffer> present = new ArrayList<>(operands.size());
-    for (Buffer operand : operands) {
-      if (operand != null) {
-        present.add(operand);
+    for (int i = 0; i < operands.size(); i++) {
+      if (operands.get(i) == null) {
+        return operands.stream().filter(Objects::nonNull).toList();
       }
     }
-    return present;
+    return operands;
   }
 }

@@ -173,6 +173,32 @@ public final class TileRuns {
     }
   }
 
+  /**
+   * Adds, to an array of how much each tile differs from the one before, these figures turned
+   * cyclically by {@code turn} within the {@code count} tiles from {@code offset}.
+   */
+  public void addDifferencesTo(long[] differences, int offset, int count, int turn) {
+    for (int i = 0; i < ends.length; i++) {
+      int from = start(i) + turn < count ? start(i) + turn : start(i) + turn - count;
+      int to = from + ends[i] - start(i);
+      differences[offset + from] += values[i];
+      differences[offset + Math.min(to, count)] -= values[i];
+      if (to > count) {
+        differences[offset] += values[i];
+        differences[offset + to - count] -= values[i];
+      }
+    }
+  }
+
+  /** The smallest value on the first {@code tiles} tiles. */
+  public long min(int tiles) {
+    long min = extent() < tiles ? 0 : max;
+    for (long value : values) {
+      min = Math.min(min, value);
+    }
+    return min;
+  }
+
   /** The values of the first {@code tiles} tiles, which must cover {@link #extent()}. */
   public long[] toArray(int tiles) {
     long[] perTile = new long[tiles];

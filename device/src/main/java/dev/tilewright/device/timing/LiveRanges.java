@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LiveRanges {
   private final List<Buffer> buffers;
-  private final List<Step.Leaf> points = new ArrayList<>();
+  private final List<StepTable.Entry> points = new ArrayList<>();
   private final List<Range> ranges = new ArrayList<>();
   private final @Nullable Range[] current;
   private final List<Loop> loops = new ArrayList<>();
@@ -50,13 +50,13 @@ final class LiveRanges {
   /** A loop that is being walked, with the buffers that its next iteration will read again. */
   private record Loop(int start, Set<Buffer> carried) {}
 
-  LiveRanges(Program program) {
+  LiveRanges(Program program, StepTable steps) {
     buffers = program.buffers();
     current = new Range[buffers.size()];
-    walk(program.steps());
+    walk(steps.run());
   }
 
-  List<Step.Leaf> points() {
+  List<StepTable.Entry> points() {
     return points;
   }
 
@@ -64,27 +64,27 @@ final class LiveRanges {
     return ranges;
   }
 
-  private void walk(List<Step> steps) {
-    for (Step step : steps) {
-      switch (step) {
-        case Step.Leaf leaf -> visit(leaf);
+  private void walk(List<StepTable.Entry> steps) {
+    for (StepTable.Entry entry : steps) {
+      switch (entry.step) {
+        case Step.Leaf _ -> visit(entry);
         case Step.Block block -> {
           if (block.kind() == BlockKind.MAIN) {
-            loop(block.steps(), null);
+            loop(entry.body(), null);
           } else if (block.kind() != BlockKind.FILL && block.kind() != BlockKind.FLUSH) {
-            walk(block.steps());
+            walk(entry.body());
           }
         }
-        case Step.Repeat repeat -> loop(repeat.steps(), repeat.condition());
+        case Step.Repeat repeat -> loop(entry.body(), repeat.condition());
         case Step.Branch branch -> {
           read(branch.condition(), Math.max(0, points.size() - 1));
-          branch.bodies().forEach(this::walk);
+          entry.bodies.forEach(this::walk);
         }
       }
     }
   }
 
-  private void loop(List<Step> body, @Nullable Buffer condition) {
+  private void loop(List<StepTable.Entry> body, @Nullable Buffer condition) {
     loops.add(new Loop(points.size(), new LinkedHashSet<>()));
     if (condition != null) {
       read(condition, Math.max(0, points.size() - 1));
@@ -96,11 +96,13 @@ final class LiveRanges {
     }
   }
 
-  private void visit(Step.Leaf leaf) {
+  private void visit(StepTable.Entry entry) {
+    Step.Leaf leaf = entry.leaf();
     int point = points.size();
-    points.add(leaf);
-    List<Buffer> reads = leaf.reads();
-    reads.forEach(buffer -> read(buffer, point));
+    points.add(entry);
+    for (Buffer buffer : leaf.reads()) {
+      read(buffer, point);
+    }
     for (Buffer buffer : leaf.writes()) {
       Range range = current[buffer.id()];
       if (buffer.alias() instanceof Buffer.Alias.ViewOf) {
@@ -145,13 +147,16 @@ final class LiveRanges {
     if (range == null) {
       range = open(buffer, loops.isEmpty() ? 0 : loops.getLast().start, point);
     }
-    range.awaiting.forEach(passed -> passed.firstUse = point);
-    range.awaiting = List.of();
+    if (!range.awaiting.isEmpty()) {
+      range.awaiting.forEach(passed -> passed.firstUse = point);
+      range.awaiting = List.of();
+    }
     range.to = Math.max(range.to, point);
     if (buffer.role().isPersistent()) {
       return;
     }
-    for (Loop loop : loops) {
+    for (int depth = 0; depth < loops.size(); depth++) {
+      Loop loop = loops.get(depth);
       if (range.from < loop.start || (unwritten && range.from == loop.start)) {
         loop.carried.add(buffer);
       }

@@ -10,57 +10,101 @@ import dev.tilewright.device.program.Role;
 import dev.tilewright.device.program.Step;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.tile.MemoryCategory;
-import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 
-/** Sweeps the live ranges and the steps' scratch space over the tiles. */
+/** Enters a program's code, live ranges and scratch space in the ledger of each IPU. */
 final class MemoryAnalysis {
   /** Multiples of the golden ratio spread evenly however many there are. */
   private static final double GOLDEN_SHARE = 0.6180339887;
 
+  private static final int NONE = -1;
+
+  private final Program program;
   private final Machine machine;
-  private final StepTable steps;
-  private final LiveRanges ranges;
+  private final List<StepTable.Entry> points;
+
+  /** The ranges that take tile memory. */
+  private final List<LiveRanges.Range> ranges = new ArrayList<>();
+
   private final List<TileLedger> ledgers = new ArrayList<>();
-  private final IdentityHashMap<TileMapping, TileRuns> bytesByMapping = new IdentityHashMap<>();
 
-  private final Map<TileMapping, TileRuns> bytesByEqualMapping = new HashMap<>();
-
-  private MemoryAnalysis(Program program, StepTable steps) {
-    this.machine = program.machine();
-    this.steps = steps;
-    this.ranges = new LiveRanges(program);
+  MemoryAnalysis(Program program, StepTable steps) {
+    this.program = program;
+    machine = program.machine();
+    LiveRanges all = new LiveRanges(program, steps);
+    points = all.points();
+    for (LiveRanges.Range range : all.ranges()) {
+      if (range.buffer.home() instanceof Home.OnChip
+          && range.from <= range.to
+          && range.to < points.size()
+          && !range.buffer.bytes().isZero()) {
+        ranges.add(range);
+      }
+    }
     for (int ipu = 0; ipu < machine.ipusPerReplica(); ipu++) {
       ledgers.add(new TileLedger(machine.target()));
     }
+    addCode(steps);
+    sweep();
   }
 
-  static MemoryProfile of(Program program, StepTable steps, OpTable ops) {
-    MemoryAnalysis analysis = new MemoryAnalysis(program, steps);
-    analysis.addCode();
-    List<MemoryProfile.Variable> variables = analysis.variables(ops);
-    List<MemoryProfile.Point> liveness = analysis.sweep(variables);
-    List<MemoryProfile.Ipu> replica = analysis.ledgers.stream().map(TileLedger::close).toList();
+  /** The fullest tile of each IPU of a replica. */
+  List<Estimate.Ipu> fullest() {
+    return ledgers.stream().map(TileLedger::fullest).toList();
+  }
+
+  MemoryProfile profile(OpTable ops) {
+    MemoryProfile.Point[] liveness = new MemoryProfile.Point[points.size()];
     List<MemoryProfile.Ipu> ipus = new ArrayList<>();
-    for (int ipu = 0; ipu < program.machine().ipus(); ipu++) {
-      ipus.add(replica.get(ipu % replica.size()));
+    for (TileLedger ledger : ledgers) {
+      int ipu = ipus.size();
+      ipus.add(
+          ledger.profile(
+              (point, level) -> {
+                StepTable.Entry step = points.get(point);
+                if (step.leaf().placement().ipu() == ipu) {
+                  liveness[point] =
+                      new MemoryProfile.Point(step.index, level.totalBytes(), level.maxTileBytes());
+                }
+              }));
+    }
+    while (ipus.size() < machine.ipus()) {
+      ipus.add(ipus.get(ipus.size() % ledgers.size()));
     }
     long remote =
         program.buffers().stream()
             .filter(buffer -> buffer.home() instanceof Home.Remote)
             .mapToLong(buffer -> buffer.info().bytes())
             .sum();
-    return new MemoryProfile(ipus, variables, liveness, remote * program.machine().replicas());
+    return new MemoryProfile(
+        ipus,
+        ranges.stream().map(range -> variable(range, ops)).toList(),
+        List.of(liveness),
+        remote * machine.replicas());
+  }
+
+  private MemoryProfile.Variable variable(LiveRanges.Range range, OpTable ops) {
+    Buffer buffer = range.buffer;
+    return new MemoryProfile.Variable(
+        buffer.name(),
+        ops.opOf(points.get(range.firstUse).index),
+        category(buffer.role()),
+        home(range).ipu(),
+        firstTile(home(range).tiles()),
+        buffer.mapping(),
+        buffer.role().isPersistent(),
+        range.from,
+        range.to);
+  }
+
+  private static Home.OnChip home(LiveRanges.Range range) {
+    return (Home.OnChip) range.buffer.home();
   }
 
   private int firstTile(Choices.TileSet tiles) {
@@ -74,59 +118,34 @@ final class MemoryAnalysis {
    * starts each on another tile, so here each step's code is turned by a further share of the
    * tiles.
    */
-  private void addCode() {
-    Map<Home.OnChip, Set<Work>> seen = new HashMap<>();
+  private void addCode(StepTable steps) {
+    // The clock of the tiles that last ran each piece of work, which have its vertices.
+    IdentityHashMap<Work, Integer> lastRun = new IdentityHashMap<>(256);
     int[] placed = new int[ledgers.size()];
-    for (Step.Leaf leaf : steps.leaves()) {
-      Home.OnChip home = leaf.placement().home();
-      TileLedger ledger = ledgers.get(home.ipu());
-      int first = firstTile(home.tiles());
-      int tiles =
-          first > 0 ? machine.ioTiles() : machine.target().tilesPerIpu() - machine.ioTiles();
-      Work work = leaf.work();
-      if (seen.computeIfAbsent(home, _ -> Collections.newSetFromMap(new IdentityHashMap<>()))
-          .add(work)) {
+    for (StepTable.Entry step : steps.leaves()) {
+      Placement at = step.leaf().placement();
+      Work work = step.leaf().work();
+      TileLedger ledger = ledgers.get(at.ipu());
+      int first = firstTile(at.tiles());
+      Integer clock = Clocks.of(at.ipu(), at.tiles());
+      if (!work.vertices().isEmpty() && !clock.equals(lastRun.put(work, clock))) {
         work.vertices().forEach(vertex -> ledger.addVertex(vertex, first));
       }
-      int turn = (int) (placed[home.ipu()] * GOLDEN_SHARE % 1 * tiles);
+      int tiles =
+          first > 0 ? machine.ioTiles() : machine.target().tilesPerIpu() - machine.ioTiles();
+      double share = placed[at.ipu()] * GOLDEN_SHARE;
+      int turn = (int) ((share - Math.floor(share)) * tiles);
       boolean any = false;
-      for (Work.Allocation bytes : work.memory()) {
-        if (bytes.category().isCode()) {
-          ledger.addCode(
-              bytes.category(),
-              bytes.bytes(),
-              first,
-              Math.max(tiles, bytes.bytes().extent()),
-              turn);
+      for (Work.Allocation code : work.memory()) {
+        if (code.category().isCode()) {
+          ledger.add(
+              code.category(), code.bytes(), first, Math.max(tiles, code.bytes().extent()), turn);
           any = true;
         }
       }
-      placed[home.ipu()] += any ? 1 : 0;
+      placed[at.ipu()] += any ? 1 : 0;
     }
-  }
-
-  private List<MemoryProfile.Variable> variables(OpTable ops) {
-    List<MemoryProfile.Variable> variables = new ArrayList<>();
-    for (LiveRanges.Range range : ranges.ranges()) {
-      Buffer buffer = range.buffer;
-      if (buffer.home() instanceof Home.OnChip home
-          && range.from <= range.to
-          && range.to < ranges.points().size()
-          && !bytes(buffer.mapping()).isZero()) {
-        variables.add(
-            new MemoryProfile.Variable(
-                buffer.name(),
-                ops.opOf(steps.indexOf(ranges.points().get(range.firstUse))),
-                category(buffer.role()),
-                home.ipu(),
-                firstTile(home.tiles()),
-                buffer.mapping(),
-                buffer.role().isPersistent(),
-                range.from,
-                range.to));
-      }
-    }
-    return variables;
+    ledgers.forEach(TileLedger::closeVertices);
   }
 
   private static MemoryCategory category(Role role) {
@@ -138,70 +157,75 @@ final class MemoryAnalysis {
     };
   }
 
-  private TileRuns bytes(TileMapping mapping) {
-    return bytesByMapping.computeIfAbsent(
-        mapping, _ -> bytesByEqualMapping.computeIfAbsent(mapping, TileMapping::bytes));
-  }
-
-  private List<MemoryProfile.Point> sweep(List<MemoryProfile.Variable> variables) {
-    List<MemoryProfile.Variable> starts = new ArrayList<>();
-    for (MemoryProfile.Variable variable : variables) {
-      if (variable.alwaysLive()) {
+  private void sweep() {
+    // The ranges that start and that end at each point, as linked lists.
+    int[] starting = new int[points.size()];
+    int[] ending = new int[points.size()];
+    int[] nextStarting = new int[ranges.size()];
+    int[] nextEnding = new int[ranges.size()];
+    Arrays.fill(starting, NONE);
+    Arrays.fill(ending, NONE);
+    for (int i = 0; i < ranges.size(); i++) {
+      LiveRanges.Range range = ranges.get(i);
+      if (range.buffer.role().isPersistent()) {
+        TileRuns bytes = range.buffer.bytes();
         ledgers
-            .get(variable.ipu())
-            .addAlwaysLive(variable.category(), bytes(variable.mapping()), variable.firstTile(), 1);
+            .get(home(range).ipu())
+            .add(
+                category(range.buffer.role()),
+                bytes,
+                firstTile(home(range).tiles()),
+                bytes.extent(),
+                0);
       } else {
-        starts.add(variable);
+        nextStarting[i] = starting[range.from];
+        starting[range.from] = i;
+        nextEnding[i] = ending[range.to];
+        ending[range.to] = i;
       }
     }
-    List<MemoryProfile.Variable> ends = new ArrayList<>(starts);
-    starts.sort(Comparator.comparingInt(MemoryProfile.Variable::from));
-    ends.sort(Comparator.comparingInt(MemoryProfile.Variable::to));
-    List<MemoryProfile.Point> points = new ArrayList<>();
-    int started = 0;
-    int ended = 0;
-    for (int point = 0; point < ranges.points().size(); point++) {
-      Step.Leaf leaf = ranges.points().get(point);
-      BitSet others = new BitSet();
-      for (; started < starts.size() && starts.get(started).from() == point; started++) {
-        change(starts.get(started), 1);
-        others.set(starts.get(started).ipu());
+    int[] allocations = new int[ranges.size()];
+    BitSet receivers = new BitSet();
+    for (int point = 0; point < points.size(); point++) {
+      for (int i = starting[point]; i != NONE; i = nextStarting[i]) {
+        Buffer buffer = ranges.get(i).buffer;
+        Home.OnChip home = home(ranges.get(i));
+        allocations[i] =
+            live(home.ipu())
+                .allocate(category(buffer.role()), buffer.bytes(), firstTile(home.tiles()));
+        receivers.set(home.ipu());
       }
-      others.clear(leaf.placement().ipu());
-      for (int ipu = others.nextSetBit(0); ipu >= 0; ipu = others.nextSetBit(ipu + 1)) {
-        ledgers.get(ipu).live().observe(point);
+      Step.Leaf leaf = points.get(point).leaf();
+      receivers.clear(leaf.placement().ipu());
+      for (int ipu = receivers.nextSetBit(0); ipu >= 0; ipu = receivers.nextSetBit(ipu + 1)) {
+        live(ipu).observe(point);
       }
-      points.add(observe(leaf, point));
-      for (; ended < ends.size() && ends.get(ended).to() == point; ended++) {
-        change(ends.get(ended), -1);
-      }
-    }
-    return points;
-  }
-
-  private MemoryProfile.Point observe(Step.Leaf leaf, int point) {
-    changeScratch(leaf, 1);
-    LiveBytes.Level level = ledgers.get(leaf.placement().ipu()).live().observe(point);
-    changeScratch(leaf, -1);
-    return new MemoryProfile.Point(steps.indexOf(leaf), level.totalBytes(), level.maxTileBytes());
-  }
-
-  private void changeScratch(Step.Leaf leaf, int sign) {
-    Placement placement = leaf.placement();
-    for (Work.Allocation bytes : leaf.work().memory()) {
-      if (!bytes.category().isCode()) {
-        ledgers
-            .get(placement.ipu())
-            .live()
-            .change(bytes.category(), bytes.bytes(), firstTile(placement.tiles()), sign);
+      receivers.clear();
+      observe(leaf, point, 0);
+      for (int i = ending[point]; i != NONE; i = nextEnding[i]) {
+        live(home(ranges.get(i)).ipu()).free(allocations[i]);
       }
     }
   }
 
-  private void change(MemoryProfile.Variable variable, int sign) {
-    ledgers
-        .get(variable.ipu())
-        .live()
-        .change(variable.category(), bytes(variable.mapping()), variable.firstTile(), sign);
+  /** Observes a step's IPU while it holds the step's scratch space, from one allocation on. */
+  private void observe(Step.Leaf leaf, int point, int from) {
+    LiveEvents live = live(leaf.placement().ipu());
+    List<Work.Allocation> memory = leaf.work().memory();
+    for (int i = from; i < memory.size(); i++) {
+      Work.Allocation scratch = memory.get(i);
+      if (!scratch.category().isCode()) {
+        int held =
+            live.allocate(scratch.category(), scratch.bytes(), firstTile(leaf.placement().tiles()));
+        observe(leaf, point, i + 1);
+        live.free(held);
+        return;
+      }
+    }
+    live.observe(point);
+  }
+
+  private LiveEvents live(int ipu) {
+    return ledgers.get(ipu).live();
   }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds the steps up by source node and pass. */
 final class OpTable {
-  private final Map<Key, Entry> entries = new LinkedHashMap<>();
+  private final Map<Key, Entry> entries;
   private final int[] opOfStep;
   private final IdentityHashMap<Work, Figures> figures = new IdentityHashMap<>();
 
@@ -68,10 +68,11 @@ final class OpTable {
 
   OpTable(StepTable steps, long microBatches) {
     opOfStep = new int[steps.leaves().size()];
+    entries = LinkedHashMap.newLinkedHashMap(opOfStep.length);
     for (int index = 0; index < opOfStep.length; index++) {
-      Step.Leaf leaf = steps.leaves().get(index);
+      Step.Leaf leaf = steps.leaves().get(index).leaf();
       // A step in a loop of the model runs many times for one micro-batch; an update runs once.
-      long times = Math.max(1, steps.executions(index) / microBatches);
+      long times = Math.max(1, steps.leaves().get(index).executions / microBatches);
       if (leaf instanceof Step.Transfer transfer && !transfer.moves().isEmpty()) {
         addTransfer(transfer, index, times);
       } else {

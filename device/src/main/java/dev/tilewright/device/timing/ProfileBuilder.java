@@ -1,6 +1,5 @@
 package dev.tilewright.device.timing;
 
-import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.program.Buffer;
@@ -18,7 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 
 /** Estimates what a program costs on the IPU model. It needs shapes only, never any data. */
 public final class ProfileBuilder {
@@ -30,8 +29,34 @@ public final class ProfileBuilder {
    * @throws ModelException if it is so long that its cycles cannot be counted
    */
   public static Profile profile(Program program) {
+    return counting(() -> AllRanks.of(build(program), program.machine()));
+  }
+
+  /**
+   * The main figures of {@link #profile}, without the rest.
+   *
+   * @throws ModelException if the run is so long that its cycles cannot be counted
+   */
+  public static Estimate estimate(Program program) {
+    return counting(
+        () -> {
+          StepTable steps = new StepTable(program);
+          int lastStage = 0;
+          for (StepTable.Entry step : steps.leaves()) {
+            lastStage = Math.max(lastStage, step.leaf().placement().stage());
+          }
+          return new Estimate(
+              program.machine().target(),
+              run(program),
+              Timing.totalCycles(program, steps),
+              lastStage + 1,
+              new MemoryAnalysis(program, steps).fullest());
+        });
+  }
+
+  private static <T> T counting(Supplier<T> figures) {
     try {
-      return AllRanks.of(build(program), program.machine());
+      return figures.get();
     } catch (ArithmeticException e) {
       if (!String.valueOf(e.getMessage()).contains("overflow")) {
         throw e;
@@ -45,33 +70,31 @@ public final class ProfileBuilder {
 
   private static Profile build(Program program) {
     Machine machine = program.machine();
-    DataFlow flow = program.dataFlow();
-    StepTable steps = new StepTable(program.steps());
-    OpTable ops = new OpTable(steps, flow.microBatches());
-    Timing timing = new Timing(program, steps);
-    MemoryProfile memory = MemoryAnalysis.of(program, steps, ops);
+    StepTable steps = new StepTable(program);
+    OpTable ops = new OpTable(steps, program.dataFlow().microBatches());
+    Timing timing = Timing.of(program, steps);
     return new Profile(
         Profile.Source.ESTIMATED,
         machine.target(),
-        new Profile.Run(
-            machine.ipus(),
-            machine.replicas(),
-            machine.ioTiles(),
-            flow.microBatches(),
-            flow.samples()),
+        run(program),
         timing.cycles(),
-        memory,
+        new MemoryAnalysis(program, steps).profile(ops),
         ops.ops(machine),
-        IntStream.range(0, steps.leaves().size())
-            .mapToObj(index -> describe(steps.leaves().get(index), ops.opOf(index)))
-            .toList(),
-        ProgramTree.of(program.steps(), steps),
+        steps.leaves().stream().map(step -> describe(step.leaf(), ops.opOf(step.index))).toList(),
+        ProgramTree.of(steps),
         timing.timeline(),
         hostOperators(steps, false),
         hostOperators(steps, true),
         List.of(),
         warnings(program),
         Set.of());
+  }
+
+  private static Profile.Run run(Program program) {
+    Machine machine = program.machine();
+    DataFlow flow = program.dataFlow();
+    return new Profile.Run(
+        machine.ipus(), machine.replicas(), machine.ioTiles(), flow.microBatches(), flow.samples());
   }
 
   private static StepProfile describe(Step.Leaf leaf, int op) {
@@ -119,6 +142,7 @@ public final class ProfileBuilder {
   /** The types of the operators on the host that Tilewright knows, or of those that it does not. */
   private static List<String> hostOperators(StepTable steps, boolean known) {
     return steps.leaves().stream()
+        .map(StepTable.Entry::leaf)
         .filter(leaf -> leaf instanceof Step.OnHost host && host.node().known() == known)
         .map(leaf -> ((Step.OnHost) leaf).node().node().opType())
         .distinct()

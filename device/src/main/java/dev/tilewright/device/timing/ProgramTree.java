@@ -2,46 +2,44 @@ package dev.tilewright.device.timing;
 
 import dev.tilewright.device.profile.ProgramNode;
 import dev.tilewright.device.program.Step;
-import java.util.IdentityHashMap;
 import java.util.List;
 
 /** The steps of a program as the profile's tree. */
 final class ProgramTree {
-  private final StepTable table;
-
   /** A pipeline reaches one stage from many cycles, and all of them share its subtree. */
-  private final IdentityHashMap<Step, ProgramNode> nodes = new IdentityHashMap<>();
+  private final ProgramNode[] groups;
 
   private ProgramTree(StepTable table) {
-    this.table = table;
+    groups = new ProgramNode[table.groups().size()];
+    table.groups().forEach(group -> groups[group.index] = node(group));
   }
 
-  static ProgramNode of(List<Step> steps, StepTable table) {
-    return new ProgramTree(table).group("Run", 1, steps);
+  static ProgramNode of(StepTable table) {
+    return new ProgramTree(table).group("Run", 1, table.run());
   }
 
-  private ProgramNode group(String label, long count, List<Step> steps) {
-    return new ProgramNode.Group(label, count, steps.stream().map(this::node).toList());
+  private ProgramNode group(String label, long count, List<StepTable.Entry> steps) {
+    return new ProgramNode.Group(
+        label,
+        count,
+        steps.stream()
+            .map(step -> step.bodies.isEmpty() ? node(step) : groups[step.index])
+            .toList());
   }
 
-  private ProgramNode node(Step step) {
-    ProgramNode node = nodes.get(step);
-    if (node == null) {
-      node =
-          switch (step) {
-            case Step.Leaf leaf -> new ProgramNode.Leaf(table.indexOf(leaf));
-            case Step.Block block -> group(label(block), 1, block.steps());
-            case Step.Repeat loop -> group(loop.label(), loop.count(), loop.steps());
-            case Step.Branch branch ->
-                new ProgramNode.Group(
-                    "If " + branch.condition().name(),
-                    1,
-                    List.of(
-                        group("Then", 1, branch.whenTrue()), group("Else", 1, branch.whenFalse())));
-          };
-      nodes.put(step, node);
-    }
-    return node;
+  private ProgramNode node(StepTable.Entry entry) {
+    return switch (entry.step) {
+      case Step.Leaf _ -> new ProgramNode.Leaf(entry.index);
+      case Step.Block block -> group(label(block), 1, entry.body());
+      case Step.Repeat loop -> group(loop.label(), loop.count(), entry.body());
+      case Step.Branch branch ->
+          new ProgramNode.Group(
+              "If " + branch.condition().name(),
+              1,
+              List.of(
+                  group("Then", 1, entry.bodies.getFirst()),
+                  group("Else", 1, entry.bodies.getLast())));
+    };
   }
 
   private static String label(Step.Block block) {

@@ -1,62 +1,102 @@
 package dev.tilewright.device.timing;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 
-/** Numbers the steps that do work, and counts how often a run executes each. */
+/**
+ * Numbers the steps of a program, and counts how often a run executes each. A step that is reached
+ * from several places, as a pipeline's stage is from every cycle, has one entry.
+ */
 final class StepTable {
-  private final List<Step.Leaf> leaves = new ArrayList<>();
-  private final IdentityHashMap<Step, Integer> indices = new IdentityHashMap<>();
-  private long[] executions = new long[16];
-  private int lastFound = -1;
+  private final List<Entry> leaves = new ArrayList<>();
 
-  StepTable(List<Step> steps) {
-    visit(steps, 1);
+  /** Each comes after the groups inside it. */
+  private final List<Entry> groups = new ArrayList<>();
+
+  private final IdentityHashMap<Step, Entry> entries;
+  private final List<Entry> run;
+
+  /** A step, with the entries of the steps inside it. */
+  static final class Entry {
+    final Step step;
+
+    /** Leaves and groups are numbered apart. */
+    final int index;
+
+    final List<List<Entry>> bodies;
+
+    /** Both sides of a branch count as executed. */
+    long executions;
+
+    private Entry(Step step, int index, List<List<Entry>> bodies) {
+      this.step = step;
+      this.index = index;
+      this.bodies = bodies;
+    }
+
+    Step.Leaf leaf() {
+      return (Step.Leaf) step;
+    }
+
+    /** The steps of a block or a loop. */
+    List<Entry> body() {
+      return bodies.getFirst();
+    }
   }
 
-  private void visit(List<Step> steps, long times) {
-    for (Step step : steps) {
-      if (step instanceof Step.Leaf leaf) {
-        int index = indices.computeIfAbsent(leaf, _ -> leaves.size());
-        if (index == leaves.size()) {
-          leaves.add(leaf);
-          executions =
-              index < executions.length ? executions : Arrays.copyOf(executions, 2 * index);
-        }
-        executions[index] = Math.addExact(executions[index], times);
-      } else {
-        long inner =
-            step instanceof Step.Repeat loop ? Math.multiplyExact(times, loop.count()) : times;
-        step.bodies().forEach(body -> visit(body, inner));
+  StepTable(Program program) {
+    entries = new IdentityHashMap<>(program.buffers().size());
+    run = enter(program.steps());
+    count(run, 1);
+    for (Entry group : groups.reversed()) {
+      long times = group.step instanceof Step.Repeat loop ? loop.count() : 1;
+      for (List<Entry> body : group.bodies) {
+        count(body, Math.multiplyExact(group.executions, times));
       }
     }
   }
 
-  List<Step.Leaf> leaves() {
+  private List<Entry> enter(List<Step> steps) {
+    List<Entry> body = new ArrayList<>(steps.size());
+    for (Step step : steps) {
+      Entry entry = entries.get(step);
+      if (entry == null) {
+        boolean isLeaf = step instanceof Step.Leaf;
+        List<List<Entry>> bodies =
+            isLeaf ? List.of() : step.bodies().stream().map(this::enter).toList();
+        List<Entry> numbered = isLeaf ? leaves : groups;
+        entry = new Entry(step, numbered.size(), bodies);
+        numbered.add(entry);
+        entries.put(step, entry);
+      }
+      body.add(entry);
+    }
+    return body;
+  }
+
+  private static void count(List<Entry> body, long times) {
+    for (Entry entry : body) {
+      entry.executions = Math.addExact(entry.executions, times);
+    }
+  }
+
+  /** The outermost steps. */
+  List<Entry> run() {
+    return run;
+  }
+
+  List<Entry> leaves() {
     return leaves;
   }
 
-  @SuppressWarnings("ReferenceEquality") // Equal steps at two places of a program are two steps.
-  int indexOf(Step.Leaf leaf) {
-    // Steps are mostly asked for in order, which saves a look-up in a table that may be huge.
-    boolean isNext = lastFound + 1 < leaves.size() && leaves.get(lastFound + 1) == leaf;
-    lastFound = isNext ? lastFound + 1 : requireNonNull(indices.get(leaf));
-    return lastFound;
-  }
-
-  /** Both sides of a branch count as executed. */
-  long executions(int index) {
-    return executions[index];
+  List<Entry> groups() {
+    return groups;
   }
 
   static StepProfile.Kind kindOf(Step.Leaf leaf) {
@@ -65,26 +105,22 @@ final class StepTable {
       case Step.OnHost _ -> StepProfile.Kind.HOST;
       case Step.Transfer _ -> StepProfile.Kind.TRANSFER;
       case Step.Collective _ -> StepProfile.Kind.COLLECTIVE;
-      case Step.Copy _ -> {
-        Set<Home.OnChip> homes = homesOf(leaf);
-        yield homes.stream().map(Home.OnChip::ipu).distinct().count() > 1
-            ? StepProfile.Kind.IPU_COPY
-            : homes.size() > 1 ? StepProfile.Kind.TILE_COPY : StepProfile.Kind.COMPUTE;
-      }
+      case Step.Copy copy -> kindOfCopy(copy);
     };
   }
 
-  /** The tile sets that a step runs on or has operands on. */
-  static Set<Home.OnChip> homesOf(Step.Leaf leaf) {
-    Set<Home.OnChip> homes = new LinkedHashSet<>();
-    homes.add(leaf.placement().home());
-    for (List<Buffer> buffers : List.of(leaf.reads(), leaf.writes())) {
+  private static StepProfile.Kind kindOfCopy(Step.Copy copy) {
+    StepProfile.Kind kind = StepProfile.Kind.COMPUTE;
+    for (List<Buffer> buffers : List.of(copy.reads(), copy.writes())) {
       for (Buffer buffer : buffers) {
         if (buffer.home() instanceof Home.OnChip home) {
-          homes.add(home);
+          if (home.ipu() != copy.placement().ipu()) {
+            return StepProfile.Kind.IPU_COPY;
+          }
+          kind = home.tiles() == copy.placement().tiles() ? kind : StepProfile.Kind.TILE_COPY;
         }
       }
     }
-    return homes;
+    return kind;
   }
 }

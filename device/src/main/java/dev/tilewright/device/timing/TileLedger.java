@@ -1,97 +1,117 @@
 package dev.tilewright.device.timing;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
-import java.util.Arrays;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Set;
 
-/** The memory of one IPU's tiles as the program goes by, and each tile's peak so far. */
-@SuppressWarnings("EnumOrdinal") // Arrays by category keep map look-ups out of the loop over tiles.
+/** The memory of one IPU's tiles: what is always live, and what comes and goes. */
 final class TileLedger {
-  private static final MemoryCategory[] CATEGORIES = MemoryCategory.values();
+  private static final List<MemoryCategory> INSTRUCTIONS =
+      List.of(
+          MemoryCategory.CONTROL_CODE, MemoryCategory.VERTEX_CODE, MemoryCategory.EXCHANGE_CODE);
 
   private final Target target;
   private final int tiles;
-  private final long[][] alwaysLive;
-  private final LiveBytes live;
+  private final LiveEvents live = new LiveEvents();
 
-  /** By how much each tile's code differs from that of the tile before. */
-  private final long[][] codeChanges;
+  /** By how much each tile's always-live bytes differ from those of the tile before. */
+  private final Map<MemoryCategory, long[]> differences = new EnumMap<>(MemoryCategory.class);
 
-  private final Map<String, long[]> vertexCode = new HashMap<>();
+  private final Map<String, TileRuns> vertexCode = new HashMap<>();
+  private final Set<Work.Vertex> vertices = new HashSet<>();
 
   TileLedger(Target target) {
     this.target = target;
     tiles = target.tilesPerIpu();
-    alwaysLive = new long[CATEGORIES.length][tiles];
-    live = new LiveBytes(tiles);
-    codeChanges = new long[CATEGORIES.length][tiles + 1];
-
-    Arrays.fill(alwaysLive[MemoryCategory.STACK.ordinal()], target.code().stackBytes());
-    Arrays.fill(alwaysLive[MemoryCategory.CONTROL_CODE.ordinal()], target.code().runtimeBytes());
+    add(MemoryCategory.STACK, TileRuns.uniform(tiles, target.code().stackBytes()), 0, tiles, 0);
+    add(
+        MemoryCategory.CONTROL_CODE,
+        TileRuns.uniform(tiles, target.code().runtimeBytes()),
+        0,
+        tiles,
+        0);
   }
 
-  void addAlwaysLive(MemoryCategory category, TileRuns bytes, int firstTile, long times) {
-    bytes.addTo(alwaysLive[category.ordinal()], firstTile, times);
-  }
-
-  /** Adds code that is turned cyclically within the {@code count} tiles from {@code firstTile}. */
-  void addCode(MemoryCategory category, TileRuns bytes, int firstTile, int count, int turn) {
-    long[] changes = codeChanges[category.ordinal()];
-    for (TileRuns.Run run : bytes.runs()) {
-      int from = (run.from() + turn) % count;
-      int to = from + run.to() - run.from();
-      changes[firstTile + from] += run.value();
-      changes[firstTile + Math.min(to, count)] -= run.value();
-      if (to > count) {
-        changes[firstTile] += run.value();
-        changes[firstTile + to - count] -= run.value();
-      }
-    }
+  /**
+   * Adds always-live bytes, turned cyclically within the {@code count} tiles from {@code
+   * firstTile}.
+   */
+  void add(MemoryCategory category, TileRuns bytes, int firstTile, int count, int turn) {
+    bytes.addDifferencesTo(
+        differences.computeIfAbsent(category, _ -> new long[tiles + 1]), firstTile, count, turn);
   }
 
   /** A tile holds one copy of a vertex type, however many steps use it. */
   void addVertex(Work.Vertex vertex, int firstTile) {
-    long[] code = vertexCode.computeIfAbsent(vertex.name(), _ -> new long[tiles]);
-    for (TileRuns.Run run : vertex.codeBytes().runs()) {
-      for (int tile = firstTile + run.from(); tile < firstTile + run.to(); tile++) {
-        code[tile] = Math.max(code[tile], run.value());
-      }
+    Work.Vertex placed = new Work.Vertex(vertex.name(), vertex.codeBytes().shifted(firstTile));
+    if (vertices.add(placed)) {
+      vertexCode.merge(placed.name(), placed.codeBytes(), TileRuns::atLeast);
     }
   }
 
-  LiveBytes live() {
+  /** Counts the vertices' code, once all have been added. */
+  void closeVertices() {
+    vertexCode.values().forEach(code -> add(MemoryCategory.VERTEX_CODE, code, 0, tiles, 0));
+  }
+
+  LiveEvents live() {
     return live;
   }
 
-  /** The profile of the IPU. The ledger must not be used afterwards. */
-  MemoryProfile.Ipu close() {
-    vertexCode
-        .values()
-        .forEach(code -> add(code, alwaysLive[MemoryCategory.VERTEX_CODE.ordinal()]));
-    Map<MemoryCategory, TileRuns> byCategory = new EnumMap<>(MemoryCategory.class);
-    long[] always = new long[tiles];
-    for (MemoryCategory category : CATEGORIES) {
-      long code = 0;
-      for (int tile = 0; tile < tiles; tile++) {
-        code += codeChanges[category.ordinal()][tile];
-        alwaysLive[category.ordinal()][tile] += code;
-      }
-      add(alwaysLive[category.ordinal()], always);
+  /** The profile of the IPU. The listener hears of the live bytes at each point. */
+  MemoryProfile.Ipu profile(LiveBytes.Listener listener) {
+    LiveBytes peaks = LiveBytes.of(live, tiles, listener);
+    Map<MemoryCategory, long[]> atPeak = new EnumMap<>(MemoryCategory.class);
+    for (MemoryCategory category : MemoryCategory.values()) {
+      atPeak.put(category, sum(List.of(category)));
     }
-    TileRuns alwaysRuns = TileRuns.of(always);
-    TileRuns gaps = gaps();
-    live.addPeakTo(category -> alwaysLive[category.ordinal()]);
-    Stream.of(CATEGORIES)
-        .forEach(category -> byCategory.put(category, TileRuns.of(alwaysLive[category.ordinal()])));
+    peaks.addPeakTo(category -> requireNonNull(atPeak.get(category)));
+    Map<MemoryCategory, TileRuns> byCategory = new EnumMap<>(MemoryCategory.class);
+    atPeak.forEach((category, bytes) -> byCategory.put(category, TileRuns.of(bytes)));
+    TileRuns always = TileRuns.of(sum(differences.keySet()));
     return new MemoryProfile.Ipu(
-        alwaysRuns.plus(live.peak()), byCategory, alwaysRuns, gaps, live.peakPoint());
+        always.plus(peaks.peak()),
+        byCategory,
+        always,
+        TileRuns.of(gaps(sum(INSTRUCTIONS))),
+        peaks.peakPoint());
+  }
+
+  /** The largest figures of {@link #profile}, found without it. */
+  Estimate.Ipu fullest() {
+    long[] instructions = sum(INSTRUCTIONS);
+    HighWater most = new HighWater(live, sum(differences.keySet()), gaps(instructions));
+    long mostInstructions = 0;
+    for (long bytes : instructions) {
+      mostInstructions = Math.max(mostInstructions, bytes);
+    }
+    return new Estimate.Ipu(most.bytes(), most.bytesWithGaps(), mostInstructions);
+  }
+
+  /** The always-live bytes of some categories on each tile. */
+  private long[] sum(Collection<MemoryCategory> categories) {
+    long[] bytes = new long[tiles];
+    for (MemoryCategory category : categories) {
+      long[] own = differences.get(category);
+      for (int tile = 0; own != null && tile < tiles; tile++) {
+        bytes[tile] += own[tile];
+      }
+    }
+    for (int tile = 1; tile < tiles; tile++) {
+      bytes[tile] += bytes[tile - 1];
+    }
+    return bytes;
   }
 
   /**
@@ -99,23 +119,12 @@ final class TileLedger {
    * also keeps its partial sums in another element than their operands, which on average wastes
    * half of one more.
    */
-  private TileRuns gaps() {
+  private long[] gaps(long[] instructions) {
     long element = target.memory().elementBytes();
-    long[] gaps = new long[tiles];
+    long[] gaps = sum(List.of(MemoryCategory.VERTEX_CODE));
     for (int tile = 0; tile < tiles; tile++) {
-      long code =
-          alwaysLive[MemoryCategory.CONTROL_CODE.ordinal()][tile]
-              + alwaysLive[MemoryCategory.VERTEX_CODE.ordinal()][tile]
-              + alwaysLive[MemoryCategory.EXCHANGE_CODE.ordinal()][tile];
-      boolean computes = alwaysLive[MemoryCategory.VERTEX_CODE.ordinal()][tile] > 0;
-      gaps[tile] = Math.floorMod(-code, element) + (computes ? element / 2 : 0);
+      gaps[tile] = Math.floorMod(-instructions[tile], element) + (gaps[tile] > 0 ? element / 2 : 0);
     }
-    return TileRuns.of(gaps);
-  }
-
-  private static void add(long[] values, long[] into) {
-    for (int tile = 0; tile < values.length; tile++) {
-      into[tile] += values[tile];
-    }
+    return gaps;
   }
 }

@@ -5,14 +5,11 @@ import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.Span.Lane;
 import dev.tilewright.device.profile.StepProfile.Kind;
 import dev.tilewright.device.program.BlockKind;
-import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
-import dev.tilewright.device.settings.Choices;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 
 /**
@@ -20,33 +17,36 @@ import java.util.List;
  * pipelining and overlap come from that rule alone.
  */
 final class Timing {
-  private final StepTable table;
 
   private final long microBatches;
   private final Clocks clocks;
-  private final BitSet everyClock = new BitSet();
-  private final List<Needs> ofLeaves;
-  private final IdentityHashMap<Step, Needs> ofGroups = new IdentityHashMap<>();
+  private final Demands demands;
+
+  /** Without a timeline, steps that follow each other on one clock are taken as one. */
+  private final boolean withTimeline;
 
   /** How often each step has run, with loops taken in full. */
   private final long[] executed;
 
   private final List<Span> spans = new ArrayList<>();
 
-  /** The clocks that a step occupies, and for a leaf what it does to them. */
-  private record Needs(BitSet clocks, Kind kind, CycleSplit cycles) {}
+  private Timing(Program program, StepTable table, boolean withTimeline) {
 
-  Timing(Program program, StepTable table) {
+    this.withTimeline = withTimeline;
+    microBatches = program.dataFlow().microBatches();
+    clocks = new Clocks(program.machine().ipusPerReplica());
+    demands = new Demands(table, program.machine().ipusPerReplica());
+    executed = new long[table.leaves().size()];
+    run(table.run(), spans);
+  }
 
-    this.table = table;
+  static Timing of(Program program, StepTable table) {
+    return new Timing(program, table, true);
+  }
 
-    this.microBatches = program.dataFlow().microBatches();
-
-    this.clocks = new Clocks(program.machine().ipusPerReplica());
-    this.executed = new long[table.leaves().size()];
-    everyClock.set(0, Clocks.of(program.machine().ipusPerReplica(), Choices.TileSet.COMPUTE));
-    this.ofLeaves = table.leaves().stream().map(this::needsOfLeaf).toList();
-    run(program.steps(), spans);
+  /** The length of a run alone. */
+  static long totalCycles(Program program, StepTable table) {
+    return new Timing(program, table, false).cycles().total();
   }
 
   CycleSplit cycles() {
@@ -57,60 +57,73 @@ final class Timing {
     return spans;
   }
 
-  private void run(List<Step> steps, List<Span> into) {
-    for (Step step : steps) {
-      switch (step) {
-        case Step.Leaf leaf -> run(leaf, into);
-        case Step.Block block when block.kind() == BlockKind.BARRIER -> clocks.join(everyClock);
-        case Step.Block block -> run(block.steps(), into);
-        case Step.Repeat loop -> run(loop, into);
-        case Step.Branch branch -> {
-          clocks.join(needsOf(branch).clocks);
-          run(slower(branch), into);
+  private void run(List<StepTable.Entry> steps, List<Span> into) {
+    for (StepTable.Entry entry : steps) {
+      Demands.Demand demand = demands.of(entry);
+      if (!withTimeline && (demand.serial() || entry.bodies.isEmpty())) {
+        if (demand.cycles().total() != 0) {
+          advance(demand);
+        }
+        continue;
+      }
+      switch (entry.step) {
+        case Step.Leaf _ -> runLeaf(entry, demand, into);
+        case Step.Block block when block.kind() == BlockKind.BARRIER ->
+            clocks.join(demands.everyClock());
+        case Step.Block _ -> run(entry.body(), into);
+        case Step.Repeat loop -> runLoop(loop.count(), entry.body(), demand.clocks(), into);
+        case Step.Branch _ -> {
+          clocks.join(demand.clocks());
+          List<StepTable.Entry> whenTrue = entry.bodies.getFirst();
+          List<StepTable.Entry> whenFalse = entry.bodies.getLast();
+          run(alone(whenTrue) >= alone(whenFalse) ? whenTrue : whenFalse, into);
         }
       }
     }
   }
 
-  private List<Step> slower(Step.Branch branch) {
-    return alone(branch.whenTrue()) >= alone(branch.whenFalse())
-        ? branch.whenTrue()
-        : branch.whenFalse();
-  }
-
   /** The sum of the steps' lengths: the nodes of a branch are on one IPU and do not overlap. */
-  private long alone(List<Step> steps) {
-    return steps.stream().mapToLong(step -> needsOf(step).cycles.total()).sum();
+  private long alone(List<StepTable.Entry> steps) {
+    return steps.stream().mapToLong(step -> demands.of(step).cycles().total()).sum();
   }
 
-  private void run(Step.Leaf leaf, List<Span> into) {
-    int index = table.indexOf(leaf);
-    Needs step = ofLeaves.get(index);
-    long microBatch = (long) ((double) executed[index]++ * microBatches / table.executions(index));
-    if (step.cycles.total() == 0) {
+  /** Takes a step, and returns when it starts. */
+  private long advance(Demands.Demand step) {
+    CycleSplit before = clocks.join(step.clocks());
+    long start = before.total();
+    if (step.cycles().total() > Long.MAX_VALUE - start) {
+      throw new ArithmeticException("long overflow");
+    }
+    clocks.set(step.clocks(), before.plus(step.cycles()));
+    return start;
+  }
+
+  private void runLeaf(StepTable.Entry entry, Demands.Demand step, List<Span> into) {
+    long microBatch = (long) ((double) executed[entry.index]++ * microBatches / entry.executions);
+    if (step.cycles().total() == 0) {
       return;
     }
-    CycleSplit before = clocks.join(step.clocks);
-    long start = before.total();
-    long end = Math.addExact(start, step.cycles.total());
-    clocks.set(step.clocks, before.plus(step.cycles));
+    Step.Leaf leaf = entry.leaf();
+    Kind kind = step.kind();
+    long start = advance(step);
+    long end = start + step.cycles().total();
     int own = Clocks.of(leaf.placement().ipu(), leaf.placement().tiles());
-    if (step.kind == (Clocks.isIo(own) ? Kind.TRANSFER : Kind.COMPUTE)) {
+    if (kind == (Clocks.isIo(own) ? Kind.TRANSFER : Kind.COMPUTE)) {
       clocks.markBusy(own, start, end);
     }
-    boolean onLinks = step.kind == Kind.IPU_COPY || step.kind == Kind.COLLECTIVE;
-    for (int clock = step.clocks.nextSetBit(0);
+    boolean onLinks = kind == Kind.IPU_COPY || kind == Kind.COLLECTIVE;
+    for (int clock = step.clocks().nextSetBit(0);
         clock >= 0;
-        clock = step.clocks.nextSetBit(clock + 1)) {
+        clock = step.clocks().nextSetBit(clock + 1)) {
       boolean io = Clocks.isIo(clock);
       if (onLinks
           ? !io
-              && (step.kind == Kind.IPU_COPY
+              && (kind == Kind.IPU_COPY
                   || leaf.origin().pass() != Pass.UPDATE
                   || Clocks.ipuOf(clock) == Clocks.ipuOf(own))
-          : step.kind == Kind.TILE_COPY || clock == own) {
+          : kind == Kind.TILE_COPY || clock == own) {
         Lane lane = onLinks ? Lane.LINKS : io ? Lane.IO_TILES : Lane.COMPUTE_TILES;
-        into.add(new Span.Event(index, Clocks.ipuOf(clock), lane, start, end, microBatch));
+        into.add(new Span.Event(entry.index, Clocks.ipuOf(clock), lane, start, end, microBatch));
       }
     }
   }
@@ -119,96 +132,44 @@ final class Timing {
    * All tiles in a loop agree on each iteration before it starts. Every iteration therefore takes
    * as long as the first, and the rest are a count.
    */
-  private void run(Step.Repeat loop, List<Span> into) {
-    if (loop.count() <= 1) {
-      run(loop.count() == 1 ? loop.steps() : List.of(), into);
+  private void runLoop(long count, List<StepTable.Entry> steps, BitSet involved, List<Span> into) {
+    if (count <= 1) {
+      run(count == 1 ? steps : List.of(), into);
       return;
     }
-    BitSet involved = needsOf(loop).clocks;
     CycleSplit start = clocks.join(involved);
     Clocks.Mark before = clocks.mark();
     List<Span> body = new ArrayList<>();
-    run(loop.steps(), body);
+    run(steps, body);
     CycleSplit first = clocks.join(involved);
     CycleSplit period = first.plus(start.times(-1));
-    long rest = loop.count() - 1;
+    long rest = count - 1;
     CycleSplit end = first.plus(period.times(rest));
     clocks.repeatSince(before, involved, rest);
     clocks.set(involved, end);
-    long stride = skip(loop.steps(), rest) / rest;
+    long stride = withTimeline ? skip(steps, rest) / rest : 0;
     if (!body.isEmpty()) {
-      into.add(
-          new Span.Loop(start.total(), end.total(), period.total(), loop.count(), stride, body));
+      into.add(new Span.Loop(start.total(), end.total(), period.total(), count, stride, body));
     }
   }
 
   /**
    * Counts {@code times} executions of the steps, and returns the micro-batches that they cover.
    */
-  private long skip(List<Step> steps, long times) {
+  private long skip(List<StepTable.Entry> steps, long times) {
     long covered = 0;
-    for (Step step : steps) {
-      if (step instanceof Step.Leaf leaf) {
-        int index = table.indexOf(leaf);
-        executed[index] += times;
+    for (StepTable.Entry entry : steps) {
+      if (entry.bodies.isEmpty()) {
+        executed[entry.index] += times;
         covered =
             Math.max(
-                covered,
-                (long) ((double) times * microBatches / Math.max(1, table.executions(index))));
+                covered, (long) ((double) times * microBatches / Math.max(1, entry.executions)));
       }
-      long inner = step instanceof Step.Repeat loop ? times * loop.count() : times;
-      for (List<Step> body : step.bodies()) {
+      long inner = entry.step instanceof Step.Repeat loop ? times * loop.count() : times;
+      for (List<StepTable.Entry> body : entry.bodies) {
         covered = Math.max(covered, skip(body, inner));
       }
     }
     return covered;
-  }
-
-  private Needs needsOf(Step step) {
-    if (step instanceof Step.Leaf leaf) {
-      return ofLeaves.get(table.indexOf(leaf));
-    }
-    Needs known = ofGroups.get(step);
-    if (known == null) {
-      known = needsOfGroup(step);
-      ofGroups.put(step, known);
-    }
-    return known;
-  }
-
-  /**
-   * Whatever crosses between tile sets or leaves over the links stops its whole IPU. The replicas
-   * exchange gradients and weights in a sync of all their IPUs.
-   */
-  private Needs needsOfLeaf(Step.Leaf leaf) {
-    Kind kind = StepTable.kindOf(leaf);
-    BitSet occupied = new BitSet();
-    if (kind == Kind.COMPUTE || kind == Kind.TRANSFER) {
-      occupied.set(Clocks.of(leaf.placement().ipu(), leaf.placement().tiles()));
-    } else if (kind == Kind.COLLECTIVE && leaf.origin().pass() == Pass.UPDATE) {
-      occupied.or(everyClock);
-    } else {
-      for (Home.OnChip home : StepTable.homesOf(leaf)) {
-        occupied.set(Clocks.of(home.ipu(), Choices.TileSet.COMPUTE));
-        occupied.set(Clocks.of(home.ipu(), Choices.TileSet.IO));
-      }
-    }
-    return new Needs(occupied, kind, CycleSplit.of(leaf.work()));
-  }
-
-  private Needs needsOfGroup(Step group) {
-    BitSet occupied = new BitSet();
-    CycleSplit longest = CycleSplit.ZERO;
-    for (List<Step> body : group.bodies()) {
-      CycleSplit sum = CycleSplit.ZERO;
-      for (Step step : body) {
-        Needs needs = needsOf(step);
-        occupied.or(needs.clocks);
-        sum = sum.plus(needs.cycles);
-      }
-      longest = sum.total() > longest.total() ? sum : longest;
-    }
-    long count = group instanceof Step.Repeat loop ? loop.count() : 1;
-    return new Needs(occupied, Kind.COMPUTE, longest.times(count));
   }
 }

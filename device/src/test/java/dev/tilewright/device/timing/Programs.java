@@ -46,7 +46,8 @@ final class Programs {
             : TileMapping.linear(bytes, 1, 1, 1);
     TensorInfo info = TensorInfo.of(ElementType.UINT8, bytes);
     int id = buffers.size();
-    buffers.add(new Buffer(id, "t" + id, info, false, role, home, mapping, alias, null));
+    buffers.add(
+        new Buffer(id, "t" + id, info, false, role, home, mapping, mapping.bytes(), alias, null));
     return buffers.getLast();
   }
 
