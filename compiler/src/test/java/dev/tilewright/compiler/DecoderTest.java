@@ -60,6 +60,13 @@ class DecoderTest {
   }
 
   @Test
+  void whereTheUsersSettingsFitOnlyTheArrangementAndTheSizesAreAdded() {
+    assertThat(size(Decoders.of(true, 4), "", 1, 32).chosen().settings().entries().keySet())
+        .filteredOn(key -> !key.startsWith("dims.") && !settings(SMALL).entries().containsKey(key))
+        .containsExactlyInAnyOrder("ipus", "virtualGraphMode");
+  }
+
+  @Test
   void aMergedDecoderTakesOneBranchForItsPromptAndTheOtherForItsTokens() {
     ModelBuilder b = new ModelBuilder(17);
     String x =

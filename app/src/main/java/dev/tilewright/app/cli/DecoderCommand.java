@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -85,6 +86,7 @@ final class DecoderCommand implements Callable<Integer> {
     Sizing.Request usual = Sizer.usualRequest(decoder, given);
     long length =
         context != null ? context : Math.max(usual.context(), prompt != null ? prompt : 0);
+    PrintWriter out = requireNonNull(spec).commandLine().getOut();
     Sizing sizing =
         Sizer.size(
             decoder,
@@ -93,12 +95,12 @@ final class DecoderCommand implements Callable<Integer> {
                 batch != null ? batch : usual.batch(),
                 length,
                 prompt != null ? prompt : Math.min(length, usual.prompt())),
-            _ -> {});
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+            json ? _ -> {} : answers -> printAnswers(answers, out));
     if (json) {
       out.println(json(sizing));
     } else {
-      print(sizing, out);
+      printCurve(sizing, out);
+      printSettings(sizing.chosen().settings(), given, out);
     }
     if (saveVariants) {
       for (Map.Entry<String, Settings> variant : sizing.variants().entrySet()) {
@@ -121,7 +123,7 @@ final class DecoderCommand implements Callable<Integer> {
     }
   }
 
-  private void print(Sizing sizing, PrintWriter out) {
+  private void printAnswers(Sizing sizing, PrintWriter out) {
     out.println(
         PlainText.of(name)
             + ": batch "
@@ -135,6 +137,22 @@ final class DecoderCommand implements Callable<Integer> {
         .forEach(
             (heading, answer) ->
                 out.println("  " + heading + " ".repeat(width - heading.length() + 2) + answer));
+    out.flush();
+  }
+
+  /** Only what the sizing has added or changed. */
+  private static void printSettings(Settings chosen, Settings given, PrintWriter out) {
+    out.printf("%nFor the same step, give 'profile' these settings:%n");
+    new TreeMap<>(chosen.entries())
+        .forEach(
+            (key, value) -> {
+              if (!value.equals(given.entries().get(key))) {
+                out.println("  " + PlainText.of(key + "=" + value));
+              }
+            });
+  }
+
+  private static void printCurve(Sizing sizing, PrintWriter out) {
     out.printf(
         "%nTokens a second on %s%n  %6s  %9s  %10s  %s%n",
         sizing.chosen().arrangement(), "Batch", "Context", "Cache", "Speed");
@@ -158,7 +176,10 @@ final class DecoderCommand implements Callable<Integer> {
             .put("source", "estimated")
             .put("prompt", sizing.request().prompt());
     root.set("chosen", json(sizing.chosen()));
+    ObjectNode chosenSettings = root.putObject("settings");
+    new TreeMap<>(sizing.chosen().settings().entries()).forEach(chosenSettings::put);
     root.set("fewest", sizing.fewest().map(DecoderCommand::json).orElse(null));
+    root.set("withoutOutlining", sizing.withoutOutlining().map(DecoderCommand::json).orElse(null));
     root.set("fourBit", sizing.fourBit().map(DecoderCommand::json).orElse(null));
     root.set(
         "firstToken",

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.decoder;
 
+import dev.tilewright.compiler.front.ImpliedSizes;
 import dev.tilewright.compiler.state.StatePairs;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
@@ -9,6 +10,7 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -47,14 +49,27 @@ public final class Decoder {
     }
   }
 
+  /** What onnxruntime-genai gives a page of its cache. */
+  private static final long USUAL_PAGE = 256;
+
   private final Model model;
   private final ValueInfo tokens;
   private final Set<String> caches;
+
+  /** One of its PagedAttention nodes, if its tokens are packed and its cache is in pages. */
+  private final Optional<Node> paged;
 
   private Decoder(Model model, ValueInfo tokens, Set<String> caches) {
     this.model = model;
     this.tokens = tokens;
     this.caches = caches;
+    paged = pagedIn(model);
+  }
+
+  private static Optional<Node> pagedIn(Model model) {
+    return model.graph().nodes().stream()
+        .filter(node -> node.opType().equals("PagedAttention"))
+        .findFirst();
   }
 
   /**
@@ -64,6 +79,7 @@ public final class Decoder {
   public static Optional<Decoder> of(Model model, Settings settings) {
     Set<String> carried = StatePairs.of(model, StatePairs.withProposed(model, settings)).keySet();
     List<ValueInfo> inputs = model.graph().requiredInputs();
+    boolean packed = pagedIn(model).isPresent();
     Set<String> caches =
         inputs.stream()
             .filter(
@@ -71,7 +87,7 @@ public final class Decoder {
                     carried.contains(input.name())
                         && !OF_ENCODER.matcher(input.name()).matches()
                         && input.dims().size() >= 3
-                        && !input.dims().get(input.dims().size() - 2).isFixed())
+                        && !input.dims().get(packed ? 0 : input.dims().size() - 2).isFixed())
             .map(ValueInfo::name)
             .collect(Collectors.toSet());
     return inputs.stream()
@@ -85,7 +101,10 @@ public final class Decoder {
                 input
                     .tensorType()
                     .filter(
-                        type -> type.hasRank() && type.rank() == (type.type().isFloat() ? 3 : 2))
+                        type ->
+                            type.hasRank()
+                                && type.rank()
+                                    == (type.type().isFloat() ? 3 : 2) - (packed ? 1 : 0))
                     .isPresent())
         .findFirst()
         .map(input -> new Decoder(model, input, caches));
@@ -106,22 +125,25 @@ public final class Decoder {
 
   /** The batch that the model was exported for, if it takes no other. */
   public OptionalLong fixedBatch() {
-    return tokens.dims().getFirst().isFixed()
+    return paged.isEmpty() && tokens.dims().getFirst().isFixed()
         ? OptionalLong.of(tokens.dims().getFirst().size())
         : OptionalLong.empty();
   }
 
   /** Whether one pass can take a whole prompt. */
   public boolean takesPrompts() {
-    return !tokens.dims().get(1).isFixed();
+    return !tokens.dims().get(paged.isPresent() ? 0 : 1).isFixed();
   }
 
   /** The step that some settings describe, where they bind its sizes. */
   public Optional<Step> stepOf(Settings settings) {
+    if (paged.isPresent()) {
+      return Optional.empty();
+    }
     ValueInfo cache =
         model.graph().requiredInputs().stream()
             .filter(input -> caches.contains(input.name()))
-            .findFirst()
+            .max(Comparator.comparingLong(this::capacity))
             .orElseThrow();
     return size(tokens, 0, settings)
         .flatMap(
@@ -160,7 +182,9 @@ public final class Decoder {
   private static String positionTable(Node node) {
     return switch (node.opType()) {
       case "GroupQueryAttention" -> node.input(7);
-      case "RotaryEmbedding" -> node.input(node.domain().isEmpty() ? 1 : 2);
+      case "PagedAttention" -> node.input(8);
+      case "SparseAttention" -> node.input(9);
+      case "RotaryEmbedding", "MRotaryEmbedding" -> node.input(node.domain().isEmpty() ? 1 : 2);
       case "Gather" -> node.input(0).matches("(?i).*(wpe|pos).*") ? node.input(0) : "";
       default -> "";
     };
@@ -170,7 +194,8 @@ public final class Decoder {
    * The settings with the sizes of a step, the cache kept on the device, and the branch of a merged
    * decoder chosen.
    */
-  public Settings settingsFor(Step step, Settings base) {
+  public Settings settingsFor(Step step, Settings given) {
+    Settings base = ImpliedSizes.completed(model, given);
     Settings settings = StatePairs.withProposed(model, base);
     Map<String, Long> named = new HashMap<>();
     for (ValueInfo input : model.graph().requiredInputs()) {
@@ -179,7 +204,10 @@ public final class Decoder {
         settings =
             settings.with(InputOptions.VALUES, input.name(), List.of(step.past() > 0 ? 1.0 : 0.0));
       }
-      Map<Integer, Long> sizes = sizesOf(input, step);
+      Map<Integer, Long> sizes =
+          paged
+              .map(node -> pagedSizes(input, node, step, base))
+              .orElseGet(() -> sizesOf(input, step));
       boolean byName = true;
       for (Map.Entry<Integer, Long> size : sizes.entrySet()) {
         Dim dim = input.dims().get(size.getKey());
@@ -200,13 +228,13 @@ public final class Decoder {
                     .toList());
       } else if (sizes.size() < input.dims().stream().filter(dim -> !dim.isFixed()).count()
           && base.find(InputOptions.SHAPES, input.name()).isPresent()) {
-        List<Long> given = base.find(InputOptions.SHAPES, input.name()).orElseThrow();
+        List<Long> shape = base.find(InputOptions.SHAPES, input.name()).orElseThrow();
         settings =
             settings.with(
                 InputOptions.SHAPES,
                 input.name(),
-                IntStream.range(0, given.size())
-                    .mapToObj(axis -> sizes.getOrDefault(axis, given.get(axis)))
+                IntStream.range(0, shape.size())
+                    .mapToObj(axis -> sizes.getOrDefault(axis, shape.get(axis)))
                     .toList());
       }
     }
@@ -227,18 +255,54 @@ public final class Decoder {
         continue;
       }
       if (caches.contains(input.name()) && axis == dims.size() - 2) {
-        sizes.put(axis, step.past());
+        sizes.put(axis, Math.min(step.past(), capacity(input)));
       } else if (own
           && input.name().toLowerCase(Locale.ROOT).contains("mask")
           && axis == dims.size() - 1) {
         sizes.put(axis, step.past() + step.tokens());
-      } else if (isNamedLike(dim, 1) || (own && axis == 1 && !caches.contains(input.name()))) {
+      } else if (isNamedLike(dim, 1)
+          || (own && axis == 1 && !caches.contains(input.name()) && !isNamedLike(dim, 0))) {
         sizes.put(axis, step.tokens());
       } else if (isNamedLike(dim, 0) || axis == 0) {
         sizes.put(axis, step.batch());
       }
     }
     return sizes;
+  }
+
+  /** The positions that a cache needs at most: its window, if it drops the earlier ones. */
+  private long capacity(ValueInfo cache) {
+    return model.graph().consumers(cache.name()).stream()
+        .map(Node::attributes)
+        .filter(attributes -> attributes.getBoolean("sliding_window_cache", false))
+        .mapToLong(attributes -> attributes.getLong("local_window_size", -1))
+        .filter(window -> window > 0)
+        .max()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  /** As {@link #sizesOf}, with as many pages for each sequence as the step fills. */
+  private Map<Integer, Long> pagedSizes(ValueInfo input, Node attention, Step step, Settings base) {
+    long page =
+        model.graph().requiredInputs().stream()
+            .filter(cache -> caches.contains(cache.name()))
+            .findFirst()
+            .flatMap(cache -> size(cache, 1, base))
+            .orElse(USUAL_PAGE);
+    long pages = Math.ceilDiv(step.past() + step.tokens(), page);
+    List<Long> leading =
+        caches.contains(input.name())
+            ? List.of(step.batch() * pages, page)
+            : switch (attention.inputs().indexOf(input.name())) {
+              case 5 -> List.of(step.batch() + 1);
+              case 6 -> List.of(step.batch());
+              case 7 -> List.of(step.batch(), pages);
+              default -> List.of(step.batch() * step.tokens());
+            };
+    return IntStream.range(0, Math.min(leading.size(), input.dims().size()))
+        .filter(axis -> !input.dims().get(axis).isFixed())
+        .boxed()
+        .collect(Collectors.toMap(axis -> axis, leading::get));
   }
 
   private boolean isNamedLike(Dim dim, int axisOfTokens) {

@@ -1,9 +1,6 @@
 package dev.tilewright.compiler.decoder;
 
-import dev.tilewright.compiler.Compiler;
-import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
@@ -13,22 +10,23 @@ import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
-import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.model.ModelException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
-import java.util.function.LongPredicate;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
-/** Answers a {@link Sizing.Request} by profiling. Interrupting the thread cancels it. */
+/**
+ * Answers a {@link Sizing.Request} by profiling, several arrangements at once. Interrupting the
+ * thread cancels it.
+ */
 public final class Sizer {
   /** Four racks, the largest system that was sold. */
   static final int MOST_IPUS = 256;
@@ -39,6 +37,9 @@ public final class Sizer {
   /** What the planners are held to when their usual share of memory does not fit. */
   private static final double TIGHT_PROPORTION = 0.15;
 
+  /** A gain smaller than this is not worth a line of the answer. */
+  private static final double NOTABLE = 1.02;
+
   private static final long USUAL_CONTEXT = 1024;
   private static final long USUAL_PROMPT = 128;
 
@@ -48,11 +49,12 @@ public final class Sizer {
   private final Decoder decoder;
   private final Settings base;
   private final Sizing.Request request;
-  private final Map<Settings, Sizing.Point> known = new HashMap<>();
+  private final Trials trials;
 
   private Sizer(Decoder decoder, Settings given, Sizing.Request request) {
     this.decoder = decoder;
     this.request = request;
+    trials = new Trials(decoder);
     if (given.isTraining()) {
       throw new SettingsException("a decoder is sized for inference; unset loss");
     }
@@ -102,17 +104,24 @@ public final class Sizer {
   }
 
   private Sizing size(Consumer<Sizing> early) {
-    Optional<Sizing.Point> fewest = fewest();
+    Optional<Sizing.Point> fewest =
+        fewest(1, ipus -> canFit(ipus) ? fastest(ipus, groupsOn(ipus)) : Optional.empty());
     Sizing.Point chosen = chosen(fewest);
     List<Sizing.Point> alternatives =
-        groupsOf(chosen.ipus() / replicas())
-            .filter(group -> group != chosen.tensorParallel())
-            .mapToObj(group -> arranged(chosen.ipus(), group))
-            .flatMap(Optional::stream)
-            .toList();
+        arranged(
+            chosen.ipus(),
+            groupsOn(chosen.ipus()).filter(group -> group != chosen.tensorParallel()));
+    Optional<Sizing.Point> withoutOutlining =
+        Optional.of(chosen.settings())
+            .filter(settings -> settings.find(CodeOptions.OUTLINING).isEmpty())
+            .map(settings -> asked(settings.with(CodeOptions.OUTLINING, false)).point())
+            .filter(
+                point ->
+                    point.fits() && point.tokensPerSecond() > NOTABLE * chosen.tokensPerSecond());
     Optional<Sizing.Point> fourBit =
         FourBitWeights.of(decoder.model())
-            .flatMap(model -> new Sizer(decoder.with(model), base, request).fewest());
+            .map(model -> new Sizer(decoder.with(model), base, request))
+            .flatMap(packed -> packed.fewest(1, packed::fastestFromTheTop));
     Optional<Sizing.FirstToken> firstToken = firstToken(chosen.settings());
     long longest = longestContext(chosen);
     Function<List<Sizing.Point>, Sizing> with =
@@ -122,6 +131,7 @@ public final class Sizer {
                 chosen,
                 fewest,
                 alternatives,
+                withoutOutlining,
                 fourBit,
                 firstToken,
                 longest,
@@ -144,35 +154,26 @@ public final class Sizer {
         || base.find(PlacementOptions.VIRTUAL_GRAPH_MODE)
             .filter(mode -> mode != Choices.VirtualGraphMode.AUTO)
             .isPresent()) {
-      return decode(base, request.batch(), request.context());
+      return asked(base).point();
     }
     if (ipus.isPresent()) {
-      return fastest(
-              ipus.get(),
-              group.map(IntStream::of).orElseGet(() -> groupsOf(ipus.get() / replicas())))
-          .orElseGet(
-              () ->
-                  decode(spread(ipus.get(), group.orElse(1)), request.batch(), request.context()));
+      return fastest(ipus.get(), group.map(IntStream::of).orElseGet(() -> groupsOn(ipus.get())))
+          .orElseGet(() -> asked(spread(ipus.get(), group.orElse(1))).point());
     }
     return group
-        .flatMap(
-            size -> fewest(each -> each % size == 0 ? IntStream.of(size) : IntStream.empty(), size))
+        .flatMap(size -> fewest(size, count -> fastest(count, IntStream.of(size))))
         .or(() -> fewest)
-        .orElseGet(() -> decode(base, request.batch(), request.context()));
-  }
-
-  private Optional<Sizing.Point> fewest() {
-    return fewest(Sizer::groupsOf, 1);
+        .orElseGet(() -> asked(base).point());
   }
 
   /** IPUs are acquired in powers of two. Fewer than the weights alone would fill are not tried. */
-  private Optional<Sizing.Point> fewest(IntFunction<IntStream> groups, int least) {
-    Sizing.Point alone = decode(spread(replicas(), 1), request.batch(), request.context());
+  private Optional<Sizing.Point> fewest(int least, IntFunction<Optional<Sizing.Point>> bestOn) {
+    Sizing.Point alone = asked(spread(replicas(), 1)).point();
     double needed =
         (double) (alone.weightBytes() + alone.cacheBytes()) / (double) alone.capacityBytes();
     for (int each = least; each * replicas() <= MOST_IPUS; each *= 2) {
       Optional<Sizing.Point> best =
-          each < needed ? Optional.empty() : fastest(each * replicas(), groups.apply(each));
+          each < needed ? Optional.empty() : bestOn.apply(each * replicas());
       if (best.isPresent()) {
         return best;
       }
@@ -180,33 +181,75 @@ public final class Sizer {
     return Optional.empty();
   }
 
-  private Optional<Sizing.Point> fastest(int ipus, IntStream groups) {
-    return groups
-        .mapToObj(group -> arranged(ipus, group))
+  /** Only the group that comes nearest to fitting is tried under tighter settings. */
+  private boolean canFit(int ipus) {
+    return IntStream.of(groupsOn(ipus).toArray())
+        .parallel()
+        .mapToObj(group -> attempt(spread(ipus, group)))
         .flatMap(Optional::stream)
+        .filter(trial -> !trial.overfull())
+        .max(Comparator.comparingLong(Trials.Trial::spare))
+        .flatMap(nearest -> arranged(ipus, nearest.point().tensorParallel()))
+        .filter(Sizing.Point::fits)
+        .isPresent();
+  }
+
+  private Optional<Sizing.Point> fastest(int ipus, IntStream groups) {
+    return arranged(ipus, groups).stream()
         .filter(Sizing.Point::fits)
         .max(Comparator.comparingDouble(Sizing.Point::tokensPerSecond));
   }
 
-  private static IntStream groupsOf(int ipusOfReplica) {
+  /** Speed rises with the size of the group until the collectives win, so it has one peak. */
+  private Optional<Sizing.Point> fastestFromTheTop(int ipus) {
+    Sizing.Point best = null;
+    for (int group = groupsOn(ipus).max().orElse(1); group >= 1; group /= 2) {
+      Sizing.Point point = arranged(ipus, group).orElse(null);
+      if (point != null && best != null && point.tokensPerSecond() < best.tokensPerSecond()) {
+        break;
+      }
+      best = point != null && point.fits() ? point : best;
+    }
+    return Optional.ofNullable(best);
+  }
+
+  private IntStream groupsOn(int ipus) {
     return IntStream.iterate(
-        1, group -> group <= LARGEST_GROUP && ipusOfReplica % group == 0, group -> 2 * group);
+        1, group -> group <= LARGEST_GROUP && ipus / replicas() % group == 0, group -> 2 * group);
+  }
+
+  private List<Sizing.Point> arranged(int ipus, IntStream groups) {
+    return IntStream.of(groups.toArray())
+        .parallel()
+        .mapToObj(group -> arranged(ipus, group))
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  /**
+   * Under the user's settings or, where those do not fit and leave it open, with less memory for
+   * plans and then without the copies of weights that calls make.
+   */
+  private Optional<Sizing.Point> arranged(int ipus, int group) {
+    Settings usual = spread(ipus, group);
+    Settings tight =
+        usual.with(
+            PlanningOptions.AVAILABLE_MEMORY_PROPORTION,
+            base.find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION).orElse(TIGHT_PROPORTION));
+    Settings inline =
+        tight.with(CodeOptions.OUTLINING, base.find(CodeOptions.OUTLINING).orElse(false));
+    return Stream.of(usual, tight, inline)
+        .flatMap(settings -> attempt(settings).stream())
+        .filter(trial -> trial.point().fits() || trial.overfull())
+        .findFirst()
+        .or(() -> attempt(usual))
+        .map(Trials.Trial::point);
   }
 
   /** Empty where the graph cannot be spread so, as when it has too few ops. */
-  private Optional<Sizing.Point> arranged(int ipus, int group) {
-    Settings settings = spread(ipus, group);
+  private Optional<Trials.Trial> attempt(Settings arrangement) {
     try {
-      Sizing.Point usual = decode(settings, request.batch(), request.context());
-      boolean settled =
-          usual.fits() || base.find(PlanningOptions.AVAILABLE_MEMORY_PROPORTION).isPresent();
-      return Optional.of(
-          settled
-              ? usual
-              : decode(
-                  settings.with(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, TIGHT_PROPORTION),
-                  request.batch(),
-                  request.context()));
+      return Optional.of(asked(arrangement));
     } catch (SettingsException | ModelException refused) {
       return Optional.empty();
     }
@@ -218,8 +261,6 @@ public final class Sizer {
             .without(PhaseOptions.PHASES.key())
             .with(DeviceOptions.IPUS, ipus)
             .with(PlacementOptions.VIRTUAL_GRAPH_MODE, Choices.VirtualGraphMode.AUTO);
-    // A call copies its layer's weights, which costs a decoder more than the code that it saves.
-    settings = settings.with(CodeOptions.OUTLINING, base.find(CodeOptions.OUTLINING).orElse(false));
     return group == 1
         ? settings.without(PlacementOptions.TENSOR_PARALLEL.key())
         : settings.with(PlacementOptions.TENSOR_PARALLEL, group);
@@ -241,7 +282,7 @@ public final class Sizer {
                   piece,
                   Math.max(decoder.takesPrompts() ? 0 : 1, request.prompt() - piece)),
               arrangement);
-      Profile profile = profile(settings);
+      Profile profile = trials.profile(settings);
       long pieces = Math.ceilDiv(request.prompt(), piece);
       if (profile.fits() || piece == 1) {
         return Optional.of(
@@ -251,95 +292,74 @@ public final class Sizer {
     }
   }
 
+  /**
+   * The fullest tile fills about evenly as the context grows, so each guess is where a line through
+   * the two nearest trials says that it is full.
+   */
   private long longestContext(Sizing.Point chosen) {
-    LongPredicate fits = context -> decode(chosen.settings(), request.batch(), context).fits();
+    LongFunction<Trials.Trial> at =
+        context -> trials.decode(chosen.settings(), request.batch(), context);
     long limit = Math.min(decoder.positions().orElse(Long.MAX_VALUE), Sizing.Request.MOST_TOKENS);
     long low = chosen.fits() ? request.context() : 2;
-    if (!fits.test(low)) {
+    if (!at.apply(low).point().fits()) {
       return 0;
     }
-    long high = chosen.fits() ? low : request.context();
-    while (fits.test(high)) {
+    long high = request.context();
+    while (at.apply(high).point().fits()) {
       if (high == limit) {
         return limit;
       }
       low = high;
-      high = Math.min(limit, 4 * high);
+      high = Math.min(limit, 8 * high);
     }
-    while (high - low > Math.max(1, low / CONTEXT_PRECISION)) {
-      long middle = (low + high) / 2;
-      if (fits.test(middle)) {
-        low = middle;
+    for (int round = 1; high - low > Math.max(1, low / CONTEXT_PRECISION); round++) {
+      long step = Math.max(1, low / CONTEXT_PRECISION);
+      double spare = (double) at.apply(low).spare();
+      // Plans change in jumps, which a line does not foresee, so every third guess halves the
+      // range.
+      double share = round % 3 == 0 ? 0.5 : spare / (spare - (double) at.apply(high).spare());
+      long guess =
+          Math.max(low + step, Math.min(high - step, low + (long) (share * (double) (high - low))));
+      if (at.apply(guess).point().fits()) {
+        low = guess;
       } else {
-        high = middle;
+        high = guess;
       }
     }
     return low;
   }
 
-  /** A batch's line ends at the first length that does not fit. */
   private List<Sizing.Point> curve(Settings arrangement, long longest) {
     long limit = decoder.positions().orElse(Sizing.Request.MOST_TOKENS);
-    long[] contexts =
-        LongStream.of(
-                request.context() / 16,
-                request.context() / 4,
-                request.context(),
-                Math.min(limit, 4 * request.context()),
-                longest)
-            .filter(context -> context >= 2)
-            .distinct()
-            .sorted()
-            .toArray();
+    return (decoder.fixedBatch().isPresent()
+            ? Stream.of(request.batch())
+            : Stream.of(1L, 4L, 16L, request.batch()).distinct().sorted())
+        .toList().parallelStream()
+            .flatMap(
+                batch ->
+                    line(
+                        arrangement,
+                        batch,
+                        request.context() / 8,
+                        request.context(),
+                        batch == request.batch() ? longest : Math.min(limit, 4 * request.context()))
+                        .stream())
+            .toList();
+  }
+
+  /** A batch's line ends at the first length that does not fit. */
+  private List<Sizing.Point> line(Settings arrangement, long batch, long... contexts) {
     List<Sizing.Point> points = new ArrayList<>();
-    for (long batch :
-        decoder.fixedBatch().isPresent()
-            ? new long[] {request.batch()}
-            : LongStream.of(1, 4, 16, request.batch()).distinct().sorted().toArray()) {
-      for (long context : contexts) {
-        points.add(decode(arrangement, batch, context));
-        if (!points.getLast().fits()) {
-          break;
-        }
+    for (long context : LongStream.of(contexts).distinct().sorted().toArray()) {
+      if (context >= 2 && points.stream().allMatch(Sizing.Point::fits)) {
+        points.add(trials.decode(arrangement, batch, context).point());
       }
     }
     return points;
   }
 
-  private Sizing.Point decode(Settings arrangement, long batch, long context) {
-    return known.computeIfAbsent(
-        decoder.settingsFor(Decoder.Step.decode(batch, context), arrangement),
-        settings -> {
-          Profile profile = profile(settings);
-          MemoryProfile memory = profile.memory();
-          long weights = memory.totalBytes(MemoryCategory.WEIGHTS);
-          long cache = memory.totalBytes(MemoryCategory.CARRIED_STATE);
-          Profile.Run run = profile.run();
-          return new Sizing.Point(
-              settings,
-              batch,
-              context,
-              run.ipus(),
-              profile.tensorParallel(),
-              profile.fits(),
-              (double) (batch * run.replicas()) / profile.seconds(),
-              profile.cycles(),
-              weights,
-              cache,
-              memory.totalBytes() - weights - cache,
-              (long) run.ipus() * profile.target().tilesPerIpu() * profile.target().bytesPerTile());
-        });
-  }
-
-  private Profile profile(Settings settings) {
-    Profile profile = Compiler.compile(decoder.model(), settings).profile();
-    if (!profile.uncounted().isEmpty()) {
-      Uncounted gap = profile.uncounted().getFirst();
-      throw new ModelException(
-          "The decoder cannot be sized, because not all of it is counted: "
-              + String.join(", ", gap.names()),
-          gap.remedy());
-    }
-    return profile;
+  /** The step of the request. */
+  private Trials.Trial asked(Settings arrangement) {
+    return trials.decode(arrangement, request.batch(), request.context());
   }
 }

@@ -1,7 +1,9 @@
 package dev.tilewright.compiler.decoder;
 
 import dev.tilewright.device.profile.CycleSplit;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.PlacementOptions;
+import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.report.Units;
@@ -12,6 +14,7 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * How a decoder would sit on IPUs. Every figure is estimated, for one step at a time.
@@ -20,6 +23,7 @@ import java.util.stream.Collectors;
  *     IPUs
  * @param fewest absent when no number of IPUs holds the model
  * @param alternatives the other sizes of tensor-parallel group on as many IPUs
+ * @param withoutOutlining the chosen arrangement with outlining off, if that fits and is faster
  * @param fourBit the fewest IPUs if the matrices had four bits, where they are floats
  * @param firstToken absent when the prompt fits in no pieces
  * @param longestContext 0 when none fits
@@ -32,6 +36,7 @@ public record Sizing(
     Point chosen,
     Optional<Point> fewest,
     List<Point> alternatives,
+    Optional<Point> withoutOutlining,
     Optional<Point> fourBit,
     Optional<FirstToken> firstToken,
     long longestContext,
@@ -118,6 +123,19 @@ public record Sizing(
             + (chosen.fits() ? ", " + Units.seconds(step(chosen)) + " a step," : "")
             + " on "
             + chosen.arrangement());
+    String planning =
+        Stream.of(PlanningOptions.AVAILABLE_MEMORY_PROPORTION, CodeOptions.OUTLINING)
+            .flatMap(
+                option ->
+                    chosen
+                        .settings()
+                        .find(option)
+                        .map(value -> option.key() + " = " + value)
+                        .stream())
+            .collect(Collectors.joining(", "));
+    if (!planning.isEmpty()) {
+      facts.put("Planned with", planning);
+    }
     facts.put(
         "First token",
         firstToken
@@ -159,6 +177,8 @@ public record Sizing(
               .map(point -> point.tensorParallel() + ": " + point.speed())
               .collect(Collectors.joining("; ")));
     }
+    withoutOutlining.ifPresent(
+        point -> facts.put("Without outlining", point.speed() + ", as no call copies weights"));
     fourBit.ifPresent(
         point -> facts.put("With 4-bit weights", point.arrangement() + ": " + point.speed()));
     return facts;

@@ -93,6 +93,7 @@ public final class ImportModel {
   private static void defineInputs(
       Ir ir, Graph graph, Map<String, NdArray> values, NamedTensors scope) {
     values.forEach((name, value) -> scope.define(name, Tensor.constant(name, value)));
+    Settings sizes = ImpliedSizes.completed(ir.model(), ir.settings());
     for (ValueInfo input : graph.requiredInputs()) {
       if (values.containsKey(input.name())) {
         continue;
@@ -100,7 +101,7 @@ public final class ImportModel {
       TensorInfo info =
           InputBindings.infoOf(
               input,
-              ir.settings(),
+              sizes,
               key ->
                   ir.warn(
                       key + " is not set, so its unknown size is taken as 1", "Set " + key + "."));

@@ -37,7 +37,8 @@ public final class InputBindings {
    *
    * @throws SettingsException when a key names nothing in the model
    */
-  public static Bindings of(Model model, Settings settings) {
+  public static Bindings of(Model model, Settings given) {
+    Settings settings = ImpliedSizes.completed(model, given);
     Map<String, ValueInfo> inputs = new LinkedHashMap<>();
     model.graph().inputs().forEach(input -> inputs.put(input.name(), input));
     Set<String> symbols = new LinkedHashSet<>();

@@ -31,7 +31,8 @@ public record OpenSize(String key, boolean onlyBatch, String proposal) {
   private static final long CONTEXT = 1024;
 
   /** What is open, in the order of the inputs. */
-  public static List<OpenSize> of(Model model, Settings settings) {
+  public static List<OpenSize> of(Model model, Settings given) {
+    Settings settings = ImpliedSizes.completed(model, given);
     List<ValueInfo> inputs =
         model.graph().requiredInputs().stream()
             .filter(
