@@ -14,7 +14,7 @@ final class MatMulRules {
         "QLinearMatMul",
         op -> op.loop("requantise", product(op, 3), Rate.SCALED_ADD.then(Rate.CAST_INTEGER)));
     rules.onnx("Gemm", MatMulRules::gemm);
-    rules.onnx("Einsum", EinsumRule::apply);
+
     rules.onnx("Attention", MatMulRules::attention);
     rules.onnx("DFT STFT", MatMulRules::fourier);
     rules.onnx("Det", MatMulRules::determinant);

@@ -3,20 +3,17 @@ package dev.tilewright.compiler.gradient;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.operators.standard.Einsum;
 import dev.tilewright.onnx.ops.Broadcast;
-import dev.tilewright.onnx.ops.EinsumEquation;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Gradients of matmuls, Einsum and the recurrent layers. Each is planned like its forward op, whose
- * hints it inherits.
+ * Gradients of matmuls and the recurrent layers. Each is planned like its forward op, whose hints
+ * it inherits.
  */
 final class ContractionGradients {
   private ContractionGradients() {}
@@ -24,7 +21,7 @@ final class ContractionGradients {
   static void addTo(GradientRules rules) {
     rules.onnx("MatMul", ContractionGradients::matMul);
     rules.onnx("Gemm", ContractionGradients::gemm);
-    rules.each("Einsum", ContractionGradients::einsum);
+
     rules.onnx("LSTM GRU RNN", ContractionGradients::recurrent);
   }
 
@@ -46,7 +43,7 @@ final class ContractionGradients {
   private static void gemm(Backward b) {
     boolean transA = b.flag("transA");
     boolean transB = b.flag("transB");
-    float alpha = b.attributes().getFloat("alpha", 1);
+    double alpha = b.setting("alpha");
     Term a = b.x();
     Term w = b.input(1);
     Term dy = b.dy();
@@ -56,7 +53,7 @@ final class ContractionGradients {
         () -> transB ? product(b, 1, dy, true, a, transA) : product(b, 1, a, !transA, dy, false);
     b.give(0, () -> da.get().times(alpha));
     b.give(1, () -> dw.get().times(alpha));
-    b.give(2, () -> dy.sumTo(b.input(2).shape()).times(b.attributes().getFloat("beta", 1)));
+    b.give(2, () -> dy.sumTo(b.input(2).shape()).times(b.setting("beta")));
   }
 
   private static Term product(
@@ -74,48 +71,6 @@ final class ContractionGradients {
     Shape rows = x.shape().withDim(-2, x.dim(transA ? -1 : -2)).withDim(-1, 1);
     Shape columns = y.shape().withDim(-1, y.dim(transB ? -2 : -1)).withDim(-2, 1);
     return Broadcast.of(rows, columns);
-  }
-
-  /**
-   * Contracts dy with the other operands. Axes that only this operand has were summed away, so the
-   * gradient is constant along them.
-   */
-  private static Term einsum(Backward b, int input) {
-    EinsumEquation equation = Einsum.equation(b);
-    List<String> terms = new ArrayList<>(equation.inputs());
-    String own = terms.set(input, equation.output());
-    List<Term> operands = new ArrayList<>(b.inputs());
-    Term x = operands.set(input, b.dy());
-    String others = String.join(",", terms);
-    String kept = Einsum.select(own, letter -> others.indexOf(letter) >= 0);
-    Term contracted =
-        b.apply(
-            "Einsum", Attributes.EMPTY.with("equation", inLetters(others + "->" + kept)), operands);
-    long[] dims = new long[own.length()];
-    for (int axis = 0; axis < dims.length; axis++) {
-      int place = kept.indexOf(own.charAt(axis));
-      dims[axis] = own.indexOf(own.charAt(axis)) == axis && place >= 0 ? contracted.dim(place) : 1;
-    }
-    Term dx = contracted.reshape(dims);
-    for (int axis = 0; axis < dims.length; axis++) {
-      int first = own.indexOf(own.charAt(axis));
-      if (first != axis) {
-        dx = b.positions(x, first).equalTo(b.positions(x, axis)).select(dx);
-      }
-    }
-    return dx.expand(Broadcast.of(dx.shape(), x.shape()));
-  }
-
-  /**
-   * The parser names the axes of an ellipsis with other characters, which an equation cannot hold.
-   */
-  private static String inLetters(String equation) {
-    String names = Einsum.select(equation.replaceAll(",|->", ""), _ -> true);
-    return equation
-        .chars()
-        .map(c -> names.indexOf(c) < 0 ? c : 'a' + names.indexOf(c))
-        .mapToObj(Character::toString)
-        .collect(Collectors.joining());
   }
 
   private static void recurrent(Backward b) {

@@ -19,7 +19,7 @@ final class ElementwiseGradients {
         .forEach(
             (type, its) ->
                 its.slope().ifPresent(slope -> rules.unary(type, b -> bySlope(b, slope))));
-    rules.graphcore("Scale", ofFirst(b -> b.dy().times(b.attributes().getFloat("scale", 1))));
+    rules.graphcore("Scale", ofFirst(b -> b.dy().times(b.setting("scale"))));
     rules.graphcore("PrintTensor", ofFirst(ElementwiseGradients::printed));
     rules.graphcore("Detach", _ -> {});
     rules.onnx("Floor Ceil Round Sign Hardmax EyeLike", _ -> {});
@@ -47,7 +47,7 @@ final class ElementwiseGradients {
   }
 
   private static Term printed(Backward b) {
-    return b.attributes().getBoolean("print_gradient", true)
+    return b.flag("print_gradient")
         ? b.emit(b.operator().with(b.attributes().without("title")), b.dy().info(), b.dy())
         : b.dy();
   }

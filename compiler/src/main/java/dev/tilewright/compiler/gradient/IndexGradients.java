@@ -3,8 +3,7 @@ package dev.tilewright.compiler.gradient;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.ops.ScatterIndices;
-import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.operators.graphcore.Regions;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,16 +26,18 @@ final class IndexGradients {
     rules.unary("Gather", b -> b.dx(InternalOp.GATHER_GRAD, axisOf(b, 0), b.input(1), b.dy()));
     rules.unary("GatherElements", b -> elements(b).scatter(zeros(b), b.dy(), "add"));
     rules.unary("GatherND", IndexGradients::gatherNd);
-    rules.unary("TopK", b -> zeros(b).apply("ScatterElements", axisOf(b, -1), b.y(1), b.dy()));
+    rules.unary("TopK", b -> zeros(b).along("ScatterElements", b.axis(-1), b.y(1), b.dy()));
     rules.onnx("ScatterElements Scatter", b -> scatter(b, elements(b), "none", 0, 2));
     rules.onnx("ScatterND", b -> scatter(b, tuples(b.input(1)), "none", 0, 2));
     rules.graphcore(
         "ScatterReduce",
-        b -> {
-          Shape aligned = ScatterIndices.aligned(b.input(1).shape(), b.x().shape(), b.axis(-1));
-          Term indices = b.input(1).asIndex().reshape(aligned).expand(b.x().shape());
-          scatter(b, new Addressing("Elements", axisOf(b, -1), indices), "sum", 2, 0);
-        });
+        b ->
+            scatter(
+                b,
+                new Addressing("Elements", axisOf(b, -1), Regions.scatterIndices(b)),
+                "sum",
+                2,
+                0));
   }
 
   private static Addressing elements(Backward b) {

@@ -22,19 +22,18 @@ final class LossGradients {
   }
 
   private static Term absolute(Backward b) {
-    return b.x().apply("Sign").times(perElement(b, b.attributes().getFloat("lambda", 1)));
+    return b.x().apply("Sign").times(perElement(b, b.setting("lambda")));
   }
 
   private static Term perElement(Backward b, double factor) {
-    boolean mean = b.attributes().getString("reduction", "Mean").equals("Mean");
+    boolean mean = b.text("reduction").equals("Mean");
     return b.dy().times(mean ? factor / b.x().info().elements() : factor);
   }
 
   private static Term crossEntropy(Backward b) {
     Term ofLoss = likelihood(b);
     Term ofLogarithms = b.optionalDy(1).map(ofLoss::plus).orElse(ofLoss);
-    Term logarithms =
-        b.writes(1) ? b.y(1) : b.x().apply("LogSoftmax", Attributes.EMPTY.with("axis", 1));
+    Term logarithms = b.writes(1) ? b.y(1) : b.x().along("LogSoftmax", 1);
     Attributes classes = Attributes.EMPTY.withInts("axes", 1).with("log", 1);
     return b.dx(InternalOp.SOFTMAX_GRAD, classes, logarithms, ofLogarithms);
   }
@@ -46,7 +45,7 @@ final class LossGradients {
     Term labels = b.input(1).asIndex().reshape(perSample);
     Term isLabel = labels.equalTo(b.positions(scores, 1));
     if (b.attributes().has("ignore_index")) {
-      Term ignored = labels.equalTo(b.longs(b.attributes().getLong("ignore_index")));
+      Term ignored = labels.equalTo(b.longs(b.integer("ignore_index")));
       isLabel = isLabel.apply("And", ignored.apply("Not"));
     }
     Term weights =
@@ -54,7 +53,7 @@ final class LossGradients {
             ? isLabel.select(b.input(2).reshape(Broadcast.along(1, scores.shape())))
             : isLabel.cast(scores.type());
     Term dy =
-        switch (b.attributes().getString("reduction", "mean")) {
+        switch (b.text("reduction")) {
           case "none" -> b.dy().reshape(perSample);
           case "sum" -> b.dy();
           default -> b.dy().over(weights.apply("ReduceSum"));

@@ -41,7 +41,7 @@ final class NormGradients {
 
   private static void group(Backward b) {
     Term x = b.x();
-    long groups = b.attributes().getLong("num_groups");
+    long groups = b.integer("num_groups");
     // At opset 18 there is a scale for each group, and later one for each channel.
     normalise(
         b,
@@ -65,8 +65,8 @@ final class NormGradients {
 
   private static Term unscaled(Backward b) {
     Term one = b.y().number(1).reshape(Broadcast.padded(Shape.SCALAR, b.y().rank()));
-    long[] axes = b.attributes().getLongs("axes", 0, 2, 3);
-    return fused(b, axes, 1e-18f, List.of(b.x(), one, b.dy())).getFirst();
+    return fused(b, b.ints("axes"), Normalisations.TINY_VARIANCE, List.of(b.x(), one, b.dy()))
+        .getFirst();
   }
 
   /** From x, the scale and dy to the gradients of x, the scale and the bias. */
@@ -97,18 +97,18 @@ final class NormGradients {
   }
 
   private static Term lp(Backward b) {
-    int p = b.attributes().getInt("p", 2);
+    int p = (int) b.integer("p");
     Term norm = b.x().reduce(p == 1 ? "ReduceL1" : "ReduceL2", b.axis(-1));
     Term along = b.dy().times(b.y()).sum(b.axis(-1));
     return b.dy().minus(along.times(ReductionGradients.normSlope(b.x(), norm, p))).over(norm);
   }
 
   private static Term localResponse(Backward b) {
-    long size = b.attributes().getLong("size");
-    float alpha = b.attributes().getFloat("alpha", 1e-4f);
-    float beta = b.attributes().getFloat("beta", 0.75f);
+    long size = b.integer("size");
+    double alpha = b.setting("alpha");
+    double beta = b.setting("beta");
     Term squares = channelMean(b.x().squared(), (size - 1) / 2, size / 2);
-    Term base = squares.times(alpha).plus(b.attributes().getFloat("bias", 1));
+    Term base = squares.times(alpha).plus(b.setting("bias"));
     Term neighbours = channelMean(b.dy().times(b.y()).over(base), size / 2, (size - 1) / 2);
     return b.dy().times(base.pow(-beta)).minus(b.x().times(neighbours).times(2.0 * alpha * beta));
   }

@@ -1,6 +1,7 @@
 package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.ops.Axes;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -81,7 +82,7 @@ final class ArithmeticKernels {
     return (call, output) -> {
       refuseLegacyBroadcast(call);
       MovementKernels.take(
-          call.array(0), Evaluator.broadcast(call.array(0).shape(), output.shape()), output);
+          call.array(0), Broadcast.positions(call.array(0).shape(), output.shape()), output);
       for (int i = 1; i < call.inputs().size(); i++) {
         apply(output, call.array(i), output, integer, real);
       }
@@ -104,8 +105,8 @@ final class ArithmeticKernels {
 
   private static void apply(
       NdArray a, NdArray b, NdArray output, LongBinaryOperator integer, DoubleBinaryOperator real) {
-    long[] left = Evaluator.broadcast(a.shape(), output.shape());
-    long[] right = Evaluator.broadcast(b.shape(), output.shape());
+    long[] left = Broadcast.positions(a.shape(), output.shape());
+    long[] right = Broadcast.positions(b.shape(), output.shape());
     boolean isReal = a.type().isFloat() || b.type().isFloat();
     for (int i = 0; i < left.length; i++) {
       if (isReal) {
@@ -144,7 +145,7 @@ final class ArithmeticKernels {
       for (int axis : Axes.reduced(call.attributes(), call.constant(1), kept.rank())) {
         kept = kept.withDim(axis, 1);
       }
-      long[] targets = Evaluator.broadcast(kept, input.shape());
+      long[] targets = Broadcast.positions(kept, input.shape());
       boolean isReal = input.type().isFloat();
       NdArray totals =
           NdArray.zerosOnHeap(

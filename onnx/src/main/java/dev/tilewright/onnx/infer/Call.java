@@ -2,6 +2,7 @@ package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -16,7 +17,8 @@ public record Call(
     int opset,
     Attributes attributes,
     int outputCount,
-    List<Optional<Value>> inputs) {
+    List<Optional<Value>> inputs)
+    implements Attributed {
   /** The most elements of an integer tensor that are tracked as separate sizes. */
   static final int MAX_ENTRIES = 64;
 
@@ -27,6 +29,25 @@ public record Call(
     public Undecidable() {
       super(null, null, false, false);
     }
+  }
+
+  /** Refuses operands that do not suit the operator. */
+  public static void check(boolean suits, String format, Object... arguments) {
+    if (!suits) {
+      throw new IllegalArgumentException(format.formatted(arguments));
+    }
+  }
+
+  /** Ends the rule as {@link Undecidable} unless something holds. */
+  public static void needs(boolean known) {
+    if (!known) {
+      throw new Undecidable();
+    }
+  }
+
+  @Override
+  public Attributes defaults() {
+    return schema.defaults();
   }
 
   public boolean has(int index) {
@@ -53,11 +74,12 @@ public record Call(
   }
 
   public List<Dim> dims(int index) {
-    TensorType type = type(index);
-    if (!type.hasRank()) {
-      throw new Undecidable();
-    }
-    return type.dims();
+    needs(type(index).hasRank());
+    return type(index).dims();
+  }
+
+  public int rank(int index) {
+    return dims(index).size();
   }
 
   /** The axes of an input that must have a rank from {@code least} to {@code most}. */
@@ -83,6 +105,13 @@ public record Call(
     if (has(index) && type(index).hasRank() && Dims.conflict(dims(index), wanted)) {
       throw new IllegalArgumentException(
           "input " + inputName(index) + " must have the shape " + wanted + ", not " + dims(index));
+    }
+  }
+
+  /** Checks that an input, if it is present and has a shape, broadcasts to the given one. */
+  public void expectWithin(int index, List<Dim> whole, String mismatch) {
+    if (has(index) && type(index).hasRank()) {
+      check(!Dims.conflict(Broadcast.of(whole, dims(index)), whole), mismatch, dims(index), whole);
     }
   }
 
@@ -115,16 +144,12 @@ public record Call(
     if (value.constant().isPresent()) {
       return Dims.of(array(index).toLongs());
     }
-    return value
-        .symbolicEntries()
-        .orElseGet(
-            () -> {
-              Dim count = Dims.product(dims(index));
-              if (!count.isFixed() || count.size() > MAX_ENTRIES) {
-                throw new Undecidable();
-              }
-              return Dims.unknown((int) count.size());
-            });
+    if (value.symbolicEntries().isPresent()) {
+      return value.symbolicEntries().get();
+    }
+    Dim count = Dims.product(dims(index));
+    needs(count.isFixed() && count.size() <= MAX_ENTRIES);
+    return Dims.unknown((int) count.size());
   }
 
   /** The one element of an integer input, as far as it is known. */
@@ -136,6 +161,11 @@ public record Call(
   /** The attribute {@code axis}, counted from the front. */
   public int axis(long fallback, int rank) {
     return Axes.normalize(attributes.getLong("axis", fallback), rank);
+  }
+
+  /** Of the first input. */
+  public int axis(long fallback) {
+    return axis(fallback, rank(0));
   }
 
   /** The output at a position, given its axes. */

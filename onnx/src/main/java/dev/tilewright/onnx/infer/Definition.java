@@ -1,6 +1,5 @@
 package dev.tilewright.onnx.infer;
 
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.schema.Schemas;
 import java.util.List;
@@ -29,7 +28,7 @@ public record Definition(
    *
    * @param fromOutput whether that is the function's result, which lets its input be overwritten
    */
-  public record Slope(boolean fromOutput, BiFunction<Term, Attributes, Term> at) {}
+  public record Slope(boolean fromOutput, BiFunction<Term, Attributed, Term> at) {}
 
   /** The definition of an operator; one with no parts if it is unknown. */
   public static Definition of(String domain, String type) {

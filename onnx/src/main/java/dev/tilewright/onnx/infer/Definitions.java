@@ -1,10 +1,10 @@
 package dev.tilewright.onnx.infer;
 
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.schema.Schemas;
-import java.util.ArrayList;
+import dev.tilewright.onnx.tensor.Dim;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,25 +14,25 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The table in which a {@link DefinedDomain} defines its operators. */
 public final class Definitions {
   private static final Map<String, Map<String, Definition>> BY_DOMAIN = new ConcurrentHashMap<>();
 
-  private final List<Entry> entries = new ArrayList<>();
+  private final Map<String, Entry> entries = new HashMap<>();
 
   private Definitions() {}
 
   /** The operators of a domain, by type. */
   public static Map<String, Definition> of(String domain) {
-    return BY_DOMAIN.computeIfAbsent(
-        Domains.normalize(domain),
-        name -> {
-          Definitions table = new Definitions();
-          provider(name).ifPresent(provider -> provider.define(table));
-          return table.finish();
-        });
+    return BY_DOMAIN.computeIfAbsent(Domains.normalize(domain), Definitions::collect);
+  }
+
+  private static Map<String, Definition> collect(String domain) {
+    Definitions table = new Definitions();
+    provider(domain).ifPresent(provider -> provider.define(table));
+    return table.entries.entrySet().stream()
+        .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, each -> each.getValue().build()));
   }
 
   /** See {@link DefinedDomain#hasKernels}. */
@@ -47,17 +47,28 @@ public final class Definitions {
         .findFirst();
   }
 
-  /** Defines the operators of a space-separated list. */
+  /**
+   * Defines the operators of a space-separated list, whose decomposition also gives their shapes.
+   */
+  public Entry add(String types) {
+    Entry entry = new Entry();
+    for (String type : types.split(" ", -1)) {
+      if (entries.put(type, entry) != null) {
+        throw new IllegalStateException("Two definitions of " + type);
+      }
+    }
+    return entry;
+  }
+
   public Entry add(String types, ShapeRule shapes) {
     Entry entry = add(types);
     entry.shapes = Optional.of(shapes);
     return entry;
   }
 
-  /** Defines operators whose decomposition also gives their shapes. */
-  public Entry add(String types) {
-    entries.add(new Entry(types));
-    return entries.getLast();
+  /** Defines operators whose outputs all have the same axes. */
+  public Entry shaped(String types, Function<Call, List<Dim>> axes) {
+    return add(types, call -> call.gives(axes.apply(call)));
   }
 
   /** Defines operators that work element by element and are shaped like their first input. */
@@ -65,33 +76,17 @@ public final class Definitions {
     return add(types, ShapeRule::likeInput).is(Trait.POINTWISE);
   }
 
-  private Map<String, Definition> finish() {
-    return entries.stream()
-        .flatMap(
-            entry ->
-                Stream.of(entry.types.split(" "))
-                    .map(
-                        type ->
-                            Map.entry(
-                                type,
-                                new Definition(
-                                    entry.shapes,
-                                    Set.copyOf(entry.traits),
-                                    entry.decomposition,
-                                    entry.slope))))
-        .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
-  }
-
   /** The parts of a {@link Definition}, as they are given. */
   public static final class Entry {
-    private final String types;
     private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
     private Optional<ShapeRule> shapes = Optional.empty();
     private Optional<Function<Formula, List<Term>>> decomposition = Optional.empty();
     private Optional<Definition.Slope> slope = Optional.empty();
 
-    private Entry(String types) {
-      this.types = types;
+    private Entry() {}
+
+    private Definition build() {
+      return new Definition(shapes, Set.copyOf(traits), decomposition, slope);
     }
 
     public Entry is(Trait... more) {
@@ -104,13 +99,18 @@ public final class Definitions {
       return asSeveral(formula.andThen(List::of));
     }
 
+    /** The decomposition of a function of one variable, given that and the attributes. */
+    public Entry asFunction(BiFunction<Term, Attributed, Term> function) {
+      return as(f -> function.apply(f.input(0), f));
+    }
+
     public Entry asSeveral(Function<Formula, List<Term>> formula) {
       decomposition = Optional.of(formula);
       return this;
     }
 
     /** The derivative, given the input and the attributes. */
-    public Entry slope(BiFunction<Term, Attributes, Term> at) {
+    public Entry slope(BiFunction<Term, Attributed, Term> at) {
       slope = Optional.of(new Definition.Slope(false, at));
       return this;
     }

@@ -5,6 +5,7 @@ import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -53,8 +54,21 @@ public final class Dims {
     return changed;
   }
 
-  public static List<Dim> remove(List<Dim> dims, int axis) {
-    return join(dims.subList(0, axis), from(dims, axis + 1));
+  public static List<Dim> remove(List<Dim> dims, int... axes) {
+    BitSet kept = new BitSet();
+    kept.set(0, dims.size());
+    IntStream.of(axes).forEach(kept::clear);
+    return kept.stream().mapToObj(dims::get).toList();
+  }
+
+  /** With a size of 1 from an axis on. */
+  public static List<Dim> onesFrom(List<Dim> dims, int axis) {
+    return join(dims.subList(0, axis), Collections.nCopies(dims.size() - axis, Dim.of(1)));
+  }
+
+  /** Whether a size divides into equal parts, as far as it is known. */
+  public static boolean divides(Dim size, Dim parts) {
+    return !size.isFixed() || size.dividedBy(parts).isFixed();
   }
 
   /** Applies a formula to a size that is a number; any other size gives an unknown one. */
@@ -87,10 +101,11 @@ public final class Dims {
   public static <T> List<Dim> assign(
       List<Dim> dims, long[] axes, List<T> values, BiFunction<Dim, T, Dim> combine) {
     int count = axes.length == 0 ? dims.size() : axes.length;
-    if (values.size() != count) {
-      throw new IllegalArgumentException(
-          "it needs one value for each of " + count + " axes, but has " + values);
-    }
+    Call.check(
+        values.size() == count,
+        "it needs one value for each of %s axes, but has %s",
+        count,
+        values);
     List<Dim> result = new ArrayList<>(dims);
     for (int i = 0; i < count; i++) {
       int axis = axes.length == 0 ? i : Axes.normalize(axes[i], dims.size());

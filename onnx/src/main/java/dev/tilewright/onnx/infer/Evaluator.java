@@ -2,10 +2,8 @@ package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
-import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.HashMap;
 import java.util.List;
@@ -111,29 +109,5 @@ final class Evaluator {
       kernel.run(call, results.getFirst());
     }
     return results;
-  }
-
-  /** For each element of a shape in order, its position in an array with the given strides. */
-  static long[] positions(Shape shape, long start, long[] strides) {
-    long[] positions = new long[Math.toIntExact(shape.elements())];
-    long[] index = new long[shape.rank()];
-    long position = start;
-    for (int i = 0; i < positions.length; i++) {
-      positions[i] = position;
-      for (int axis = index.length - 1; axis >= 0; axis--) {
-        position += strides[axis];
-        if (++index[axis] < shape.dim(axis)) {
-          break;
-        }
-        position -= strides[axis] * index[axis];
-        index[axis] = 0;
-      }
-    }
-    return positions;
-  }
-
-  /** For each element of {@code result}, the position of the operand's element broadcast to it. */
-  static long[] broadcast(Shape operand, Shape result) {
-    return positions(result, 0, Broadcast.strides(operand, result));
   }
 }

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * The algebra around one use of an operator: what a decomposition, a gradient rule or an export
  * rule reads its operands and attributes from, and writes in.
  */
-public abstract class Formula extends Algebra {
+public abstract class Formula extends Algebra implements Attributed {
   private final Use use;
 
   protected Formula(Use use) {
@@ -41,21 +41,14 @@ public abstract class Formula extends Algebra {
     return use.opset();
   }
 
+  @Override
   public Attributes attributes() {
     return use.attributes();
   }
 
-  /** A float attribute, or zero. */
-  public double setting(String name) {
-    return attributes().getFloat(name, 0);
-  }
-
-  public boolean flag(String name) {
-    return attributes().getBoolean(name, false);
-  }
-
-  public long[] ints(String name) {
-    return attributes().getLongs(name);
+  @Override
+  public Attributes defaults() {
+    return use.defaults();
   }
 
   /** The attribute {@code axis}, counted from the front of the first input. */

@@ -1,6 +1,7 @@
 package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.ops.Axes;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.ops.SliceRange;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -20,7 +21,7 @@ final class MovementKernels {
         "Expand",
         (call, output) ->
             take(
-                call.array(0), Evaluator.broadcast(call.array(0).shape(), output.shape()), output));
+                call.array(0), Broadcast.positions(call.array(0).shape(), output.shape()), output));
     kernels.add("Transpose", MovementKernels::transpose);
     kernels.add("Slice", MovementKernels::slice);
     kernels.add("Concat", MovementKernels::concat);
@@ -43,7 +44,7 @@ final class MovementKernels {
 
   /** Copies all of {@code input} into the block of {@code output} that begins at {@code start}. */
   private static void place(NdArray input, long start, NdArray output) {
-    long[] positions = Evaluator.positions(input.shape(), start, output.shape().strides());
+    long[] positions = Broadcast.positions(input.shape(), start, output.shape().strides());
     for (int i = 0; i < positions.length; i++) {
       output.setBits(positions[i], input.getBits(i));
     }
@@ -55,7 +56,7 @@ final class MovementKernels {
         Arrays.stream(Axes.permutation(call.attributes(), strides.length))
             .mapToLong(axis -> strides[axis])
             .toArray();
-    take(call.array(0), Evaluator.positions(output.shape(), 0, permuted), output);
+    take(call.array(0), Broadcast.positions(output.shape(), 0, permuted), output);
   }
 
   private static void slice(Call call, NdArray output) {
@@ -70,7 +71,7 @@ final class MovementKernels {
       start += ranges.get(axis).start() * strides[axis];
       strides[axis] *= ranges.get(axis).step();
     }
-    take(input, Evaluator.positions(output.shape(), start, strides), output);
+    take(input, Broadcast.positions(output.shape(), start, strides), output);
   }
 
   private static void concat(Call call, NdArray output) {
@@ -88,7 +89,7 @@ final class MovementKernels {
     int axis = call.axis(0, strides.length);
     long offset = 0;
     for (NdArray output : outputs) {
-      take(input, Evaluator.positions(output.shape(), offset * strides[axis], strides), output);
+      take(input, Broadcast.positions(output.shape(), offset * strides[axis], strides), output);
       offset += output.shape().dim(axis);
     }
   }
@@ -149,9 +150,9 @@ final class MovementKernels {
   }
 
   private static void where(Call call, NdArray output) {
-    long[] conditions = Evaluator.broadcast(call.array(0).shape(), output.shape());
-    long[] whenTrue = Evaluator.broadcast(call.array(1).shape(), output.shape());
-    long[] whenFalse = Evaluator.broadcast(call.array(2).shape(), output.shape());
+    long[] conditions = Broadcast.positions(call.array(0).shape(), output.shape());
+    long[] whenTrue = Broadcast.positions(call.array(1).shape(), output.shape());
+    long[] whenFalse = Broadcast.positions(call.array(2).shape(), output.shape());
     for (int i = 0; i < conditions.length; i++) {
       output.setBits(
           i,

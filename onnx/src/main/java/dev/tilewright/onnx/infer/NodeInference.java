@@ -42,14 +42,12 @@ public final class NodeInference {
     if (rule.isEmpty()) {
       return new Inferred.UnknownOperator();
     }
-    OpSchema schema =
-        Schemas.find(domain, opType, opset)
-            .orElseGet(() -> Schemas.versions(domain, opType).getFirst());
+    OpSchema schema = Schemas.nearest(domain, opType, opset).orElseThrow();
     if (outputCount == 0) {
       return new Inferred.Mismatch("it has no output");
     }
     Call call = new Call(schema, opset, attributes, outputCount, inputs);
-    return guarded(inputs, () -> Evaluator.fold(call, checked(apply(rule.get(), call))));
+    return guarded(inputs, () -> Evaluator.fold(call, apply(rule.get(), call)));
   }
 
   /**
@@ -99,22 +97,11 @@ public final class NodeInference {
           .mapToObj(index -> Value.of(TensorType.unranked(OutputTypes.of(call, index))))
           .toList();
     }
-    if (outputs.size() != call.outputCount()) {
-      throw new IllegalArgumentException(
-          "it gives " + outputs.size() + " output(s), not " + call.outputCount());
-    }
-    return outputs;
-  }
-
-  private static List<Value> checked(List<Value> outputs) {
+    int count = call.outputCount();
+    Call.check(outputs.size() == count, "it gives %s output(s), not %s", outputs.size(), count);
     for (Value output : outputs) {
-      output
-          .tensorType()
-          .sizeProblem()
-          .ifPresent(
-              problem -> {
-                throw new IllegalArgumentException("its output " + problem);
-              });
+      Optional<String> problem = output.tensorType().sizeProblem();
+      Call.check(problem.isEmpty(), "its output %s", problem.orElse(""));
     }
     return outputs;
   }

@@ -1,5 +1,6 @@
 package dev.tilewright.onnx.infer;
 
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -108,7 +109,7 @@ final class SymbolicEvaluator {
   private static List<Dim> broadcast(Call call, int input, Shape result) {
     List<Dim> entries = call.entries(input);
     Shape shape = call.type(input).shape().orElseThrow(Call.Undecidable::new);
-    return Arrays.stream(Evaluator.broadcast(shape, result))
+    return Arrays.stream(Broadcast.positions(shape, result))
         .mapToObj(position -> entries.get((int) position))
         .toList();
   }

@@ -9,6 +9,7 @@ import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -20,6 +21,10 @@ import java.util.stream.Stream;
  * @param tensor what it stands for where the algebra's nodes go
  */
 public record Term(Algebra algebra, Object tensor, Value value) {
+  public static List<Value> values(List<Term> terms) {
+    return terms.stream().map(Term::value).toList();
+  }
+
   public boolean isAbsent() {
     return tensor.equals("");
   }
@@ -33,11 +38,17 @@ public record Term(Algebra algebra, Object tensor, Value value) {
     return value.info().orElseThrow(Call.Undecidable::new);
   }
 
+  /** Whether this is constant, with only such whole numbers. */
+  public boolean allKnown(LongPredicate test) {
+    return value
+        .constant()
+        .filter(known -> LongStream.of(known.toLongs()).allMatch(test))
+        .isPresent();
+  }
+
   public ElementType type() {
     ElementType type = value.tensorType().type();
-    if (type == ElementType.UNDEFINED) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(type != ElementType.UNDEFINED);
     return type;
   }
 
@@ -46,18 +57,14 @@ public record Term(Algebra algebra, Object tensor, Value value) {
   }
 
   public int rank() {
-    if (!value.tensorType().hasRank()) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(value.tensorType().hasRank());
     return value.tensorType().rank();
   }
 
   /** The length of an axis, which may count from the end and must be fixed. */
   public long dim(int axis) {
     Dim dim = value.tensorType().dim(Axes.normalize(axis, rank()));
-    if (!dim.isFixed()) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(dim.isFixed());
     return dim.size();
   }
 
@@ -86,6 +93,11 @@ public record Term(Algebra algebra, Object tensor, Value value) {
   public Term apply(String type, Attributes attributes, Term... others) {
     return algebra.apply(
         type, attributes, Stream.concat(Stream.of(this), Stream.of(others)).toList());
+  }
+
+  /** An operator whose only attribute is its axis. */
+  public Term along(String type, int axis, Term... others) {
+    return apply(type, Attributes.EMPTY.with("axis", axis), others);
   }
 
   public Term number(double number) {
@@ -232,12 +244,10 @@ public record Term(Algebra algebra, Object tensor, Value value) {
   }
 
   public Term swap(int a, int b) {
-    int first = Axes.normalize(a, rank());
-    int second = Axes.normalize(b, rank());
-    return transpose(
-        LongStream.range(0, rank())
-            .map(i -> i == first ? second : i == second ? first : i)
-            .toArray());
+    long[] order = axesFrom(0);
+    order[Axes.normalize(a, rank())] = Axes.normalize(b, rank());
+    order[Axes.normalize(b, rank())] = Axes.normalize(a, rank());
+    return transpose(order);
   }
 
   /** With its first axis at another place, and the others in their order. */
@@ -286,7 +296,7 @@ public record Term(Algebra algebra, Object tensor, Value value) {
   }
 
   public Term gather(int axis, Term indices) {
-    return apply("Gather", Attributes.EMPTY.with("axis", axis), indices);
+    return along("Gather", axis, indices);
   }
 
   /** A reduction over some axes, which are kept with length 1. */
@@ -313,7 +323,12 @@ public record Term(Algebra algebra, Object tensor, Value value) {
 
   /** The sum of all elements, as a scalar. */
   public Term total() {
-    return apply("ReduceSum", Attributes.EMPTY.with("keepdims", 0));
+    return overAll("ReduceSum");
+  }
+
+  /** A reduction to a scalar. */
+  public Term overAll(String type) {
+    return apply(type, Attributes.EMPTY.with("keepdims", 0));
   }
 
   public Term matMul(Term other) {

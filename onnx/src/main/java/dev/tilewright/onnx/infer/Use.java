@@ -2,6 +2,8 @@ package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.schema.OpSchema;
+import dev.tilewright.onnx.schema.Schemas;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -14,7 +16,8 @@ public record Use(
     int opset,
     Attributes attributes,
     List<Optional<Value>> inputs,
-    List<Optional<Value>> outputs) {
+    List<Optional<Value>> outputs)
+    implements Attributed {
   /** The use that a node makes of its operator, whose domain is imported at a version. */
   public static Use of(
       Node node, int opset, List<Optional<Value>> inputs, List<Optional<Value>> outputs) {
@@ -30,5 +33,10 @@ public record Use(
 
   static List<Optional<Value>> valuesOf(List<Term> terms) {
     return terms.stream().map(x -> Optional.of(x.value()).filter(_ -> !x.isAbsent())).toList();
+  }
+
+  @Override
+  public Attributes defaults() {
+    return Schemas.nearest(domain, type, opset).map(OpSchema::defaults).orElse(Attributes.EMPTY);
   }
 }

@@ -76,4 +76,28 @@ public final class Broadcast {
   public static Shape along(int axis, int rank, long length) {
     return padded(Shape.SCALAR, rank).withDim(axis, length);
   }
+
+  /** For each element of a shape in order, its position in an array with the given strides. */
+  public static long[] positions(Shape shape, long start, long[] strides) {
+    long[] positions = new long[Math.toIntExact(shape.elements())];
+    long[] index = new long[shape.rank()];
+    long position = start;
+    for (int i = 0; i < positions.length; i++) {
+      positions[i] = position;
+      for (int axis = index.length - 1; axis >= 0; axis--) {
+        position += strides[axis];
+        if (++index[axis] < shape.dim(axis)) {
+          break;
+        }
+        position -= strides[axis] * index[axis];
+        index[axis] = 0;
+      }
+    }
+    return positions;
+  }
+
+  /** For each element of {@code result}, the position of the operand's element broadcast to it. */
+  public static long[] positions(Shape operand, Shape result) {
+    return positions(result, 0, strides(operand, result));
+  }
 }

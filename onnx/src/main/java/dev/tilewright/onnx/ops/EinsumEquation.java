@@ -1,11 +1,8 @@
 package dev.tilewright.onnx.ops;
 
-import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -68,23 +65,12 @@ public record EinsumEquation(List<String> inputs, String output) {
     return term.replace(ELLIPSIS, "");
   }
 
-  private static String text(IntStream letters) {
+  public static String text(IntStream letters) {
     return letters.mapToObj(Character::toString).collect(Collectors.joining());
   }
 
   private static IllegalArgumentException invalid(String equation, String reason) {
     return new IllegalArgumentException("the equation '" + equation + "' " + reason);
-  }
-
-  /** The size of each letter, for operands of these shapes. */
-  public Map<Character, Long> sizes(List<Shape> shapes) {
-    Map<Character, Long> sizes = new LinkedHashMap<>();
-    for (int i = 0; i < inputs.size(); i++) {
-      for (int axis = 0; axis < inputs.get(i).length(); axis++) {
-        sizes.merge(inputs.get(i).charAt(axis), shapes.get(i).dim(axis), (a, b) -> a == 1 ? b : a);
-      }
-    }
-    return sizes;
   }
 
   @Override

@@ -37,11 +37,7 @@ public record SliceRange(long start, long step, long count) {
     long[] ends = bound("ends", 2, attributes, inputs);
     long[] axes = bound("axes", 3, attributes, inputs);
     long[] steps = bound("steps", 4, attributes, inputs);
-    if (ends.length != starts.length
-        || (axes.length > 0 && axes.length != starts.length)
-        || (steps.length > 0 && steps.length != starts.length)) {
-      throw new IllegalArgumentException("starts, ends, axes and steps differ in length");
-    }
+    checkLengths(starts.length, ends.length, axes.length, steps.length);
     List<SliceRange> ranges = new ArrayList<>();
     for (long size : data.dims()) {
       ranges.add(new SliceRange(0, 1, size));
@@ -51,6 +47,13 @@ public record SliceRange(long start, long step, long count) {
       ranges.set(axis, of(data.dim(axis), starts[i], ends[i], steps.length == 0 ? 1 : steps[i]));
     }
     return ranges;
+  }
+
+  /** The axes and the steps may be left out. */
+  public static void checkLengths(int starts, int ends, int axes, int steps) {
+    if (ends != starts || (axes > 0 && axes != starts) || (steps > 0 && steps != starts)) {
+      throw new IllegalArgumentException("starts, ends, axes and steps differ in length");
+    }
   }
 
   private static long[] bound(

@@ -27,6 +27,29 @@ public record Window(List<Axis> axes) {
     public long span() {
       return Window.span(kernel, dilation);
     }
+
+    /** Where one tap of one window lies, counted from the first element of the input. */
+    public long position(long window, long tap) {
+      return window * stride + tap * dilation - padBegin;
+    }
+
+    public LongStream positions(long window) {
+      return LongStream.range(0, kernel).map(tap -> position(window, tap));
+    }
+
+    public boolean isInside(long position) {
+      return position >= 0 && position < input;
+    }
+
+    /** The position after the last tap of the last window. */
+    public long reach() {
+      return position(output - 1, kernel - 1) + 1;
+    }
+
+    /** How many taps of a window count towards its mean. */
+    public long counted(long window, boolean withPads) {
+      return positions(window).filter(at -> withPads ? at < input + padEnd : isInside(at)).count();
+    }
   }
 
   public Window {

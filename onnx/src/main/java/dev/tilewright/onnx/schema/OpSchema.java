@@ -1,6 +1,7 @@
 package dev.tilewright.onnx.schema;
 
 import dev.tilewright.onnx.model.Attribute;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.Set;
  * The signature of one version of an operator.
  *
  * @param sinceVersion the opset that introduced this version
+ * @param defaults the attributes that have a value when they are left out
  * @param types the element types that each type variable, such as {@code T}, may stand for
  */
 public record OpSchema(
@@ -24,6 +26,7 @@ public record OpSchema(
     List<Port> inputs,
     List<Port> outputs,
     List<AttributeSpec> attributes,
+    Attributes defaults,
     Map<String, Set<ElementType>> types) {
 
   /** How many tensors a port takes. Those of a {@code MIXED} port may differ in type. */

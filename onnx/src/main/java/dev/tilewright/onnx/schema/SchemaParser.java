@@ -1,6 +1,7 @@
 package dev.tilewright.onnx.schema;
 
 import dev.tilewright.onnx.model.Attribute;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.Collections;
@@ -33,6 +34,14 @@ final class SchemaParser {
     List<String> title = words(block, "=");
     Map<String, Set<ElementType>> types = new HashMap<>();
     words(block, "type").forEach(word -> types.put(nameOf(word), elementTypes(detailOf(word))));
+    List<OpSchema.AttributeSpec> attributes =
+        words(block, "attr").stream().map(SchemaParser::attribute).toList();
+    Attributes defaults = Attributes.EMPTY;
+    for (OpSchema.AttributeSpec spec : attributes) {
+      if (spec.defaultValue().isPresent()) {
+        defaults = defaults.with(spec.name(), spec.defaultValue().get());
+      }
+    }
     return new OpSchema(
         domain,
         title.get(0),
@@ -42,7 +51,8 @@ final class SchemaParser {
         help.stream().skip(1).collect(Collectors.joining(" ")),
         words(block, "in").stream().map(SchemaParser::port).toList(),
         words(block, "out").stream().map(SchemaParser::port).toList(),
-        words(block, "attr").stream().map(SchemaParser::attribute).toList(),
+        attributes,
+        defaults,
         Map.copyOf(types));
   }
 

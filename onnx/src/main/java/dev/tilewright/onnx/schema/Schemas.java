@@ -44,6 +44,11 @@ public final class Schemas {
     return Optional.empty();
   }
 
+  /** As {@link #find}, but the first version where the opset is older than the operator. */
+  public static Optional<OpSchema> nearest(String domain, String opType, int opset) {
+    return find(domain, opType, opset).or(() -> versions(domain, opType).stream().findFirst());
+  }
+
   /** Every version of an operator, oldest first; empty for an unknown operator. */
   public static List<OpSchema> versions(String domain, String opType) {
     Key key = new Key(Domains.normalize(domain), opType);

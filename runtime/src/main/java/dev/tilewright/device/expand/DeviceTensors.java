@@ -2,7 +2,6 @@ package dev.tilewright.device.expand;
 
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
 
@@ -13,16 +12,11 @@ final class DeviceTensors {
   /** The device keeps a ring, and moves nothing when the oldest positions drop out. */
   static Term writeState(Formula f) {
     int axis = f.axis(0);
-    long dropped = f.attributes().getLong("dropped");
+    long dropped = f.integer("dropped");
     Term kept = f.input(0).slice(axis, dropped, f.input(0).dim(axis));
     return f.flag("append")
         ? f.concat(axis, List.of(kept, f.input(1)))
-        : kept.pad(axis, 0, dropped)
-            .apply(
-                "TensorScatter",
-                Attributes.EMPTY.with("axis", axis),
-                f.input(1),
-                f.optional(2).orElse(f.absent()));
+        : kept.pad(axis, 0, dropped).along("TensorScatter", axis, f.input(1), f.orAbsent(2));
   }
 
   static Term fakeQuantise(Formula f) {

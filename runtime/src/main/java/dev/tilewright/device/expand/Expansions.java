@@ -27,13 +27,7 @@ public final class Expansions {
   private static final Map<String, Function<Formula, List<Term>>> RULES = new HashMap<>();
 
   static {
-    single(
-        InternalOp.UNARY_GRAD,
-        r ->
-            Tape.slope(r.attributes().getString("of", ""))
-                .at()
-                .apply(r.input(0), r.attributes())
-                .times(r.input(1)));
+    single(InternalOp.UNARY_GRAD, DenseGradients::unary);
     single(InternalOp.MATMUL_GRAD, DenseGradients::matMul);
     single(InternalOp.SOFTMAX_GRAD, DenseGradients::softmax);
     several(InternalOp.NORM_GRAD, DenseGradients::norm);

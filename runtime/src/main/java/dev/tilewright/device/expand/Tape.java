@@ -1,124 +1,83 @@
 package dev.tilewright.device.expand;
 
+import dev.tilewright.onnx.infer.Algebra;
 import dev.tilewright.onnx.infer.Definition;
-import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Use;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
- * Reverse-mode differentiation of the few matrix operations from which recurrent cells are made.
+ * An algebra that writes into another and can then be run backwards: reverse-mode differentiation
+ * of the few operators from which recurrent cells are made.
  */
-final class Tape {
-  private final Formula formula;
+final class Tape extends Algebra {
+  private final Algebra target;
   private final Deque<Runnable> backwards = new ArrayDeque<>();
+  private final Map<Object, Term> gradients = new HashMap<>();
 
-  Tape(Formula formula) {
-    this.formula = formula;
+  Tape(Algebra target) {
+    this.target = target;
   }
 
-  /** A matrix, and the gradient that has reached it so far. */
-  final class Variable {
-    private final Term value;
-    private @Nullable Term gradient;
-
-    private Variable(Term value) {
-      this.value = value;
-    }
-
-    void receive(Term part) {
-      gradient = gradient == null ? part : gradient.plus(part);
-    }
-
-    Term gradient() {
-      return gradient == null ? formula.zeros(1).apply("Expand", value.apply("Shape")) : gradient;
-    }
-
-    Variable plus(Variable other) {
-      return derived(
-          value.plus(other.value),
-          dy -> {
-            receive(dy);
-            other.receive(dy);
-          });
-    }
-
-    Variable times(Variable other) {
-      return derived(
-          value.times(other.value),
-          dy -> {
-            receive(dy.times(other.value));
-            other.receive(dy.times(value));
-          });
-    }
-
-    Variable times(Term constant) {
-      return derived(value.times(constant), dy -> receive(dy.times(constant)));
-    }
-
-    /** One minus this. */
-    Variable complement() {
-      return derived(value.from(1), dy -> receive(dy.times(-1)));
-    }
-
-    /** This row, repeated for each sample. */
-    Variable repeated(long samples) {
-      return derived(value.expand(samples, 1), dy -> receive(dy.sum(0)));
-    }
-
-    /** This times the transpose of a weight matrix. */
-    Variable project(Variable weights) {
-      return derived(
-          value.apply("Gemm", Attributes.EMPTY.with("transB", 1), weights.value),
-          dy -> {
-            receive(dy.matMul(weights.value));
-            weights.receive(dy.apply("Gemm", Attributes.EMPTY.with("transA", 1), value));
-          });
-    }
-
-    Variable clip(double bound) {
-      return derived(
-          value.clip(-bound, bound), dy -> receive(dy.times(value.between(-bound, bound))));
-    }
-
-    /** This times a number, plus another. */
-    Variable affine(double factor, double offset) {
-      return derived(value.times(factor).plus(offset), dy -> receive(dy.times(factor)));
-    }
-
-    Variable activate(String function, Attributes attributes) {
-      Term y = value.apply(function, attributes);
-      Definition.Slope slope = slope(function);
-      return derived(
-          y, dy -> receive(dy.times(slope.at().apply(slope.fromOutput() ? y : value, attributes))));
-    }
+  @Override
+  public Term constant(NdArray values) {
+    return target.constant(values).in(this);
   }
 
-  static Definition.Slope slope(String function) {
-    return Definition.of(Domains.ONNX, function).slope().orElseThrow();
+  @Override
+  protected List<Term> write(Use node, List<Term> operands) {
+    List<Term> inputs = operands.stream().map(x -> x.in(target)).toList();
+    Term y = target.apply(node.type(), node.attributes(), inputs);
+    backwards.push(
+        () ->
+            Optional.ofNullable(gradients.get(y.tensor()))
+                .ifPresent(dy -> reverse(node, inputs, y, dy)));
+    return List.of(y.in(this));
   }
 
-  Variable variable(Term value) {
-    return new Variable(value);
+  /** Adds to a term's gradient. */
+  void receive(Term x, Term part) {
+    gradients.merge(x.tensor(), part.sumTo(x.shape()), Term::plus);
   }
 
-  /** Passes every gradient received so far back to the variables that it came from. */
+  /** Passes every gradient received so far back to the terms that it came from. */
   void unwind() {
     backwards.forEach(Runnable::run);
   }
 
-  private Variable derived(Term value, Consumer<Term> backward) {
-    Variable result = new Variable(value);
-    backwards.push(
-        () -> {
-          if (result.gradient != null) {
-            backward.accept(result.gradient);
+  Term gradient(Term x) {
+    return Optional.ofNullable(gradients.get(x.tensor()))
+        .orElseGet(() -> target.filled(x.info(), 0));
+  }
+
+  private void reverse(Use node, List<Term> inputs, Term y, Term dy) {
+    Term a = inputs.getFirst();
+    Term b = inputs.getLast();
+    List<Term> parts =
+        switch (node.type()) {
+          case "Add" -> List.of(dy, dy);
+          case "Sub" -> List.of(dy, dy.negated());
+          case "Mul" -> List.of(dy.times(b), dy.times(a));
+          // A cell multiplies only by the transposes of its weights.
+          case "Gemm" ->
+              List.of(dy.matMul(b), dy.apply("Gemm", Attributes.EMPTY.with("transA", 1), a));
+          case "Clip" ->
+              List.of(
+                  a.apply("Greater", inputs.get(1)).apply("And", a.apply("Less", b)).select(dy));
+          default -> {
+            Definition.Slope slope = Definition.of(Domains.ONNX, node.type()).slope().orElseThrow();
+            yield List.of(dy.times(slope.at().apply(slope.fromOutput() ? y : a, node)));
           }
-        });
-    return result;
+        };
+    IntStream.range(0, parts.size()).forEach(i -> receive(inputs.get(i), parts.get(i)));
   }
 }

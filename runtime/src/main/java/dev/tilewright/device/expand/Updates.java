@@ -28,7 +28,7 @@ final class Updates {
     }
     double momentum = r.setting("momentum");
     double scaling = r.setting("velocityScaling");
-    boolean combined = r.attributes().getString("mode", "").equals("COMBINED");
+    boolean combined = r.text("mode").equals("COMBINED");
     Term stored = r.input(2).times(1 / scaling);
     // Between steps a combined tensor already holds the next step's momentum and decay terms.
     Term velocity = combined ? stored.plus(kept, g) : stored.times(momentum).plus(kept, h);
@@ -41,7 +41,7 @@ final class Updates {
   }
 
   static List<Term> adam(Formula r) {
-    String mode = r.attributes().getString("mode", "");
+    String mode = r.text("mode");
     boolean byMaximum = mode.equals("ADA_MAX");
     Term g = regularised(r);
     Term m = blend(r, "beta1", r.input(2), g);
@@ -74,7 +74,7 @@ final class Updates {
   }
 
   static List<Term> adaptive(Formula r) {
-    String mode = r.attributes().getString("mode", "");
+    String mode = r.text("mode");
     double eps = r.setting("eps");
     Term g = regularised(r);
     Term squares =

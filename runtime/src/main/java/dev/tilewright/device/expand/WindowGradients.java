@@ -3,11 +3,14 @@ package dev.tilewright.device.expand;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.ops.Broadcast;
+import dev.tilewright.onnx.ops.Window;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.LongStream;
+import java.util.Set;
 
 /** The gradients of convolutions, pooling and resizing. */
 final class WindowGradients {
@@ -25,13 +28,13 @@ final class WindowGradients {
     Shape x = r.input(0).shape();
     Shape w = r.result(0).shape();
     int rank = x.rank();
-    long groups = r.attributes().getInt("group", 1);
+    long groups = r.attributes().getLong("group", 1);
     long positions = Shape.of(spatial(x)).elements();
     Term images =
         r.input(0)
             .reshape(x.dim(0), groups, w.dim(1), positions)
             .transpose(2, 1, 0, 3)
-            .reshape(withLeading(w.dim(1), groups * x.dim(0), spatial(x)));
+            .reshape(Window.shape(w.dim(1), groups * x.dim(0), spatial(x)));
     Attributes swapped =
         Attributes.EMPTY
             .with("group", groups)
@@ -54,66 +57,45 @@ final class WindowGradients {
   static Term averagePool(Formula r) {
     Shape x = r.result(0).shape();
     long[] outputs = spatial(r.input(0).shape());
-    Term shares = r.input(0).reshape(withLeading(x.dim(0) * x.dim(1), 1, outputs));
+    Term shares = r.input(0).reshape(Window.shape(x.dim(0) * x.dim(1), 1, outputs));
     for (int axis = 0; axis < outputs.length; axis++) {
-      long[] dims = new long[outputs.length - axis];
-      Arrays.fill(dims, 1);
-      dims[0] = outputs[axis];
-      shares =
-          shares.over(
-              r.constant(
-                  NdArray.ofFloats(
-                      Shape.of(dims), divisors(r, axis, x.dim(axis + 2), (int) outputs[axis]))));
+      Window.Axis window = axis(r, axis);
+      TensorInfo along = shares.info().withShape(Broadcast.along(axis + 2, shares.shape()));
+      boolean padsCount = r.flag("count_include_pad");
+      shares = shares.over(r.table(along, i -> (double) Math.max(1, window.counted(i, padsCount))));
     }
-    return spread(r, shares, r.ones(withLeading(1, 1, r.ints("kernel_shape")))).reshape(x.dims());
+    return spread(r, shares, r.ones(Window.shape(1, 1, r.ints("kernel_shape")).dims()))
+        .reshape(x.dims());
   }
 
-  /** How many taps of each window along one axis count towards its mean. */
-  private static float[] divisors(Formula r, int axis, long length, int outputs) {
+  /** One spatial axis of the forward op, from the result of its gradient to dy. */
+  private static Window.Axis axis(Formula r, int i) {
     long[] pads = r.ints("pads");
-    boolean padsCount = r.flag("count_include_pad");
-    long low = padsCount ? -pads[axis] : 0;
-    long high = length + (padsCount ? pads[axis + pads.length / 2] : 0);
-    long dilation = r.ints("dilations")[axis];
-    float[] divisors = new float[outputs];
-    for (int i = 0; i < outputs; i++) {
-      long start = i * r.ints("strides")[axis] - pads[axis];
-      divisors[i] =
-          Math.max(
-              1,
-              LongStream.range(0, r.ints("kernel_shape")[axis])
-                  .map(tap -> start + tap * dilation)
-                  .filter(at -> at >= low && at < high)
-                  .count());
-    }
-    return divisors;
+    return new Window.Axis(
+        r.result(0).shape().dim(i + 2),
+        r.ints("kernel_shape")[i],
+        r.ints("strides")[i],
+        r.ints("dilations")[i],
+        pads[i],
+        pads[i + pads.length / 2],
+        0,
+        r.input(0).dim(i + 2));
   }
 
   /** Sends each output's gradient back through its window, then trims the padding off. */
   private static Term spread(Formula r, Term dy, Term kernel) {
-    long[] inputs = spatial(r.result(0).shape());
-    long[] outputs = spatial(r.input(0).shape());
-    int rank = inputs.length + 2;
+    int rank = r.input(0).rank();
     long[] trim = new long[2 * rank];
     long[] fill = new long[2 * rank];
-    for (int i = 0; i < inputs.length; i++) {
-      long reached =
-          (outputs[i] - 1) * r.ints("strides")[i]
-              + (r.ints("kernel_shape")[i] - 1) * r.ints("dilations")[i]
-              + 1;
-      long missing = inputs[i] + r.ints("pads")[i] - reached;
-      fill[rank + i + 2] = Math.max(0, missing);
-      trim[i + 2] = -r.ints("pads")[i];
-      trim[rank + i + 2] = Math.min(0, missing);
+    for (int i = 2; i < rank; i++) {
+      Window.Axis axis = axis(r, i - 2);
+      long missing = axis.input() - axis.reach();
+      fill[rank + i] = Math.max(0, missing);
+      trim[i] = -axis.padBegin();
+      trim[rank + i] = Math.min(0, missing);
     }
-    Attributes geometry =
-        Attributes.EMPTY
-            .with("group", r.attributes().getInt("group", 1))
-            .withInts("strides", r.ints("strides"))
-            .withInts("dilations", r.ints("dilations"));
-    return dy.apply("ConvTranspose", geometry, kernel)
-        .apply("Pad", r.longs(fill))
-        .apply("Pad", r.longs(trim));
+    Attributes geometry = r.attributes().filter(Set.of("group", "strides", "dilations")::contains);
+    return dy.apply("ConvTranspose", geometry, kernel).pad(fill).pad(trim);
   }
 
   /**
@@ -132,15 +114,12 @@ final class WindowGradients {
         continue;
       }
       Term identity = r.zeros(x.dim(axis), x.dim(axis)).apply("EyeLike");
-      Term weights =
+      Term factors =
           scales.length > 0
-              ? identity.apply(
-                  "Resize",
-                  modes,
-                  r.absent(),
-                  r.constant(NdArray.ofFloats(Shape.of(2), scales[axis], 1)))
-              : identity.apply(
-                  "Resize", modes, r.absent(), r.absent(), r.longs(y.dim(axis), x.dim(axis)));
+              ? r.constant(NdArray.ofFloats(Shape.of(2), scales[axis], 1))
+              : r.absent();
+      Term sizes = scales.length > 0 ? r.absent() : r.longs(y.dim(axis), x.dim(axis));
+      Term weights = identity.apply("Resize", modes, r.absent(), factors, sizes);
       dx = dx.swap(axis, rank - 1).matMul(weights).swap(axis, rank - 1);
     }
     return dx;
@@ -148,9 +127,5 @@ final class WindowGradients {
 
   private static long[] spatial(Shape shape) {
     return Arrays.copyOfRange(shape.dims(), 2, shape.rank());
-  }
-
-  private static long[] withLeading(long first, long second, long[] rest) {
-    return LongStream.concat(LongStream.of(first, second), LongStream.of(rest)).toArray();
   }
 }

@@ -1,10 +1,10 @@
 package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.graph.Names;
-import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.ops.Constants;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -52,8 +52,7 @@ final class Draft {
 
   private String define(String wanted, Initializer stored) {
     String name = top ? wanted : fresh(wanted);
-    Attributes value = Attributes.EMPTY.with("value", new Attribute.Tensor(stored.withName(name)));
-    nodes.add(Node.of("", "Constant", List.of(), List.of(name), value));
+    nodes.add(Constants.node(stored.withName(name)));
     return name;
   }
 }

@@ -101,7 +101,7 @@ final class ElementwiseRules {
 
   /** The cube overflows float16 from 41 on, which would make the gradient NaN. */
   private static List<Term> gelu(Rewrite r) {
-    boolean cubic = r.attributes().getString("approximate", "none").equals("tanh");
+    boolean cubic = r.text("approximate").equals("tanh");
     return cubic && r.isHalf(r.input(0))
         ? r.graphcore("Gelu", Attributes.EMPTY, 1, r.inputs())
         : r.decompose();

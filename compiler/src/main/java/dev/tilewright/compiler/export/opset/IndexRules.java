@@ -2,12 +2,11 @@ package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * Gathers and scatters. PopART has only Gather and ScatterElements, and reads their indices as
@@ -22,12 +21,12 @@ final class IndexRules {
     rules.one("GatherND", IndexRules::gatherNd);
     rules.one("Scatter ScatterElements", IndexRules::scatterElements);
     rules.one("ScatterND", IndexRules::scatterNd);
-    rules.onnx(
-        "TopK",
-        r ->
-            r.keep(
-                r.attributes().without("k").with("axis", r.axis(-1)),
-                List.of(r.input(0), r.longs(r.result(0).shape().dim(r.axis(-1))))));
+    rules.onnx("TopK", IndexRules::topK);
+  }
+
+  private static List<Term> topK(Rewrite r) {
+    Term k = r.longs(r.result(0).shape().dim(r.axis(-1)));
+    return r.keep(r.attributes().without("k").with("axis", r.axis(-1)), List.of(r.input(0), k));
   }
 
   /**
@@ -36,17 +35,12 @@ final class IndexRules {
   private static Term gather(Rewrite r) {
     int axis = r.axis(0);
     Term indices = r.input(1).type().isFloat() ? r.input(1).cast(ElementType.INT32) : r.input(1);
-    boolean negative =
-        indices
-            .value()
-            .constant()
-            .map(known -> LongStream.of(known.toLongs()).anyMatch(i -> i < 0))
-            .orElse(indices.type().isSignedInteger());
-    return r.input(0)
-        .apply(
-            "Gather",
-            Attributes.EMPTY.with("axis", axis),
-            negative ? wrapped(indices, indices.number((double) r.input(0).dim(axis))) : indices);
+    boolean negative = indices.type().isSignedInteger() && !indices.allKnown(index -> index >= 0);
+    return r.input(0).gather(axis, negative ? wrapped(indices, r.input(0).dim(axis)) : indices);
+  }
+
+  private static Term wrapped(Term indices, long length) {
+    return wrapped(indices, indices.number((double) length));
   }
 
   private static Term wrapped(Term indices, Term lengths) {
@@ -59,19 +53,13 @@ final class IndexRules {
     Term indices = r.input(1);
     int axis = r.axis(0);
     long[] strides = data.shape().strides();
-    long[] own = indices.shape().strides();
-    Term others =
-        r.table(
-            indices.info(),
-            i ->
-                (double)
-                    IntStream.range(0, own.length)
-                        .filter(d -> d != axis)
-                        .mapToLong(d -> i / own[d] % indices.dim(d) * strides[d])
-                        .sum());
-    Term along = wrapped(indices, indices.number((double) data.dim(axis)));
+    long step = strides[axis];
+    strides[axis] = 0;
+    long[] starts = Broadcast.positions(indices.shape(), 0, strides);
+    Term others = r.table(indices.info(), i -> (double) starts[(int) i]);
+    Term along = wrapped(indices, data.dim(axis));
     return data.reshape(data.info().elements())
-        .apply("Gather", others.apply("Add", along.times((double) strides[axis])));
+        .apply("Gather", along.times((double) step).plus(others));
   }
 
   private static Term gatherNd(Rewrite r) {
@@ -82,11 +70,9 @@ final class IndexRules {
     long batches = data.shape().slice(0, batchAxes).elements();
     long rowsPerBatch = data.shape().slice(batchAxes, indexed).elements();
     if (batches > 1) {
-      rows =
-          rows.reshape(batches, rows.dim(0) / batches)
-              .plus(
-                  r.table(
-                      TensorInfo.of(rows.type(), batches, 1), i -> (double) (i * rowsPerBatch)));
+      Term firsts =
+          r.table(TensorInfo.of(rows.type(), batches, 1), i -> (double) (i * rowsPerBatch));
+      rows = rows.reshape(batches, rows.dim(0) / batches).plus(firsts);
     }
     Term matrix =
         data.reshape(batches * rowsPerBatch, data.shape().slice(indexed, data.rank()).elements());
@@ -95,22 +81,14 @@ final class IndexRules {
 
   /** For each tuple of indices, its position in a row-major array of a shape. */
   private static Term rows(Rewrite r, Term tuples, Shape shape) {
-    Term list =
-        tuples
-            .cast(ElementType.INT64)
-            .reshape(tuples.info().elements() / shape.rank(), shape.rank());
+    Term list = tuples.asIndex().reshape(tuples.info().elements() / shape.rank(), shape.rank());
     Term offsets = wrapped(list, r.longs(shape.dims())).times(r.longs(shape.strides()));
-    return offsets.reduce("ReduceSum", 1).reshape(list.dim(0));
+    return offsets.sum(1).reshape(list.dim(0));
   }
 
   private static Term scatterElements(Rewrite r) {
     int axis = r.axis(0);
-    return scatter(
-        r,
-        r.input(0),
-        wrapped(r.input(1), r.input(1).number((double) r.input(0).dim(axis))),
-        r.input(2),
-        axis);
+    return scatter(r, r.input(0), wrapped(r.input(1), r.input(0).dim(axis)), r.input(2), axis);
   }
 
   private static Term scatterNd(Rewrite r) {
@@ -119,9 +97,8 @@ final class IndexRules {
     Term rows = rows(r, r.input(1), indexed);
     Shape updates = Shape.of(rows.dim(0), data.info().elements() / indexed.elements());
     Term matrix = data.reshape(indexed.elements(), updates.dim(1));
-    return scatter(
-            r, matrix, rows.reshape(rows.dim(0), 1).expand(updates), r.input(2).reshape(updates), 0)
-        .reshape(data.shape());
+    Term indices = rows.reshape(rows.dim(0), 1).expand(updates);
+    return scatter(r, matrix, indices, r.input(2).reshape(updates), 0).reshape(data.shape());
   }
 
   private static Term scatter(Rewrite r, Term data, Term indices, Term updates, int axis) {

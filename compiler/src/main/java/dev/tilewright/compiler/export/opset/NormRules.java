@@ -5,6 +5,7 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.operators.standard.Normalisations;
 import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Shape;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -20,17 +21,7 @@ final class NormRules {
 
   static void register(Rules rules) {
     rules.onnx("LayerNormalization", NormRules::layer);
-    rules.onnx(
-        "GroupNormalization",
-        r ->
-            r.isHalf(r.input(0))
-                ? grouped(
-                    r,
-                    r.input(0),
-                    r.attributes().getLong("num_groups"),
-                    perChannel(r, r.input(1), r.input(0).dim(1)),
-                    perChannel(r, r.input(2), r.input(0).dim(1)))
-                : r.decompose());
+    rules.onnx("GroupNormalization", r -> r.isHalf(r.input(0)) ? group(r) : r.decompose());
     rules.onnx("BatchNormalization", NormRules::batch);
   }
 
@@ -42,20 +33,20 @@ final class NormRules {
       return r.decompose();
     }
     long width = normalised.elements();
+    Term rows = x.reshape(x.info().elements() / width, width);
+    Term scale = r.input(1).expand(normalised).reshape(width);
     List<Term> all =
-        grouped(
-            r,
-            x.reshape(x.info().elements() / width, width),
-            1,
-            r.input(1).expand(normalised).reshape(width),
-            bias.expand(normalised).reshape(width));
-    return IntStream.range(0, r.outputCount())
-        .mapToObj(
-            i ->
-                !r.writes(i)
-                    ? r.absent()
-                    : all.get(i).reshape(r.result(i).shape()).cast(r.resultType(i)))
-        .toList();
+        new ArrayList<>(grouped(r, rows, 1, scale, bias.expand(normalised).reshape(width)));
+    IntStream.range(0, r.outputCount())
+        .filter(r::writes)
+        .forEach(i -> all.set(i, all.get(i).reshape(r.result(i).shape()).cast(r.resultType(i))));
+    return all;
+  }
+
+  private static List<Term> group(Rewrite r) {
+    Term x = r.input(0);
+    Term scale = perChannel(r.input(1), x.dim(1));
+    return grouped(r, x, r.integer("num_groups"), scale, perChannel(r.input(2), x.dim(1)));
   }
 
   private static List<Term> grouped(Rewrite r, Term x, long groups, Term scale, Term bias) {
@@ -65,7 +56,7 @@ final class NormRules {
   }
 
   /** Before opset 21 there was one scale and bias for each group. */
-  private static Term perChannel(Rewrite r, Term given, long channels) {
+  private static Term perChannel(Term given, long channels) {
     long count = given.dim(0);
     return count == channels
         ? given
@@ -74,8 +65,7 @@ final class NormRules {
 
   /** At opset 11 a node trains when it has all five outputs. */
   private static List<Term> batch(Rewrite r) {
-    List<Term> operands =
-        IntStream.range(0, 5).mapToObj(i -> r.input(i).cast(r.input(0).type())).toList();
+    List<Term> operands = r.inputs().stream().map(x -> x.cast(r.input(0).type())).toList();
     if (r.trains() && !r.flag("training_mode") && !r.writes(1)) {
       return List.of(frozen(r, operands));
     }
@@ -95,8 +85,7 @@ final class NormRules {
                 ? statistic
                 : r.graphcore("Detach", Attributes.EMPTY, 1, List.of(statistic)).getFirst();
     Term variance = fixed.apply(operands.get(4));
-    Term gain =
-        operands.get(1).over(variance.plus(variance.number(Normalisations.epsilon(r))).sqrt());
+    Term gain = operands.get(1).over(variance.plus(r.setting("epsilon")).sqrt());
     Term centred = x.minus(fixed.apply(operands.get(3)).reshape(perChannel));
     return centred.times(gain.reshape(perChannel)).plus(operands.get(2).reshape(perChannel));
   }

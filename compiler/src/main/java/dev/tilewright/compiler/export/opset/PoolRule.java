@@ -48,8 +48,7 @@ final class PoolRule {
       }
       strides[i] = axis.stride();
       // Under ceil_mode the last window may hang over the padding. That part is never counted.
-      long reach = position(axis, axis.output() - 1, axis.kernel() - 1) + 1;
-      pads[i + rank] = Math.max(0, reach - axis.input() - axis.padEnd());
+      pads[i + rank] = Math.max(0, axis.reach() - axis.input() - axis.padEnd());
       if (countsPadding) {
         x = x.pad(i + 2, axis.padBegin(), axis.padEnd());
       } else {
@@ -82,29 +81,14 @@ final class PoolRule {
   }
 
   private static long source(Window.Axis axis, long window, long tap) {
-    return LongStream.concat(LongStream.of(position(axis, window, tap)), positions(axis, window))
-        .filter(at -> isInside(axis, at))
+    return LongStream.concat(LongStream.of(axis.position(window, tap)), axis.positions(window))
+        .filter(axis::isInside)
         .findFirst()
         .orElseThrow(() -> new Unsupported("one of its windows lies wholly in the padding"));
   }
 
   private double weight(Window.Axis axis, long window, long tap) {
-    long counted =
-        positions(axis, window)
-            .filter(at -> countsPadding ? at < axis.input() + axis.padEnd() : isInside(axis, at))
-            .count();
-    return isInside(axis, position(axis, window, tap)) ? (double) axis.kernel() / counted : 0;
-  }
-
-  private static LongStream positions(Window.Axis axis, long window) {
-    return LongStream.range(0, axis.kernel()).map(tap -> position(axis, window, tap));
-  }
-
-  private static long position(Window.Axis axis, long window, long tap) {
-    return window * axis.stride() + tap * axis.dilation() - axis.padBegin();
-  }
-
-  private static boolean isInside(Window.Axis axis, long position) {
-    return position >= 0 && position < axis.input();
+    long counted = axis.counted(window, countsPadding);
+    return axis.isInside(axis.position(window, tap)) ? (double) axis.kernel() / counted : 0;
   }
 }

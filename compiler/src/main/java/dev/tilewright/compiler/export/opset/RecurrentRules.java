@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.LongStream;
 
 /** LSTM, GRU and RNN, as forward layers with time first: PopART's LSTM runs no other way. */
 final class RecurrentRules {
@@ -21,10 +20,10 @@ final class RecurrentRules {
   }
 
   private static List<Term> recurrent(Rewrite r) {
-    if (r.flag("input_forget") || r.attributes().has("clip") || r.optional(7).isPresent()) {
+    if (r.flag("input_forget") || r.attributes().has("clip") || r.has(7)) {
       throw new Unsupported("PopART's recurrent layers have no input_forget, clip or peepholes");
     }
-    String direction = r.attributes().getString("direction", "forward");
+    String direction = r.text("direction");
     boolean batchFirst = r.flag("layout");
     List<List<Term>> passes =
         direction.equals("bidirectional")
@@ -63,22 +62,12 @@ final class RecurrentRules {
 
   private static Optional<Term> lengths(Rewrite r, long steps, boolean backwards) {
     Optional<Term> lengths =
-        r.optional(LENGTHS)
-            .filter(
-                given ->
-                    given
-                        .value()
-                        .constant()
-                        .filter(known -> LongStream.of(known.toLongs()).allMatch(n -> n == steps))
-                        .isEmpty());
-    if (backwards && lengths.isPresent()) {
+        r.optional(LENGTHS).filter(given -> !given.allKnown(length -> length == steps));
+    if (lengths.isPresent() && (backwards || !r.type().equals("LSTM"))) {
       throw new Unsupported(
-          "PopART cannot run backwards over sequences of different lengths",
-          "Pad the sequences and leave sequence_lens out.");
-    }
-    if (lengths.isPresent() && !r.type().equals("LSTM")) {
-      throw new Unsupported(
-          "PopART's " + r.type() + " ignores sequence_lens",
+          backwards
+              ? "PopART cannot run backwards over sequences of different lengths"
+              : "PopART's " + r.type() + " ignores sequence_lens",
           "Pad the sequences and leave sequence_lens out.");
     }
     return lengths;

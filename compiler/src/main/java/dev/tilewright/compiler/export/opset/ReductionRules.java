@@ -1,7 +1,11 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Definition;
+import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.operators.standard.Reductions;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
@@ -11,24 +15,17 @@ final class ReductionRules {
   private ReductionRules() {}
 
   static void register(Rules rules) {
-    rules.one(
-        "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare",
-        ReductionRules::reduce);
+    Definitions.of(Domains.ONNX).keySet().stream()
+        .filter(type -> Definition.of(Domains.ONNX, type).is(Trait.REDUCTION))
+        .forEach(type -> rules.one(type, ReductionRules::reduce));
     rules.one("ArgMax ArgMin", ReductionRules::position);
 
-    rules.one(
-        "Softmax LogSoftmax",
-        r ->
-            r.opset() < 13
-                ? r.input(0).apply(r.type(), Attributes.EMPTY.with("axis", r.axis(1)))
-                : softmax(r.type(), r.input(0), r.axis(-1)));
-    rules.one(
+    rules.one("Softmax LogSoftmax", ReductionRules::softmax);
+    rules.onnx(
         "CumSum",
         r ->
             r.keep(
-                    r.attributes(),
-                    List.of(r.input(0), r.constant(r.known(1, "axis").orElseThrow())))
-                .getFirst());
+                r.attributes(), List.of(r.input(0), r.constant(r.known(1, "axis").orElseThrow()))));
   }
 
   private static Term reduce(Rewrite r) {
@@ -40,13 +37,9 @@ final class ReductionRules {
       source = source.reshape(x.info().elements(), 1);
       return source.reduce(r.type(), 1).reshape(x.shape()).cast(x.type());
     }
-    return source
-        .apply(
-            r.type(),
-            Attributes.EMPTY
-                .withInts("axes", axes)
-                .with("keepdims", r.attributes().getLong("keepdims", 1)))
-        .cast(x.type());
+    Attributes how =
+        Attributes.EMPTY.withInts("axes", axes).with("keepdims", r.integer("keepdims"));
+    return source.apply(r.type(), how).cast(x.type());
   }
 
   private static Term position(Rewrite r) {
@@ -56,15 +49,16 @@ final class ReductionRules {
       return r.input(0).apply(r.type(), attributes);
     }
     Term fromEnd = r.input(0).reverse(axis).apply(r.type(), attributes);
-    return fromEnd.number(r.input(0).dim(axis) - 1.0).minus(fromEnd);
+    return fromEnd.from(r.input(0).dim(axis) - 1.0);
   }
 
   /**
-   * Along one axis. Opset 11 normalises over all axes from the one it is given, so that one must be
-   * last.
+   * Before opset 13 these normalise over all axes from the given one, so a single one must be last.
    */
-  private static Term softmax(String type, Term x, int axis) {
-    int last = x.rank() - 1;
-    return x.swap(axis, last).apply(type, Attributes.EMPTY.with("axis", last)).swap(axis, last);
+  private static Term softmax(Rewrite r) {
+    Term x = r.input(0);
+    return r.opset() < 13
+        ? x.along(r.type(), r.axis(1))
+        : x.swap(r.axis(-1), -1).along(r.type(), x.rank() - 1).swap(r.axis(-1), -1);
   }
 }

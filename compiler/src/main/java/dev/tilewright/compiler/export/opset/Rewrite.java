@@ -15,7 +15,6 @@ import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.NamedAttribute;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.schema.OpSchema;
-import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayList;
@@ -147,19 +146,13 @@ final class Rewrite extends Formula {
     OpSchema target = Vocabulary.require(type(), operands);
     Attributes kept = attributes.filter(name -> target.attribute(name).isPresent());
     for (NamedAttribute attribute : attributes) {
-      if (!kept.has(attribute.name()) && !isDefault(attribute)) {
+      if (!kept.has(attribute.name())
+          && !defaults().get(attribute.name()).equals(Optional.of(attribute.value()))) {
         throw new Unsupported(
             "opset 11 has no " + attribute.name() + " = " + attribute.value().display());
       }
     }
     return node(type(), kept, count, operands);
-  }
-
-  private boolean isDefault(NamedAttribute attribute) {
-    return Schemas.find("", type(), opset())
-        .flatMap(schema -> schema.attribute(attribute.name()))
-        .flatMap(OpSchema.AttributeSpec::defaultValue)
-        .equals(Optional.of(attribute.value()));
   }
 
   /** One of PopART's own operators. */

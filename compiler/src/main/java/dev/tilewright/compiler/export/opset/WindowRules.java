@@ -37,8 +37,8 @@ final class WindowRules {
     if (r.flag("antialias") || !Resizing.stretches(attributes)) {
       throw new Unsupported("opset 11 has neither antialias nor keep_aspect_ratio_policy");
     }
-    if (attributes.getString("mode", "nearest").equals("cubic")
-        && (r.flag("exclude_outside") || attributes.getFloat("cubic_coeff_a", -0.75f) != -0.75f)) {
+    if (r.text("mode").equals("cubic")
+        && (r.flag("exclude_outside") || r.setting("cubic_coeff_a") != -0.75)) {
       throw new Unsupported("PopART's cubic Resize has neither exclude_outside nor cubic_coeff_a");
     }
     // PopART wants either scales or sizes, while opset 11 always wants scales.
@@ -49,20 +49,16 @@ final class WindowRules {
           (long) ((double) scale * x.dim(axis)) < result.dim(axis) ? Math.nextUp(scale) : scale;
     }
     Resizing.scales(r).forEach((axis, scale) -> scales[axis] = scale);
-    if (r.trains() && attributes.getString("mode", "nearest").equals("linear")) {
+    if (r.trains() && r.text("mode").equals("linear")) {
       for (int axis = 0; axis < scales.length; axis++) {
         x = interpolated(r, x, axis, result.dim(axis), scales[axis], coordinates);
       }
       return x;
     }
-    return x.apply(
-        "Resize",
-        attributes
-            .without("antialias")
-            .without("exclude_outside")
-            .without("keep_aspect_ratio_policy"),
-        r.constant(NdArray.ofFloats(Shape.of(0))),
-        r.constant(NdArray.ofFloats(Shape.of(scales.length), scales)));
+    Set<String> refused = Set.of("antialias", "exclude_outside", "keep_aspect_ratio_policy");
+    Term region = r.constant(NdArray.ofFloats(Shape.of(0)));
+    Term factors = r.constant(NdArray.ofFloats(Shape.of(scales.length), scales));
+    return x.apply("Resize", attributes.filter(name -> !refused.contains(name)), region, factors);
   }
 
   /**
@@ -75,19 +71,14 @@ final class WindowRules {
     if (count == length && scale == 1) {
       return x;
     }
-    LongToDoubleFunction at =
-        i ->
-            Math.clamp(
-                switch (coordinates) {
-                  case "asymmetric" -> i / scale;
-                  case "align_corners" -> count == 1 ? 0 : i * (length - 1.0) / (count - 1);
-                  default ->
-                      count == 1 && coordinates.equals("pytorch_half_pixel")
-                          ? 0
-                          : (i + 0.5) / scale - 0.5;
-                },
-                0,
-                length - 1.0);
+    LongToDoubleFunction exact =
+        switch (coordinates) {
+          case "asymmetric" -> i -> i / scale;
+          case "align_corners" -> i -> count == 1 ? 0 : i * (length - 1.0) / (count - 1);
+          case "pytorch_half_pixel" -> i -> count == 1 ? 0 : (i + 0.5) / scale - 0.5;
+          default -> i -> (i + 0.5) / scale - 0.5;
+        };
+    LongToDoubleFunction at = i -> Math.clamp(exact.applyAsDouble(i), 0, length - 1.0);
     Term low = x.pick(axis, LongStream.range(0, count).map(i -> (long) at.applyAsDouble(i)));
     Term high =
         x.pick(axis, LongStream.range(0, count).map(i -> (long) Math.ceil(at.applyAsDouble(i))));
@@ -97,46 +88,35 @@ final class WindowRules {
 
   /** PopART does not dilate a transposed convolution, so its kernel gets the gaps as zeros. */
   private static Term transposedConvolution(Rewrite r) {
-    long[] dilations = r.attributes().getLongs("dilations");
+    long[] dilations = r.ints("dilations");
     Term kernel = r.input(1);
     for (int i = 0; i < dilations.length; i++) {
       long step = dilations[i];
       long taps = kernel.dim(i + 2);
       if (step > 1) {
+        LongStream spread = LongStream.rangeClosed(0, (taps - 1) * step);
         kernel =
             kernel
                 .pad(i + 2, 0, 1)
-                .pick(
-                    i + 2,
-                    LongStream.rangeClosed(0, (taps - 1) * step)
-                        .map(at -> at % step == 0 ? at / step : taps));
+                .pick(i + 2, spread.map(at -> at % step == 0 ? at / step : taps));
       }
     }
-    return r.input(0)
-        .apply(
-            r.type(),
-            r.attributes().without("dilations").without("kernel_shape"),
-            kernel,
-            r.orAbsent(2));
+    Attributes dense = r.attributes().without("dilations").without("kernel_shape");
+    return r.input(0).apply(r.type(), dense, kernel, r.orAbsent(2));
   }
 
   /** PopART never reads the mode, and its defaults are not the standard's. */
   private static List<Term> regions(Rewrite r) {
-    Attributes given = r.attributes();
-    String key = "coordinate_transformation_mode";
-    if (r.opset() >= 16 && given.getString(key, "half_pixel").equals("half_pixel")) {
+    if (r.text(Resizing.COORDINATES).equals("half_pixel")) {
       throw new Unsupported("opset 11 aligns regions only as output_half_pixel");
     }
-    if (!given.getString("mode", "avg").equals("avg") || given.getLong("sampling_ratio", 0) < 1) {
+    if (!r.text("mode").equals("avg") || r.integer("sampling_ratio") < 1) {
       throw new Unsupported(
           "PopART's RoiAlign only averages a fixed number of samples",
           "Set mode to avg, and sampling_ratio to 1 or more.");
     }
-    return r.keep(
-        given
-            .without(key)
-            .with("output_height", r.result(0).shape().dim(2))
-            .with("output_width", r.result(0).shape().dim(3)),
-        r.inputs());
+    Attributes sized =
+        r.defaults().filter(name -> name.startsWith("output_")).withAll(r.attributes());
+    return r.keep(sized.without(Resizing.COORDINATES), r.inputs());
   }
 }

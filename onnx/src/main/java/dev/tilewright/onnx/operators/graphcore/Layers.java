@@ -1,5 +1,7 @@
 package dev.tilewright.onnx.operators.graphcore;
 
+import static dev.tilewright.onnx.infer.Call.check;
+
 import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
@@ -43,12 +45,8 @@ final class Layers {
     Dim hidden = call.dims(1, 3, 3).get(2);
     call.expect(1, List.of(Dim.of(4), x.get(2).plus(hidden), hidden));
     List<Dim> last = List.of(x.get(1), hidden);
-    return call.givesEach(
-        List.of(
-            call.attributes().getBoolean("output_full_sequence", true)
-                ? Dims.insert(last, 0, x.get(0))
-                : last,
-            last));
+    List<Dim> all = call.flag("output_full_sequence") ? Dims.insert(last, 0, x.get(0)) : last;
+    return call.givesEach(List.of(all, last));
   }
 
   private static List<Term> lstm(Formula f) {
@@ -63,14 +61,10 @@ final class Layers {
             : f.absent();
     Term lengths = f.has(4) ? f.input(4).cast(ElementType.INT32) : f.absent();
     IntFunction<Term> state = part -> f.has(3) ? f.input(3).slice(0, part, part + 1L) : f.absent();
-    List<Term> results =
-        f.node(
-            "LSTM",
-            Attributes.EMPTY.with("hidden_size", hidden),
-            3,
-            List.of(f.input(0), w, r, bias, lengths, state.apply(0), state.apply(1)));
+    List<Term> operands = List.of(f.input(0), w, r, bias, lengths, state.apply(0), state.apply(1));
+    List<Term> results = f.node("LSTM", Attributes.EMPTY.with("hidden_size", hidden), 3, operands);
     return List.of(
-        f.attributes().getBoolean("output_full_sequence", true)
+        f.flag("output_full_sequence")
             ? results.get(0).regroup(1, -1, hidden)
             : results.get(1).reshape(-1, hidden),
         results.get(2).reshape(-1, hidden));
@@ -114,20 +108,15 @@ final class Layers {
         IntStream.range(0, Math.ceilDiv(f.inputCount(), INPUTS_PER_CONV))
             .map(i -> f.input(i * INPUTS_PER_CONV).rank() - 2)
             .toArray();
-    return IntStream.range(0, ranks.length)
-        .mapToObj(
-            i -> {
-              Term x = f.input(i * INPUTS_PER_CONV);
-              Term w = f.input(i * INPUTS_PER_CONV + 1);
-              Attributes own =
-                  attributesOf(f.attributes(), ranks, i).without("inDilations").without("outPads");
-              return x.apply(
-                  "Conv",
-                  own.with("group", x.dim(1) / w.dim(1)),
-                  w,
-                  f.optional(i * INPUTS_PER_CONV + 2).orElse(f.absent()));
-            })
-        .toList();
+    List<Term> results = new ArrayList<>();
+    for (int i = 0; i < ranks.length; i++) {
+      Term x = f.input(i * INPUTS_PER_CONV);
+      Term w = f.input(i * INPUTS_PER_CONV + 1);
+      Attributes own = attributesOf(f.attributes(), ranks, i).with("group", x.dim(1) / w.dim(1));
+      Term bias = f.orAbsent(i * INPUTS_PER_CONV + 2);
+      results.add(x.apply("Conv", own.without("inDilations").without("outPads"), w, bias));
+    }
+    return results;
   }
 
   /** One convolution's share of the concatenated attributes. */
@@ -138,15 +127,11 @@ final class Layers {
     for (String name : List.of("strides", "dilations", "inDilations", "pads", "outPads")) {
       long[] values = all.getLongs(name);
       int width = name.equals("pads") || name.equals("outPads") ? 2 : 1;
-      if (values.length == width * total) {
-        own =
-            own.withInts(
-                name,
-                Arrays.copyOfRange(
-                    values, width * before, width * (before + spatialRanks[convolution])));
-      } else if (values.length > 0) {
-        throw new IllegalArgumentException(
-            name + " needs " + width * total + " values, not " + values.length);
+      if (values.length > 0) {
+        int needed = width * total;
+        check(values.length == needed, "%s needs %s values, not %s", name, needed, values.length);
+        int end = width * (before + spatialRanks[convolution]);
+        own = own.withInts(name, Arrays.copyOfRange(values, width * before, end));
       }
     }
     return own;

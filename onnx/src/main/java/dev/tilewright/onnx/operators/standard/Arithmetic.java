@@ -1,5 +1,6 @@
 package dev.tilewright.onnx.operators.standard;
 
+import static dev.tilewright.onnx.infer.Call.check;
 import static dev.tilewright.onnx.infer.Trait.*;
 
 import dev.tilewright.onnx.infer.Call;
@@ -7,13 +8,16 @@ import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.ShapeRule;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attribute;
+import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.proto.AttributeProto;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.List;
+import java.util.Optional;
 
 /** Element-wise arithmetic, comparisons, casts and generators. */
 final class Arithmetic {
@@ -23,13 +27,7 @@ final class Arithmetic {
     ops.add("Add Sub Mul Div Pow Mod And Or Max Min Mean Sum Where", ShapeRule::broadcast)
         .is(POINTWISE);
     ops.add("Equal Greater GreaterOrEqual Less LessOrEqual", ShapeRule::broadcast).is(POINTWISE);
-    ops.add("Xor", ShapeRule::broadcast)
-        .is(POINTWISE)
-        .as(
-            f ->
-                f.input(0)
-                    .apply("Or", f.input(1))
-                    .apply("And", f.input(0).apply("And", f.input(1)).apply("Not")));
+    ops.add("Xor", ShapeRule::broadcast).is(POINTWISE).as(f -> either(f.input(0), f.input(1)));
     ops.add("BitShift BitwiseAnd BitwiseOr BitwiseXor StringConcat", ShapeRule::broadcast);
     ops.add("BitwiseNot CastLike RegexFullMatch", ShapeRule::likeInput);
     ops.add("BitCast", ShapeRule::likeInput).is(VIEW);
@@ -38,16 +36,16 @@ final class Arithmetic {
 
     ops.add("Bernoulli EyeLike RandomNormalLike RandomUniformLike", ShapeRule::likeInput);
     ops.add("Constant", Arithmetic::constant);
-    ops.add("ConstantOfShape", call -> call.gives(call.entries(0)));
-    ops.add(
-        "RandomNormal RandomUniform",
-        call -> call.gives(Dims.of(call.attributes().getLongs("shape"))));
-    ops.add(
+    ops.shaped("ConstantOfShape", call -> call.entries(0));
+    ops.shaped("RandomNormal RandomUniform", call -> Dims.of(call.ints("shape")));
+    ops.shaped(
         "Multinomial",
-        call ->
-            call.gives(
-                call.dims(0, 2, 2).get(0), Dim.of(call.attributes().getLong("sample_size", 1))));
-    ops.add("Range", call -> call.gives(rangeLength(call)));
+        call -> List.of(call.dims(0, 2, 2).get(0), Dim.of(call.integer("sample_size"))));
+    ops.shaped("Range", call -> List.of(rangeLength(call)));
+  }
+
+  private static Term either(Term a, Term b) {
+    return a.apply("Or", b).apply("And", a.apply("And", b).apply("Not"));
   }
 
   private static void functions(Definitions ops) {
@@ -76,10 +74,9 @@ final class Arithmetic {
         instanceof Attribute.Opaque(AttributeProto proto)) {
       return List.of(Value.of(Constants.infoOf(proto.getSparseTensor())));
     }
-    return List.of(
-        NodeInference.valueOf(
-            Constants.of(call.attributes())
-                .orElseThrow(() -> new IllegalArgumentException("it has no value"))));
+    Optional<Initializer> value = Constants.of(call.attributes());
+    check(value.isPresent(), "it has no value");
+    return List.of(NodeInference.valueOf(value.orElseThrow()));
   }
 
   private static Dim rangeLength(Call call) {
@@ -91,9 +88,7 @@ final class Arithmetic {
     NdArray start = call.array(0);
     NdArray limit = call.array(1);
     NdArray delta = call.array(2);
-    if (delta.getDouble(0) == 0) {
-      throw new IllegalArgumentException("delta is 0");
-    }
+    check(delta.getDouble(0) != 0, "delta is 0");
     long length =
         start.type().isFloat()
             ? (long) Math.ceil((limit.getDouble(0) - start.getDouble(0)) / delta.getDouble(0))

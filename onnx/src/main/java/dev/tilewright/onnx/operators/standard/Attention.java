@@ -36,15 +36,12 @@ final class Attention {
     Dim length =
         call.has(PAST_KEY) ? key.get(2).plus(call.dims(PAST_KEY, 4, 4).get(2)) : key.get(2);
     List<Dim> result =
-        call.dims(0).size() == 4
+        call.rank(0) == 4
             ? Dims.replace(query, 3, value.get(3))
             : List.of(query.get(0), query.get(2), query.get(1).times(value.get(3)));
-    return call.givesEach(
-        List.of(
-            result,
-            Dims.replace(key, 2, length),
-            Dims.replace(value, 2, length),
-            Dims.replace(query, 3, length)));
+    List<Dim> keys = Dims.replace(key, 2, length);
+    List<Dim> values = Dims.replace(value, 2, length);
+    return call.givesEach(List.of(result, keys, values, Dims.replace(query, 3, length)));
   }
 
   /** An input as [batch, heads, sequence, features of one head]. */
@@ -53,7 +50,7 @@ final class Attention {
     if (dims.size() == 4) {
       return dims;
     }
-    Dim heads = Dim.of(call.attributes().getLong(headsAttribute));
+    Dim heads = Dim.of(call.integer(headsAttribute));
     return List.of(dims.get(0), heads, dims.get(1), dims.get(2).dividedBy(heads));
   }
 
@@ -64,14 +61,14 @@ final class Attention {
     if ((f.input(0).rank() == 3 || f.has(PAST_KEY)) && !f.writes(3)) {
       return List.of(likeInput(f, core(f, queries, keys, values)), keys, values);
     }
-    double scale =
+    float scale =
         f.attributes().getFloat("scale", (float) (1 / Math.sqrt((double) queries.dim(3))));
     Term scores = queries.times(scale).matMul(shared(keys, queries.dim(1)).swap(2, 3));
     double cap = f.setting("softcap");
     Term capped = cap == 0 ? scores : scores.times(1 / cap).apply("Tanh").times(cap);
     Term masked = masked(f, capped);
-    Term weights = masked.apply("Softmax", Attributes.EMPTY.with("axis", 3));
-    int shown = f.attributes().getInt("qk_matmul_output_mode", 0);
+    Term weights = masked.along("Softmax", 3);
+    long shown = f.integer("qk_matmul_output_mode");
     f.require(!f.writes(3) || cap == 0 || shown == 3, "qk_matmul_output with softcap");
     return List.of(
         likeInput(f, weights.matMul(shared(values, queries.dim(1)))),
@@ -87,26 +84,18 @@ final class Attention {
   private static Term core(Formula f, Term queries, Term keys, Term values) {
     Attributes attributes = f.attributes().without("q_num_heads").without("kv_num_heads");
     if (f.has(PAST_KEY) && f.flag("is_causal")) {
-      Term visible =
-          keys.positions(2)
-              .apply(
-                  "LessOrEqual", queries.positions(2).unsqueeze(1).plus(f.input(PAST_KEY).size(2)));
-      return queries.apply(
-          "Attention",
-          attributes.without("is_causal"),
-          keys,
-          values,
-          Heads.masked(f.optional(MASK), visible));
+      Term mask = Heads.masked(f.optional(MASK), causal(f, queries, keys, 2));
+      return queries.apply("Attention", attributes.without("is_causal"), keys, values, mask);
     }
     List<Term> operands =
         List.of(
             queries,
             keys,
             values,
-            f.optional(MASK).orElse(f.absent()),
+            f.orAbsent(MASK),
             f.absent(),
             f.absent(),
-            f.optional(VALID_KEYS).orElse(f.absent()));
+            f.orAbsent(VALID_KEYS));
     return f.node(Domains.ONNX, "Attention", f.opset(), attributes, 1, operands).getFirst();
   }
 
@@ -123,26 +112,21 @@ final class Attention {
               : scores.plus(mask.cast(scores.type()));
     }
     if (f.has(VALID_KEYS)) {
-      result =
-          scores
-              .positions(3)
-              .apply("Less", f.input(VALID_KEYS).unsqueeze(1, 2, 3))
-              .choose(result, blocked);
+      Term valid = scores.positions(3).apply("Less", f.input(VALID_KEYS).unsqueeze(1, 2, 3));
+      result = valid.choose(result, blocked);
     }
-    if (f.flag("is_causal")) {
-      Term latest =
-          scores
-              .positions(2)
-              .unsqueeze(1)
-              .plus(f.optional(PAST_KEY).map(past -> past.size(2)).orElse(f.index(0)));
-      result = scores.positions(3).apply("LessOrEqual", latest).choose(result, blocked);
-    }
-    return result;
+    return f.flag("is_causal") ? causal(f, scores, scores, 3).choose(result, blocked) : result;
+  }
+
+  /** Whether each query may see each key, whose positions lie along the given axis. */
+  private static Term causal(Formula f, Term queries, Term keys, int axis) {
+    Term past = f.has(PAST_KEY) ? f.input(PAST_KEY).size(2) : f.index(0);
+    return keys.positions(axis).apply("LessOrEqual", queries.positions(2).unsqueeze(1).plus(past));
   }
 
   private static Term rotate(Formula f) {
     Term x = heads(f, 0, "num_heads");
-    long asked = f.attributes().getLong("rotary_embedding_dim", 0);
+    long asked = f.integer("rotary_embedding_dim");
     long width = asked == 0 ? x.dim(3) : asked;
     Term cos = angles(f, 1, width / 2);
     Term sin = angles(f, 2, width / 2);
@@ -169,7 +153,7 @@ final class Attention {
   private static Term heads(Formula f, int input, String count) {
     return f.input(input).rank() == 4
         ? f.input(input)
-        : Heads.apart(f.input(input), f.attributes().getLong(count));
+        : Heads.apart(f.input(input), f.integer(count));
   }
 
   private static Term likeInput(Formula f, Term x) {

@@ -1,38 +1,59 @@
 package dev.tilewright.onnx.operators.standard;
 
+import static dev.tilewright.onnx.infer.Call.check;
 import static java.util.Objects.requireNonNull;
 
+import dev.tilewright.onnx.infer.Attributed;
+import dev.tilewright.onnx.infer.Call;
+import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.ops.EinsumEquation;
+import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.Shape;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Einsum as transposes and one batched MatMul for each further operand. */
-public final class Einsum {
+final class Einsum {
   /** A tensor with a letter for each axis. */
   private record Labelled(Term tensor, String letters) {}
 
-  private final Map<Character, Long> sizes;
+  private final EinsumEquation equation;
+  private final Map<Character, Dim> sizes = new HashMap<>();
 
-  private Einsum(Map<Character, Long> sizes) {
-    this.sizes = sizes;
+  private Einsum(Attributed use, List<List<Dim>> shapes) {
+    int[] ranks = shapes.stream().mapToInt(List::size).toArray();
+    equation = EinsumEquation.parse(use.text("equation"), ranks);
+    for (int i = 0; i < ranks.length; i++) {
+      for (int axis = 0; axis < ranks[i]; axis++) {
+        char letter = equation.inputs().get(i).charAt(axis);
+        sizes.merge(letter, shapes.get(i).get(axis), (a, b) -> common(letter, a, b));
+      }
+    }
   }
 
-  public static EinsumEquation equation(Formula f) {
-    int[] ranks = f.inputs().stream().mapToInt(Term::rank).toArray();
-    return EinsumEquation.parse(f.attributes().getString("equation"), ranks);
+  private Dim common(char letter, Dim a, Dim b) {
+    boolean agree = a.is(1) || b.is(1) || !Dims.conflict(a, b);
+    check(agree, "in %s, %s is both %s and %s", equation, letter, a, b);
+    return a.is(1) ? b : b.is(1) ? a : Dims.better(a, b);
+  }
+
+  static List<Dim> shape(Call call) {
+    List<List<Dim>> shapes = IntStream.range(0, call.inputs().size()).mapToObj(call::dims).toList();
+    Einsum einsum = new Einsum(call, shapes);
+    return einsum.dims(einsum.equation.output());
   }
 
   static Term apply(Formula r) {
     List<Term> operands = r.inputs();
-    EinsumEquation equation = equation(r);
-    var rule = new Einsum(equation.sizes(operands.stream().map(Term::shape).toList()));
+    var rule = new Einsum(r, operands.stream().map(x -> Dims.of(x.shape().dims())).toList());
+    EinsumEquation equation = rule.equation;
     List<String> terms = equation.inputs();
     Labelled product = rule.labelled(operands.getFirst(), terms.getFirst());
     for (int i = 1; i < terms.size(); i++) {
@@ -49,20 +70,12 @@ public final class Einsum {
     if (distinct.length() == letters.length()) {
       return new Labelled(full, letters);
     }
-    long[] from = full.shape().strides();
     Shape diagonal = shape(distinct);
-    long[] to = diagonal.strides();
-    LongStream positions =
-        LongStream.range(0, diagonal.elements())
-            .map(
-                i ->
-                    IntStream.range(0, from.length)
-                        .mapToLong(
-                            axis -> {
-                              int own = distinct.indexOf(letters.charAt(axis));
-                              return i / to[own] % diagonal.dim(own) * from[axis];
-                            })
-                        .sum());
+    long[] strides = new long[distinct.length()];
+    for (int axis = 0; axis < letters.length(); axis++) {
+      strides[distinct.indexOf(letters.charAt(axis))] += full.shape().strides()[axis];
+    }
+    LongStream positions = LongStream.of(Broadcast.positions(diagonal, 0, strides));
     return new Labelled(full.reshape(-1).pick(0, positions).reshape(diagonal), distinct);
   }
 
@@ -93,20 +106,18 @@ public final class Einsum {
   }
 
   private Shape shape(String letters) {
-    return Shape.of(letters.chars().mapToLong(c -> requireNonNull(sizes.get((char) c))).toArray());
+    return Dims.assuming(dims(letters), 1);
+  }
+
+  private List<Dim> dims(String letters) {
+    return letters.chars().mapToObj(letter -> requireNonNull(sizes.get((char) letter))).toList();
   }
 
   private static boolean has(String letters, int letter) {
     return letters.indexOf(letter) >= 0;
   }
 
-  /** The distinct letters that are wanted, in their order. */
-  public static String select(String letters, IntPredicate wanted) {
-    return letters
-        .chars()
-        .distinct()
-        .filter(wanted)
-        .mapToObj(Character::toString)
-        .collect(Collectors.joining());
+  private static String select(String letters, IntPredicate wanted) {
+    return EinsumEquation.text(letters.chars().distinct().filter(wanted));
   }
 }

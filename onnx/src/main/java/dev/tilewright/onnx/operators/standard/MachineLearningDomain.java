@@ -5,7 +5,6 @@ import dev.tilewright.onnx.infer.DefinedDomain;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.ShapeRule;
-import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.tensor.Dim;
 import java.util.List;
 
@@ -24,18 +23,15 @@ public final class MachineLearningDomain implements DefinedDomain {
   @Override
   public void define(Definitions operators) {
     operators.add("Binarizer Imputer Normalizer Scaler", ShapeRule::likeInput);
-    operators.add("ArrayFeatureExtractor", MachineLearningDomain::features);
-    operators.add(
+    operators.shaped("ArrayFeatureExtractor", MachineLearningDomain::features);
+    operators.shaped(
         "TreeEnsemble TreeEnsembleRegressor",
-        call ->
-            call.gives(call.dims(0, 2, 2).get(0), Dim.of(call.attributes().getLong("n_targets"))));
+        call -> List.of(call.dims(0, 2, 2).get(0), Dim.of(call.integer("n_targets"))));
   }
 
-  private static List<Value> features(Call call) {
+  private static List<Dim> features(Call call) {
     List<Dim> dims = call.dimsAtLeast(0, 1);
-    return call.gives(
-        Dims.join(
-            dims.size() == 1 ? Dims.of(1) : dims.subList(0, dims.size() - 1),
-            List.of(Dims.product(call.dims(1)))));
+    List<Dim> rows = dims.size() == 1 ? Dims.of(1) : dims.subList(0, dims.size() - 1);
+    return Dims.join(rows, List.of(Dims.product(call.dims(1))));
   }
 }

@@ -9,10 +9,8 @@ import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Value;
-import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
-import java.util.Collections;
 import java.util.List;
 
 /**
@@ -20,6 +18,9 @@ import java.util.List;
  * float16.
  */
 public final class Normalisations {
+  /** MeanVarianceNormalization adds 1e-9 to the deviation; this is its square. */
+  public static final float TINY_VARIANCE = 1e-18f;
+
   private Normalisations() {}
 
   static void define(Definitions ops) {
@@ -28,34 +29,28 @@ public final class Normalisations {
     ops.add("BatchNormalization", Normalisations::batchShapes).is(PER_SAMPLE);
     ops.add("GroupNormalization", ShapeRule::likeInput).is(PER_SAMPLE).as(Normalisations::group);
     ops.add("LayerNormalization", Normalisations::layerShapes).asSeveral(Normalisations::layer);
-    ops.add("RMSNormalization", ShapeRule::likeInput)
-        .as(
-            f -> {
-              Term wide = f.input(0).cast(ElementType.FLOAT32);
-              return wide.times(inverseRoot(wide, epsilon(f), trailingAxes(f)))
-                  .cast(f.input(1).type())
-                  .times(f.input(1));
-            });
-    ops.add("SimplifiedLayerNormalization")
-        .asSeveral(
-            f ->
-                List.of(
-                    f.input(0)
-                        .cast(f.input(1).type())
-                        .apply("RMSNormalization", f.attributes(), f.input(1)),
-                    inverseRoot(
-                        f.input(0).cast(ElementType.FLOAT32), epsilon(f), trailingAxes(f))));
+    ops.add("RMSNormalization", ShapeRule::likeInput).as(Normalisations::rootMeanSquare);
+    ops.add("SimplifiedLayerNormalization").asSeveral(Normalisations::simplified);
     ops.add("MeanVarianceNormalization", ShapeRule::likeInput)
-        .as(
-            f ->
-                standardise(f.input(0), 1e-18, f.attributes().getLongs("axes", 0, 2, 3))
-                    .getFirst());
-    ops.add("LpNormalization", ShapeRule::likeInput)
-        .as(
-            f -> {
-              Term norm = f.input(0).reduce("ReduceL" + f.attributes().getInt("p", 2), f.axis(-1));
-              return f.input(0).over(norm.above(0).choose(norm, f.number(1)));
-            });
+        .asFunction((x, a) -> standardise(x, TINY_VARIANCE, a.ints("axes")).getFirst());
+    ops.add("LpNormalization", ShapeRule::likeInput).as(Normalisations::byNorm);
+  }
+
+  private static Term rootMeanSquare(Formula f) {
+    Term wide = f.input(0).cast(ElementType.FLOAT32);
+    Term plain = wide.times(inverseRoot(wide, epsilon(f), trailingAxes(f)));
+    return plain.cast(f.input(1).type()).times(f.input(1));
+  }
+
+  private static List<Term> simplified(Formula f) {
+    return List.of(
+        f.input(0).cast(f.input(1).type()).apply("RMSNormalization", f.attributes(), f.input(1)),
+        inverseRoot(f.input(0).cast(ElementType.FLOAT32), epsilon(f), trailingAxes(f)));
+  }
+
+  private static Term byNorm(Formula f) {
+    Term norm = f.input(0).reduce("ReduceL" + f.integer("p"), f.axis(-1));
+    return f.input(0).over(norm.above(0).choose(norm, f.number(1)));
   }
 
   private static List<Value> batchShapes(Call call) {
@@ -72,20 +67,15 @@ public final class Normalisations {
 
   private static List<Value> layerShapes(Call call) {
     List<Dim> x = call.dims(0);
-    int axis = call.axis(-1, x.size());
-    List<Dim> statistics =
-        Dims.join(x.subList(0, axis), Collections.nCopies(x.size() - axis, Dim.of(1)));
-    if (call.type(1).hasRank() && Dims.conflict(Broadcast.of(x, call.dims(1)), x)) {
-      throw new IllegalArgumentException(
-          "the scale " + call.dims(1) + " is larger than the data " + x);
-    }
+    List<Dim> statistics = Dims.onesFrom(x, call.axis(-1));
+    call.expectWithin(1, x, "the scale %s is larger than the data %s");
     return call.givesEach(List.of(x, statistics, statistics));
   }
 
   private static List<Term> layer(Formula f) {
     List<Term> plain = standardise(f.input(0), epsilon(f), trailingAxes(f));
     Term scaled = plain.getFirst().times(f.input(1));
-    ElementType stash = ElementType.fromOnnxCode(f.attributes().getLong("stash_type", 1));
+    ElementType stash = ElementType.fromOnnxCode(f.integer("stash_type"));
     return List.of(
         f.optional(2).map(scaled::plus).orElse(scaled),
         plain.get(1).cast(stash),
@@ -97,7 +87,7 @@ public final class Normalisations {
    */
   private static Term group(Formula f) {
     Term x = f.input(0);
-    long groups = f.attributes().getLong("num_groups");
+    long groups = f.integer("num_groups");
     Term plain =
         standardise(x.regroup(1, groups, x.dim(1) / groups, -1), epsilon(f), 2, 3).getFirst();
     return plain
@@ -107,7 +97,7 @@ public final class Normalisations {
   }
 
   /** The standardised values, the mean and the inverse deviation. */
-  private static List<Term> standardise(Term x, double epsilon, long... axes) {
+  public static List<Term> standardise(Term x, double epsilon, long... axes) {
     Term wide = x.cast(ElementType.FLOAT32);
     Term mean = wide.mean(axes);
     Term centred = wide.minus(mean);
@@ -115,7 +105,7 @@ public final class Normalisations {
     return List.of(centred.times(inverse).cast(x.type()), mean, inverse);
   }
 
-  private static Term inverseRoot(Term x, double epsilon, long... axes) {
+  public static Term inverseRoot(Term x, double epsilon, long... axes) {
     return x.squared().mean(axes).plus(epsilon).sqrt().inverse();
   }
 
@@ -124,6 +114,6 @@ public final class Normalisations {
   }
 
   public static float epsilon(Formula f) {
-    return f.attributes().getFloat("epsilon", 1e-5f);
+    return (float) f.setting("epsilon");
   }
 }

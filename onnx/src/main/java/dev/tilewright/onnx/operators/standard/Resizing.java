@@ -3,13 +3,13 @@ package dev.tilewright.onnx.operators.standard;
 import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
-import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,21 +48,17 @@ public final class Resizing {
         .collect(Collectors.toMap(i -> axes[i], scales::get));
   }
 
-  static List<Value> shapes(Call call) {
+  static List<Dim> shape(Call call) {
     List<Dim> dims = call.dims(0);
-    long[] axes = call.attributes().getLongs("axes");
+    long[] axes = call.ints("axes");
     if (call.has(3) && !call.entries(3).isEmpty()) {
-      return call.gives(resizeTo(call, axes, call.entries(3)));
+      return resizeTo(call, axes, call.entries(3));
     }
-    int scalesInput = call.schema().name().equals("Resize") && call.opset() >= 11 ? 2 : 1;
-    if (!call.attributes().has("scales")
-        && !call.attributes().has("height_scale")
-        && call.value(scalesInput).constant().isEmpty()) {
-      return call.gives(Dims.unknown(dims.size()));
-    }
-    return call.gives(
-        Dims.assign(
-            dims, axes, listed(call.attributes(), call.constant(scalesInput)), Resizing::scaled));
+    int input = call.schema().name().equals("Resize") && call.opset() >= 11 ? 2 : 1;
+    boolean settled = call.opset() < 9 || call.value(input).constant().isPresent();
+    return settled
+        ? Dims.assign(dims, axes, listed(call.attributes(), call.constant(input)), Resizing::scaled)
+        : Dims.unknown(dims.size());
   }
 
   private static List<Float> listed(Attributes attributes, Optional<NdArray> input) {
@@ -89,24 +85,19 @@ public final class Resizing {
   private static List<Dim> resizeTo(Call call, long[] axes, List<Dim> sizes) {
     List<Dim> dims = call.dims(0);
     List<Dim> stretched = Dims.assign(dims, axes, sizes, (_, size) -> size);
-    String policy = call.attributes().getString("keep_aspect_ratio_policy", "stretch");
-    if (policy.equals("stretch")) {
+    if (stretches(call.attributes())) {
       return stretched;
     }
-    int[] resized =
-        axes.length == 0
-            ? IntStream.range(0, dims.size()).toArray()
-            : Axes.normalize(axes, dims.size());
-    if (!Arrays.stream(resized)
-        .allMatch(axis -> dims.get(axis).isFixed() && stretched.get(axis).isFixed())) {
-      return Dims.assign(dims, axes, sizes, (_, _) -> Dim.unknown());
+    DoubleSummaryStatistics ratios = new DoubleSummaryStatistics();
+    for (int i = 0; i < sizes.size(); i++) {
+      int axis = axes.length == 0 ? i : Axes.normalize(axes[i], dims.size());
+      if (!dims.get(axis).isFixed() || !sizes.get(i).isFixed()) {
+        return Dims.assign(dims, axes, sizes, (_, _) -> Dim.unknown());
+      }
+      ratios.accept((double) sizes.get(i).size() / (double) dims.get(axis).size());
     }
-    double scale =
-        Arrays.stream(resized)
-            .mapToDouble(
-                axis -> (double) stretched.get(axis).size() / (double) dims.get(axis).size())
-            .reduce(policy.equals("not_larger") ? Math::min : Math::max)
-            .orElse(1);
+    boolean inside = call.text("keep_aspect_ratio_policy").equals("not_larger");
+    double scale = inside ? ratios.getMin() : ratios.getMax();
     return Dims.assign(
         dims, axes, sizes, (dim, _) -> Dim.of(Math.round(scale * (double) dim.size())));
   }

@@ -6,7 +6,6 @@ import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.OutputTypes;
 import dev.tilewright.onnx.infer.Recording;
 import dev.tilewright.onnx.infer.SequenceFormulas;
-import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Types;
@@ -17,112 +16,103 @@ import dev.tilewright.onnx.proto.AttributeProto;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
-import java.util.Arrays;
+import dev.tilewright.onnx.tensor.ValueType.OptionalOf;
+import dev.tilewright.onnx.tensor.ValueType.SequenceOf;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Sequences and optionals. A sequence's members are followed while they are fixed. */
 final class Sequences {
   private Sequences() {}
 
-  static void define(Definitions table) {
-    BiConsumer<String, ShapeRule> rules =
-        (types, rule) ->
-            table.add(types, call -> refined(call, rule.apply(call))).is(Trait.SEQUENCE);
-    rules.accept("SequenceEmpty", call -> sequenceOf(TensorType.unranked(OutputTypes.of(call, 0))));
-    rules.accept(
-        "SequenceConstruct",
-        call ->
-            sequenceOf(
-                IntStream.range(0, call.inputs().size())
-                    .mapToObj(i -> call.value(i).type())
-                    .reduce(Types::either)
-                    .orElse(ValueType.UNKNOWN)));
-    rules.accept(
+  static void define(Definitions ops) {
+    BiConsumer<String, Function<Call, ValueType>> typed =
+        (type, rule) ->
+            ops.add(type, call -> List.of(refined(call, rule.apply(call)))).is(Trait.SEQUENCE);
+    typed.accept(
+        "SequenceEmpty", call -> new SequenceOf(TensorType.unranked(OutputTypes.of(call, 0))));
+    typed.accept("SequenceConstruct", call -> new SequenceOf(common(call)));
+    typed.accept(
         "SequenceInsert",
-        call ->
-            sequenceOf(Types.either(Types.elementOf(call.value(0).type()), call.value(1).type())));
-    rules.accept("SequenceErase", call -> List.of(call.value(0)));
-    rules.accept("SequenceAt", Sequences::element);
-    table.add("OptionalGetElement", Sequences::element);
-    rules.accept("SequenceLength", call -> call.gives(List.of()));
-    table.add("OptionalHasElement", call -> call.gives(List.of()));
-    rules.accept("SplitToSequence", Sequences::split);
-    rules.accept("ConcatFromSequence", Sequences::concat);
-    table.add(
-        "Optional",
-        call ->
-            List.of(
-                Value.of(
-                    new ValueType.OptionalOf(
-                        call.has(0) ? call.value(0).type() : declaredType(call)))));
+        call -> new SequenceOf(Types.either(element(call), call.value(1).type())));
+    typed.accept("SequenceErase", call -> call.value(0).type());
+    typed.accept("SequenceAt", Sequences::element);
+    typed.accept("SequenceLength", call -> call.output(0, List.of()).type());
+    typed.accept("SplitToSequence", call -> new SequenceOf(part(call)));
+    typed.accept("ConcatFromSequence", Sequences::concat);
+    ops.add("Optional", call -> List.of(Value.of(new OptionalOf(wrapped(call)))));
+    ops.add("OptionalGetElement", call -> List.of(Value.of(unwrapped(call.value(0).type()))));
+    ops.shaped("OptionalHasElement", _ -> List.of());
   }
 
-  private static List<Value> refined(Call call, List<Value> typed) {
+  private static Value refined(Call call, ValueType type) {
     Recording f = Recording.of(call);
     var formulas =
         new SequenceFormulas(f, f.optional(0).flatMap(x -> x.value().members()).map(f::terms));
-    Optional<List<Value>> built =
-        formulas.built().map(all -> all.stream().map(Term::value).toList());
+    Optional<List<Value>> built = formulas.built().map(Term::values);
     return formulas
         .read()
         .map(Term::value)
-        .or(() -> built.map(typed.getFirst()::withMembers))
-        .map(List::of)
-        .orElse(typed);
+        .or(() -> built.map(Value.of(type)::withMembers))
+        .orElse(Value.of(type));
   }
 
-  private static List<Value> sequenceOf(ValueType element) {
-    return List.of(Value.of(new ValueType.SequenceOf(element)));
+  private static ValueType common(Call call) {
+    Stream<Value> members = IntStream.range(0, call.inputs().size()).mapToObj(call::value);
+    return members.map(Value::type).reduce(Types::either).orElse(ValueType.UNKNOWN);
   }
 
-  private static List<Value> element(Call call) {
-    ValueType type = call.value(0).type();
-    boolean unwraps =
-        call.schema().name().equals("SequenceAt") || type instanceof ValueType.OptionalOf;
-    return List.of(Value.of(unwraps ? Types.elementOf(type) : type));
+  private static ValueType element(Call call) {
+    return Types.elementOf(call.value(0).type());
   }
 
-  private static ValueType declaredType(Call call) {
+  private static ValueType wrapped(Call call) {
+    if (call.has(0)) {
+      return call.value(0).type();
+    }
     return call.attributes().get("type").orElse(null)
             instanceof Attribute.Opaque(AttributeProto proto)
         ? ValueInfo.typeOf(proto.getTp())
         : ValueType.UNKNOWN;
   }
 
-  private static List<Value> split(Call call) {
-    TensorType data = call.type(0);
-    if (!data.hasRank()) {
-      return sequenceOf(data);
-    }
-    int axis = call.axis(0, data.rank());
-    if (!call.has(1)) {
-      return sequenceOf(
-          data.withDims(
-              call.attributes().getBoolean("keepdims", true)
-                  ? Dims.replace(data.dims(), axis, Dim.of(1))
-                  : Dims.remove(data.dims(), axis)));
-    }
-    boolean even =
-        call.constant(1)
-                .filter(sizes -> Arrays.stream(sizes.toLongs()).distinct().count() == 1)
-                .isPresent()
-            && data.dim(axis).dividedBy(call.scalar(1)).isFixed();
-    return sequenceOf(
-        data.withDims(Dims.replace(data.dims(), axis, even ? call.scalar(1) : Dim.unknown())));
+  private static ValueType unwrapped(ValueType type) {
+    return type instanceof OptionalOf(ValueType element) ? element : type;
   }
 
-  private static List<Value> concat(Call call) {
-    TensorType element = Value.of(Types.elementOf(call.value(0).type())).tensorType();
-    if (!element.hasRank()) {
-      return List.of(Value.of(element));
+  private static ValueType part(Call call) {
+    TensorType data = call.type(0);
+    if (!data.hasRank()) {
+      return data;
     }
-    List<Dim> dims =
-        call.attributes().getBoolean("new_axis", false)
+    int axis = call.axis(0);
+    if (!call.has(1)) {
+      List<Dim> single = Dims.replace(data.dims(), axis, Dim.of(1));
+      return data.withDims(call.flag("keepdims") ? single : Dims.remove(single, axis));
+    }
+    boolean even =
+        call.constant(1).stream()
+                    .flatMapToLong(sizes -> LongStream.of(sizes.toLongs()))
+                    .distinct()
+                    .count()
+                == 1
+            && data.dim(axis).dividedBy(call.scalar(1)).isFixed();
+    return data.withDims(Dims.replace(data.dims(), axis, even ? call.scalar(1) : Dim.unknown()));
+  }
+
+  private static ValueType concat(Call call) {
+    TensorType element = Value.of(element(call)).tensorType();
+    if (!element.hasRank()) {
+      return element;
+    }
+    return element.withDims(
+        call.flag("new_axis")
             ? Dims.insert(element.dims(), call.axis(0, element.rank() + 1), Dim.unknown())
-            : Dims.replace(element.dims(), call.axis(0, element.rank()), Dim.unknown());
-    return List.of(Value.of(element.withDims(dims)));
+            : Dims.replace(element.dims(), call.axis(0, element.rank()), Dim.unknown()));
   }
 }
