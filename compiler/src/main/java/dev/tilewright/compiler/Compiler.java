@@ -1,16 +1,12 @@
 package dev.tilewright.compiler;
 
-import dev.tilewright.compiler.ir.Cancellation;
+import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.lower.KnownCosts;
-import dev.tilewright.compiler.lower.Lowering;
-import dev.tilewright.device.program.Program;
 import dev.tilewright.device.settings.Settings;
-import dev.tilewright.device.timing.ProfileBuilder;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 
 /**
@@ -34,16 +30,7 @@ public final class Compiler {
 
   /** Compiles with some inputs pinned to constants, besides those that the settings pin. */
   static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
-    return finish(Passes.forward(model, settings, pinned), pinned.keySet(), new KnownCosts());
-  }
-
-  static Compilation finish(Ir forward, Set<String> pinned, KnownCosts costs) {
-    Model model = forward.model();
-    Settings settings = forward.settings();
-    Program program = Lowering.lower(Passes.rest(forward), costs);
-    Cancellation.check();
-    return new Compilation(
-        program,
-        ProfileBuilder.profile(program).leavingOut(Coverage.of(program, model, settings, pinned)));
+    Ir forward = Passes.forward(model, settings, pinned);
+    return Lowered.of(forward, pinned.keySet(), new Derivations(), new KnownCosts()).profiled();
   }
 }

@@ -158,7 +158,7 @@ final class Invariants {
 
   private void homes(Op op) {
     for (Tensor tensor : Stream.concat(op.reads().stream(), op.writes().stream()).toList()) {
-      Home home = ir.homes().get(tensor);
+      Home home = ir.home(tensor);
       require(home != null, op, "touches " + tensor + ", which has no home");
       if (op.operator() != null) {
         require(

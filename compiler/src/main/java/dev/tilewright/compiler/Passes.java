@@ -1,6 +1,7 @@
 package dev.tilewright.compiler;
 
 import dev.tilewright.compiler.autodiff.Autodiff;
+import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.front.HalfPrecision;
 import dev.tilewright.compiler.front.HoistConstants;
 import dev.tilewright.compiler.front.ImportModel;
@@ -73,11 +74,11 @@ final class Passes {
   }
 
   /** Runs the other passes on the forward ops. */
-  static Scheduled rest(Ir forward) {
-    return new Passes(forward).rest();
+  static Scheduled rest(Ir forward, Derivations derivations) {
+    return new Passes(forward).rest(derivations);
   }
 
-  private Scheduled rest() {
+  private Scheduled rest(Derivations derivations) {
     Strategy strategy = yielding("place", () -> placed = Place.run(ir));
     Locations locations = new Locations(ir, strategy.machine());
     Shards shards = new Shards(locations, strategy.replicas());
@@ -86,7 +87,8 @@ final class Passes {
       pass("serialise matmuls", () -> SerialiseMatMuls.run(ir));
     }
     if (ir.settings().isTraining()) {
-      Map<Tensor, Tensor> gradients = yielding("differentiate", () -> Autodiff.run(ir, strategy));
+      Map<Tensor, Tensor> gradients =
+          yielding("differentiate", () -> Autodiff.run(ir, strategy, derivations));
       pass("sum gradients", () -> GradientSums.run(ir));
 
       pass("recompute", () -> Recompute.run(ir, strategy));
@@ -105,8 +107,7 @@ final class Passes {
     pass("order the update", () -> OrderUpdate.run(ir, strategy));
     pass("outline", () -> Outline.run(ir));
     List<Op> run = yielding("main loops", () -> MainLoops.build(ir, strategy));
-    return new Scheduled(
-        ir.settings(), strategy.machine(), dataFlow, ir.setup(), run, ir.homes(), ir.warnings());
+    return new Scheduled(ir, strategy.machine(), dataFlow, run);
   }
 
   private void pass(String name, Runnable pass) {

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler;
 
+import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.front.Reannotation;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.lower.KnownCosts;
@@ -14,18 +15,33 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Compiles version after version of one model, and gives what {@link Compiler#compile} would. It
- * keeps the imported graph while only annotations or later passes' settings change, and the cost of
- * every operator that it has seen. Several threads may use it at once.
+ * keeps the imported graph while only annotations or later passes' settings change, the backward
+ * pass while the forward ops compute the same, and the cost of every operator that it has seen.
+ * Several threads may use it at once.
  */
 public final class Recompiler {
   /** A tuner goes back and forth between a few batch sizes. */
   private static final int MOST_IMPORTS = 8;
 
+  /** Past so many answers the costs start again, which bounds their memory. */
+  private static final int MOST_COSTS = 50_000;
+
   private final Deque<Ir> imported = new ArrayDeque<>();
-  private final KnownCosts costs = new KnownCosts();
+  private final Derivations derivations = new Derivations();
+  private volatile KnownCosts costs = new KnownCosts();
 
   public Compilation compile(Model model, Settings settings) {
-    return Compiler.finish(forward(model, settings), Set.of(), costs);
+    return lower(model, settings).profiled();
+  }
+
+  /** Compiles, and leaves the profile until it is asked for. */
+  public Lowered lower(Model model, Settings settings) {
+    KnownCosts known = costs;
+    if (known.size() > MOST_COSTS) {
+      known = new KnownCosts();
+      costs = known;
+    }
+    return Lowered.of(forward(model, settings), Set.of(), derivations, known);
   }
 
   /** The forward ops in the order in which they run, before they are placed. */
@@ -40,7 +56,10 @@ public final class Recompiler {
         return keep(reused, old);
       }
     }
-    return keep(Passes.forward(model, settings, Map.of()), null);
+    Ir fresh = Passes.forward(model, settings, Map.of());
+    // Found now, the kinds pass to every copy.
+    fresh.opsWhere(op -> op.operator() != null).forEach(fresh::kindOf);
+    return keep(fresh, null);
   }
 
   /** Keeps an IR that no pass will touch, and returns a copy for them. */

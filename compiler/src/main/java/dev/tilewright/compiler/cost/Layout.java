@@ -124,6 +124,7 @@ public final class Layout {
   public boolean equals(@Nullable Object other) {
     return other instanceof Layout layout
         && innerStride == layout.innerStride
+        && mappingHash == layout.mappingHash
         && mapping.equals(layout.mapping);
   }
 

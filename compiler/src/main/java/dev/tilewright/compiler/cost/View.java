@@ -47,8 +47,11 @@ public record View(Shape from, List<Integer> permutation) {
       return input;
     }
     int axis = input.innerAxis(from);
-    long within = Math.max(1, input.innerStride() / from.strides()[axis]);
-    return input.withInnerStride(to().strides()[permutation.indexOf(axis)] * within);
+    long stride = Math.max(1, input.innerStride() / from.strides()[axis]);
+    for (int later = permutation.size() - 1; permutation.get(later) != axis; later--) {
+      stride *= from.dim(permutation.get(later));
+    }
+    return input.withInnerStride(stride);
   }
 
   /** The view that leads back from the result to the input. */

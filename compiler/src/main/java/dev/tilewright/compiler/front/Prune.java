@@ -1,14 +1,14 @@
 package dev.tilewright.compiler.front;
 
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Trait;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 
 /** Drops the ops on which nothing wanted depends. */
 public final class Prune {
@@ -16,21 +16,22 @@ public final class Prune {
 
   /** Keeps what the anchors and the loss need, and whatever has an effect of its own. */
   public static void run(Ir ir) {
-    Set<Tensor> needed = new HashSet<>(ir.wanted());
-    List<Op> kept = new ArrayList<>();
+    Marks<Tensor> needed = Marks.of(ir.wanted());
+    List<Op> kept = new ArrayList<>(ir.ops().size());
     for (Op op : ir.ops().reversed()) {
-      if (hasSideEffect(op) || op.writes().stream().anyMatch(needed::contains)) {
+      if (needed.containsAny(op.writes()) || hasSideEffect(op)) {
         needed.addAll(op.reads());
         kept.add(op);
       }
     }
-    ir.setOps(new ArrayList<>(kept.reversed()));
+    Collections.reverse(kept);
+    ir.setOps(kept);
   }
 
   /** Whether an op prints, or changes a tensor that outlives the run. */
   public static boolean hasSideEffect(Op op) {
     Operator operator = op.operator();
-    return (operator != null && operator.is(Trait.SIDE_EFFECT))
-        || op.writes().stream().anyMatch(tensor -> tensor.role().isPersistent());
+    return op.writesAny(tensor -> tensor.role().isPersistent())
+        || (operator != null && operator.is(Trait.SIDE_EFFECT));
   }
 }

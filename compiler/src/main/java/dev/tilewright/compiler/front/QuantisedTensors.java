@@ -6,6 +6,7 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.InternalOp;
@@ -21,7 +22,7 @@ import java.util.Map;
 
 /** Holds and converts quantised tensors as an IPU would, which computes only in floats. */
 public final class QuantisedTensors {
-  private final Map<Tensor, Op> producers;
+  private final Table<Tensor, Op> producers;
   private final Map<Tensor, Tensor> packed = new HashMap<>();
   private final List<Op> ops = new ArrayList<>();
 

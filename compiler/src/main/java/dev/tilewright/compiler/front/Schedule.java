@@ -1,13 +1,13 @@
 package dev.tilewright.compiler.front;
 
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Role;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,11 +31,10 @@ public final class Schedule {
 
   /** The ops that depend on no streamed input, such as the transpose of a weight. */
   public static Set<Op> independentOfInputs(Ir ir) {
-    Set<Tensor> streamed = new HashSet<>(ir.inputs().values());
+    Marks<Tensor> streamed = Marks.of(ir.inputs().values());
     Set<Op> independent = new LinkedHashSet<>();
     for (Op op : ir.ops()) {
-      if (op.reads().stream()
-          .anyMatch(tensor -> streamed.contains(tensor) || tensor.role() == Role.STATE)) {
+      if (op.readsAny(tensor -> streamed.contains(tensor) || tensor.role() == Role.STATE)) {
         streamed.addAll(op.writes());
       } else {
         independent.add(op);

@@ -18,8 +18,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The model while the passes work on it: one flat list of ops, in an order that is always valid to
@@ -35,13 +37,20 @@ public final class Ir {
   private final Settings settings;
   private final Model model;
   private final Set<Problem> warnings = new LinkedHashSet<>();
-  private final Map<String, Tensor> named = new LinkedHashMap<>();
+
   private final Map<DataFlow.Input, Tensor> inputs = new LinkedHashMap<>();
   private final Map<String, AnchorType> anchors = new LinkedHashMap<>();
-  private final Map<Tensor, Home> homes = new HashMap<>();
-  private final Map<String, ElementType> hostTypes = new HashMap<>();
+  private final Table<Tensor, Home> homes = new Table<>();
+
   private final List<Op> setup = new ArrayList<>();
   private final List<DataFlow.Input> carried = new ArrayList<>();
+  private OpKind.Registry kinds = new OpKind.Registry();
+  private Map<String, ElementType> hostTypes = Map.of();
+  private Map<String, Tensor> named = new LinkedHashMap<>();
+
+  /** Whether {@link #named} is also another IR's, and must be copied before it changes. */
+  private boolean sharesNames;
+
   private List<Op> ops = List.of();
   private int tensorParallel = 1;
 
@@ -50,15 +59,21 @@ public final class Ir {
     this.settings = settings;
   }
 
-  /** An IR of its own with the same tensors, for a model and settings that import alike. */
+  /**
+   * An IR of its own with the same tensors, for a model and settings that import alike. This one
+   * must not have been placed.
+   */
   public Ir copy(Model changed, Settings changedSettings, UnaryOperator<Op> carry) {
     Ir copy = new Ir(changed, changedSettings);
     copy.warnings.addAll(warnings);
-    copy.named.putAll(named);
+    copy.kinds = kinds;
+    copy.named = named;
+    copy.sharesNames = true;
+    sharesNames = true;
     copy.inputs.putAll(inputs);
     copy.anchors.putAll(anchors);
-    copy.homes.putAll(homes);
-    copy.hostTypes.putAll(hostTypes);
+
+    copy.hostTypes = hostTypes;
     setup.stream().map(carry).forEach(copy.setup::add);
     copy.carried.addAll(carried);
     copy.ops = ops.stream().map(carry).toList();
@@ -76,6 +91,17 @@ public final class Ir {
 
   public List<Op> ops() {
     return ops;
+  }
+
+  /** The ops that pass a test, in order. */
+  public List<Op> opsWhere(Predicate<Op> test) {
+    List<Op> found = new ArrayList<>();
+    for (Op op : ops) {
+      if (test.test(op)) {
+        found.add(op);
+      }
+    }
+    return found;
   }
 
   public void setOps(List<Op> changed) {
@@ -97,7 +123,13 @@ public final class Ir {
   }
 
   public void name(String name, Tensor tensor) {
-    named.put(name, tensor);
+    ownNames().put(name, tensor);
+  }
+
+  private Map<String, Tensor> ownNames() {
+    named = sharesNames ? new LinkedHashMap<>(named) : named;
+    sharesNames = false;
+    return named;
   }
 
   /** Each input stream with the tensor that it fills. */
@@ -113,7 +145,7 @@ public final class Ir {
   /** Makes names and input streams follow a pass that has replaced tensors. */
   public void rebind(UnaryOperator<Tensor> replacement) {
     inputs.replaceAll((_, tensor) -> replacement.apply(tensor));
-    named.replaceAll((_, tensor) -> replacement.apply(tensor));
+    ownNames().replaceAll((_, tensor) -> replacement.apply(tensor));
   }
 
   /** What a run returns. */
@@ -149,15 +181,18 @@ public final class Ir {
     tensorParallel = count;
   }
 
-  /** The homes decided so far. */
-  public Map<Tensor, Home> homes() {
-    return Collections.unmodifiableMap(homes);
+  /** A tensor's home, if it has been decided. */
+  public @Nullable Home home(Tensor tensor) {
+    return homes.get(tensor);
   }
 
   /** Gives a tensor a home unless it has one, and returns the one that it has. */
   public Home settle(Tensor tensor, Home home) {
-    Home settled = homes.putIfAbsent(tensor, home);
-    return settled == null ? home : settled;
+    return homes.keepFirst(tensor, home);
+  }
+
+  public OpKind kindOf(Op op) {
+    return op.kind(kinds);
   }
 
   /** By name, the tensors that the host sees in another type than the device's. */
@@ -167,7 +202,9 @@ public final class Ir {
 
   /** Notes the present type of each named tensor as the one that the host goes on seeing. */
   public void keepHostTypes() {
-    named.forEach((name, tensor) -> hostTypes.put(name, tensor.type()));
+    Map<String, ElementType> types = new HashMap<>(hostTypes);
+    named.forEach((name, tensor) -> types.put(name, tensor.type()));
+    hostTypes = types;
   }
 
   public List<Problem> warnings() {
@@ -209,15 +246,19 @@ public final class Ir {
   }
 
   /** The last op that writes each tensor. */
-  public Map<Tensor, Op> producers() {
-    Map<Tensor, Op> producers = HashMap.newHashMap(ops.size());
-    ops.forEach(op -> op.writes().forEach(tensor -> producers.put(tensor, op)));
+  public Table<Tensor, Op> producers() {
+    Table<Tensor, Op> producers = new Table<>();
+    for (Op op : ops) {
+      for (Tensor tensor : op.writes()) {
+        producers.put(tensor, op);
+      }
+    }
     return producers;
   }
 
-  /** The index of the last op that reads each tensor. */
-  public Map<Tensor, Integer> lastReads() {
-    Map<Tensor, Integer> last = HashMap.newHashMap(ops.size());
+  /** The index of the last op that reads each tensor; -1 for one that is never read. */
+  public Tally<Tensor> lastReads() {
+    Tally<Tensor> last = new Tally<>(-1);
     for (int i = 0; i < ops.size(); i++) {
       for (Tensor tensor : ops.get(i).reads()) {
         last.put(tensor, i);
@@ -227,9 +268,13 @@ public final class Ir {
   }
 
   /** How many ops read each tensor. */
-  public Map<Tensor, Integer> readerCounts() {
-    Map<Tensor, Integer> counts = HashMap.newHashMap(ops.size());
-    ops.forEach(op -> op.reads().forEach(tensor -> counts.merge(tensor, 1, Integer::sum)));
+  public Tally<Tensor> readerCounts() {
+    Tally<Tensor> counts = new Tally<>(0);
+    for (Op op : ops) {
+      for (Tensor tensor : op.reads()) {
+        counts.increment(tensor);
+      }
+    }
     return counts;
   }
 }

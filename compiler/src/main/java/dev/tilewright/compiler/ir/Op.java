@@ -11,10 +11,13 @@ import dev.tilewright.device.program.Placement;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +26,17 @@ public final class Op extends Numbered {
   /** The {@link #slice} of an op that works on the whole batch. */
   public static final int WHOLE_BATCH = -1;
 
+  private static final Sequence NUMBERS = new Sequence();
+
   private final Action action;
   private final List<@Nullable Tensor> inputs;
   private final List<@Nullable Tensor> outputs;
   private final Context context;
   private final List<Tensor> reads;
   private final List<Tensor> writes;
+
+  /** Found when it is first asked for, and passed on to copies of the op that are of its kind. */
+  private @Nullable OpKind kind;
 
   /**
    * Everything about an op but its work, which the ops derived from it inherit.
@@ -102,6 +110,7 @@ public final class Op extends Numbered {
       List<? extends @Nullable Tensor> inputs,
       List<? extends @Nullable Tensor> outputs,
       Context context) {
+    super(NUMBERS);
     this.action = action;
     this.reads = present(inputs);
     this.writes = present(outputs);
@@ -112,6 +121,7 @@ public final class Op extends Numbered {
 
   /** The same operands, which need not be sorted out again. */
   private Op(Op like, Action action, Context context) {
+    super(NUMBERS);
     this.action = action;
     this.reads = like.reads;
     this.writes = like.writes;
@@ -125,11 +135,7 @@ public final class Op extends Numbered {
   }
 
   public static Op transfer(List<Move<Tensor>> moves, Context context) {
-    return new Op(
-        new Action.Transfer(moves),
-        moves.stream().flatMap(move -> move.reads().stream()).toList(),
-        moves.stream().flatMap(move -> move.writes().stream()).toList(),
-        context);
+    return new Op(new Action.Transfer(moves), Move.readsOf(moves), Move.writesOf(moves), context);
   }
 
   /** An op that only holds others. */
@@ -210,8 +216,43 @@ public final class Op extends Numbered {
     return writes;
   }
 
+  public boolean readsAny(Predicate<Tensor> test) {
+    return any(reads, test);
+  }
+
+  public boolean writesAny(Predicate<Tensor> test) {
+    return any(writes, test);
+  }
+
+  private static boolean any(List<Tensor> tensors, Predicate<Tensor> test) {
+    for (int i = 0; i < tensors.size(); i++) {
+      if (test.test(tensors.get(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether this is the other op in another context, as far as identity tells. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean isCopyOf(Op other) {
+    return action == other.action && inputs == other.inputs && outputs == other.outputs;
+  }
+
+  OpKind kind(OpKind.Registry registry) {
+    OpKind found = kind;
+    if (found == null) {
+      found = registry.of(this);
+      kind = found;
+    }
+    return found;
+  }
+
   public Op with(Context other) {
-    return new Op(this, action, other);
+    Op copy = new Op(this, action, other);
+    // A transfer's kind follows from its origin.
+    copy.kind = action instanceof Action.Transfer ? null : kind;
+    return copy;
   }
 
   public Op with(Action other) {
@@ -220,6 +261,9 @@ public final class Op extends Numbered {
 
   /** This op, and every op inside it, with a changed context. */
   public Op mapContext(UnaryOperator<Context> change) {
+    if (action.bodies().isEmpty()) {
+      return with(change.apply(context));
+    }
     return new Op(
         this,
         action.mapBodies(ops -> ops.stream().map(op -> op.mapContext(change)).toList()),
@@ -231,12 +275,40 @@ public final class Op extends Numbered {
   }
 
   /** This op with values replaced wherever it, or an op inside it, reads or writes them. */
+  @SuppressWarnings("ReferenceEquality") // A list in which nothing is replaced stays itself.
   public Op substitute(UnaryOperator<Tensor> replace) {
     if (action instanceof Action.Transfer transfer) {
       return transfer(transfer.moves().stream().map(move -> move.map(replace)).toList(), context);
     }
-    Action inner = action.mapBodies(ops -> ops.stream().map(op -> op.substitute(replace)).toList());
-    return new Op(inner, replaced(inputs, replace), replaced(outputs, replace), context);
+    List<@Nullable Tensor> read = replaced(inputs, replace);
+    List<@Nullable Tensor> written = replaced(outputs, replace);
+    if (!action.bodies().isEmpty()) {
+      return new Op(
+          action.mapBodies(ops -> ops.stream().map(op -> op.substitute(replace)).toList()),
+          read,
+          written,
+          context);
+    }
+    if (read == inputs && written == outputs) {
+      return this;
+    }
+    Op changed = new Op(action, read, written, context);
+    changed.kind = alike(inputs, read) && alike(outputs, written) ? kind : null;
+    return changed;
+  }
+
+  private static boolean alike(List<@Nullable Tensor> before, List<@Nullable Tensor> after) {
+    for (int i = 0; i < before.size(); i++) {
+      Tensor old = before.get(i);
+      Tensor now = after.get(i);
+      if (old != null
+          && now != null
+          && !old.equals(now)
+          && (old.isImmediate() || now.isImmediate() || !old.info().equals(now.info()))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** As {@link #substitute(UnaryOperator)}, leaving the values that are not in the map. */
@@ -253,27 +325,38 @@ public final class Op extends Numbered {
       if (bodies.isEmpty()) {
         visit.accept(op);
       }
-      bodies.forEach(body -> forEachLeaf(body, visit));
+      for (int i = 0; i < bodies.size(); i++) {
+        forEachLeaf(bodies.get(i), visit);
+      }
     }
   }
 
   private static List<@Nullable Tensor> replaced(
       List<@Nullable Tensor> operands, UnaryOperator<Tensor> replace) {
-    List<@Nullable Tensor> result = new ArrayList<>(operands.size());
-    for (Tensor operand : operands) {
-      result.add(operand == null ? null : replace.apply(operand));
-    }
-    return result;
-  }
-
-  private static List<Tensor> present(List<? extends @Nullable Tensor> operands) {
-    List<Tensor> present = new ArrayList<>(operands.size());
-    for (Tensor operand : operands) {
-      if (operand != null) {
-        present.add(operand);
+    @Nullable Tensor[] result = null;
+    for (int i = 0; i < operands.size(); i++) {
+      Tensor operand = operands.get(i);
+      Tensor replacement = operand == null ? null : replace.apply(operand);
+      if (replacement != null && !replacement.equals(operand)) {
+        result = result != null ? result : operands.toArray(new Tensor[operands.size()]);
+        result[i] = replacement;
       }
     }
-    return List.copyOf(present);
+    return result == null ? operands : Arrays.asList(result);
+  }
+
+  @SuppressWarnings("NullAway") // Only operands that are present are copied.
+  private static List<Tensor> present(List<? extends @Nullable Tensor> operands) {
+    for (int i = 0; i < operands.size(); i++) {
+      if (operands.get(i) == null) {
+        return operands.stream().filter(Objects::nonNull).map(Tensor.class::cast).toList();
+      }
+    }
+    return switch (operands.size()) {
+      case 1 -> List.of(operands.getFirst());
+      case 2 -> List.of(operands.getFirst(), operands.getLast());
+      default -> List.copyOf(operands);
+    };
   }
 
   /** Most ops omit no operand, and then one list serves as both. */

@@ -4,9 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Reorders ops without changing what they compute. */
 public final class Ordering {
@@ -18,39 +16,36 @@ public final class Ordering {
   private int[] follower;
   private int edges;
 
-  /** The last op that wrote a tensor, and those that have read it since. */
-  private static final class Access {
-    int writer = -1;
-    final List<Integer> readers = new ArrayList<>(2);
-  }
-
   private Ordering(List<Op> ops) {
     waiting = new int[ops.size()];
     firstEdge = new int[ops.size()];
     nextEdge = new int[4 * ops.size()];
     follower = new int[nextEdge.length];
     Arrays.fill(firstEdge, -1);
-    Map<Tensor, Access> accesses = HashMap.newHashMap(2 * ops.size());
+    // A reader follows the last writer before it, and precedes the first after it.
+    Tally<Tensor> lastWriter = new Tally<>(-1);
     for (int i = 0; i < ops.size(); i++) {
       for (Tensor tensor : ops.get(i).reads()) {
-        Access access = accesses.computeIfAbsent(tensor, _ -> new Access());
-        follow(access.writer, i);
-        access.readers.add(i);
+        follow(lastWriter.get(tensor), i);
       }
       for (Tensor tensor : ops.get(i).writes()) {
-        Access access = accesses.computeIfAbsent(tensor, _ -> new Access());
-        follow(access.writer, i);
-        for (int reader : access.readers) {
-          follow(reader, i);
-        }
-        access.readers.clear();
-        access.writer = i;
+        follow(lastWriter.get(tensor), i);
+        lastWriter.put(tensor, i);
+      }
+    }
+    Tally<Tensor> nextWriter = new Tally<>(-1);
+    for (int i = ops.size() - 1; i >= 0; i--) {
+      for (Tensor tensor : ops.get(i).writes()) {
+        nextWriter.put(tensor, i);
+      }
+      for (Tensor tensor : ops.get(i).reads()) {
+        follow(i, nextWriter.get(tensor));
       }
     }
   }
 
   private void follow(int earlier, int later) {
-    if (earlier < 0 || earlier == later) {
+    if (earlier < 0 || later <= earlier) {
       return;
     }
     if (edges == follower.length) {

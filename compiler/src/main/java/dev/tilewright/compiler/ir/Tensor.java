@@ -1,11 +1,15 @@
 package dev.tilewright.compiler.ir;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * ops says which version a reader sees.
  */
 public final class Tensor extends Numbered {
+  private static final Sequence NUMBERS = new Sequence();
+  private static final int MOST_IMMEDIATE_ELEMENTS = 16;
+
   private final String name;
   private final TensorInfo info;
   private final Role role;
@@ -28,6 +35,7 @@ public final class Tensor extends Numbered {
       boolean dynamic,
       @Nullable NdArray known,
       Buffer.@Nullable Initial initial) {
+    super(NUMBERS);
     this.name = name;
     this.info = info;
     this.role = role;
@@ -106,6 +114,20 @@ public final class Tensor extends Numbered {
   /** The elements, where the compiler knows them. */
   public @Nullable NdArray known() {
     return known;
+  }
+
+  /** Scalars, shapes and axes that the compiler knows become part of the code that uses them. */
+  public boolean isImmediate() {
+    return known != null
+        && type().isNumeric()
+        && info.elements() <= (type().isFloat() ? 1 : MOST_IMMEDIATE_ELEMENTS);
+  }
+
+  /** The elements if it is immediate, else none. */
+  public List<Double> immediateValues() {
+    return isImmediate()
+        ? Arrays.stream(requireNonNull(known).toDoubles()).boxed().toList()
+        : List.of();
   }
 
   public Buffer.@Nullable Initial initial() {

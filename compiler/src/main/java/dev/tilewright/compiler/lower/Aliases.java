@@ -1,22 +1,20 @@
 package dev.tilewright.compiler.lower;
 
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Role;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which tensors share their bytes: views, and results that are written in place. */
 final class Aliases {
   private final Uses uses;
-  private final Map<Tensor, Tensor> viewed = new HashMap<>();
-  private final Map<Tensor, Tensor> overwritten = new HashMap<>();
-  private final Map<Tensor, Integer> lastViewRead = new HashMap<>();
-
-  private final Set<Tensor> withoutBytes = new HashSet<>();
+  private final Table<Tensor, Tensor> viewed = new Table<>();
+  private final Table<Tensor, Tensor> overwritten = new Table<>();
+  private final Tally<Tensor> lastViewRead = new Tally<>(-1);
+  private final Marks<Tensor> withoutBytes = new Marks<>();
 
   Aliases(Uses uses) {
     this.uses = uses;
@@ -27,7 +25,7 @@ final class Aliases {
     Tensor owner = ownerOf(input);
     if (uses.isLocal(output) && !uses.isWrittenBetween(owner, position, uses.lastRead(output))) {
       viewed.put(output, owner);
-      lastViewRead.merge(owner, uses.lastRead(output), Math::max);
+      lastViewRead.put(owner, Math.max(lastViewRead.get(owner), uses.lastRead(output)));
     }
   }
 
@@ -35,12 +33,10 @@ final class Aliases {
   boolean tryOverwrite(Op op, Tensor input, int position) {
     Tensor output = op.output(0);
     Tensor owner = ownerOf(input);
-    boolean dead = Math.max(uses.lastRead(owner), lastViewRead.getOrDefault(owner, -1)) == position;
-    // Another view of the same bytes may be read in a different order.
-    boolean readOnce =
-        op.reads().stream().allMatch(other -> other.equals(input) || !ownerOf(other).equals(owner));
+    boolean dead = Math.max(uses.lastRead(owner), lastViewRead.get(owner)) == position;
     if (dead
-        && readOnce
+        // Another view of the same bytes may be read in a different order.
+        && !op.readsAny(other -> !other.equals(input) && ownerOf(other).equals(owner))
         && uses.isLocal(owner)
         && !hasNoBytes(owner)
         && output.role() == Role.ACTIVATION
@@ -60,8 +56,8 @@ final class Aliases {
     return viewed.containsKey(tensor);
   }
 
-  Optional<Tensor> overwrittenBy(Tensor tensor) {
-    return Optional.ofNullable(overwritten.get(tensor));
+  @Nullable Tensor overwrittenBy(Tensor tensor) {
+    return overwritten.get(tensor);
   }
 
   /** Notes that a tensor's elements are those of persistent tensors, or never exist. */
@@ -70,6 +66,6 @@ final class Aliases {
   }
 
   boolean hasNoBytes(Tensor tensor) {
-    return withoutBytes.contains(ownerOf(tensor));
+    return !withoutBytes.isEmpty() && withoutBytes.contains(ownerOf(tensor));
   }
 }

@@ -1,21 +1,24 @@
 package dev.tilewright.compiler.lower;
 
+import dev.tilewright.compiler.cost.Layout;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.tile.TileMapping;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the buffer of each tensor, when it is first asked for. */
 final class Buffers {
+  private static final Layout NOWHERE = Layout.of(TileMapping.NONE, 1);
+
   private final Layouts layouts;
   private final Aliases aliases;
-  private final Map<Tensor, Buffer> byTensor = new HashMap<>();
+  private final Table<Tensor, Buffer> byTensor = new Table<>();
   private final List<Buffer> all = new ArrayList<>();
 
   Buffers(Layouts layouts, Aliases aliases) {
@@ -24,16 +27,23 @@ final class Buffers {
   }
 
   List<Buffer> all() {
-    return List.copyOf(all);
+    return Collections.unmodifiableList(all);
   }
 
   /** The buffers of some operands; an omitted one stays null. */
   List<@Nullable Buffer> of(List<@Nullable Tensor> tensors) {
-    List<@Nullable Buffer> buffers = new ArrayList<>(tensors.size());
-    for (Tensor tensor : tensors) {
-      buffers.add(tensor == null ? null : of(tensor));
+    @Nullable Buffer[] buffers = new Buffer[tensors.size()];
+    for (int i = 0; i < buffers.length; i++) {
+      Tensor tensor = tensors.get(i);
+      buffers[i] = tensor == null ? null : of(tensor);
     }
-    return Collections.unmodifiableList(buffers);
+    return Arrays.asList(buffers);
+  }
+
+  List<Buffer> ofEach(List<Tensor> tensors) {
+    Buffer[] buffers = new Buffer[tensors.size()];
+    Arrays.setAll(buffers, i -> of(tensors.get(i)));
+    return Arrays.asList(buffers);
   }
 
   Buffer of(Tensor tensor) {
@@ -44,10 +54,10 @@ final class Buffers {
       Home home = layouts.home(tensor);
       boolean hasBytes =
           home instanceof Home.OnChip
-              && !aliases.isView(tensor)
+              && !(alias instanceof Buffer.Alias.ViewOf)
               && !aliases.hasNoBytes(tensor)
-              && !ComputeCosts.isImmediate(tensor);
-      TileMapping mapping = hasBytes ? layouts.resting(tensor) : TileMapping.NONE;
+              && !tensor.isImmediate();
+      Layout layout = hasBytes ? layouts.resting(tensor) : NOWHERE;
       buffer =
           new Buffer(
               all.size(),
@@ -56,8 +66,8 @@ final class Buffers {
               tensor.isDynamic(),
               tensor.role(),
               home,
-              mapping,
-              mapping.bytes(),
+              layout.mapping(),
+              layout.bytes(),
               alias,
               tensor.initial());
       byTensor.put(tensor, buffer);
@@ -70,9 +80,7 @@ final class Buffers {
     if (aliases.isView(tensor)) {
       return new Buffer.Alias.ViewOf(of(aliases.ownerOf(tensor)).id());
     }
-    return aliases
-        .overwrittenBy(tensor)
-        .<Buffer.Alias>map(old -> new Buffer.Alias.Overwrites(of(old).id()))
-        .orElse(Buffer.Alias.NONE);
+    Tensor old = aliases.overwrittenBy(tensor);
+    return old == null ? Buffer.Alias.NONE : new Buffer.Alias.Overwrites(of(old).id());
   }
 }

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.compiler.cost.Layout;
 import dev.tilewright.compiler.cost.Operand;
 import dev.tilewright.compiler.cost.View;
-import dev.tilewright.compiler.ir.Scheduled;
+import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Home;
+import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.TileMapping;
@@ -15,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,21 +26,20 @@ import org.jspecify.annotations.Nullable;
  * copies.
  */
 final class Layouts {
-  private final Scheduled ir;
+  private final Ir ir;
   private final Target computeTiles;
   private final Target ioTiles;
-  private final Map<Tensor, Layout> layouts;
-  private final Map<Tensor, Link> links = new HashMap<>();
+  private final Table<Tensor, Layout> layouts = new Table<>();
+  private final Table<Tensor, Link> links = new Table<>();
   private final Map<Home, Integer> nextFreeTile = new HashMap<>();
 
   /** A tensor that has the same elements as {@code source}. */
   private record Link(Tensor source, View view) {}
 
-  Layouts(Scheduled ir) {
+  Layouts(Ir ir, Machine machine) {
     this.ir = ir;
-    layouts = HashMap.newHashMap(ir.homes().size());
-    Target chip = ir.machine().target();
-    int io = ir.machine().ioTiles();
+    Target chip = machine.target();
+    int io = machine.ioTiles();
     computeTiles = chip.withTiles(chip.tilesPerIpu() - io);
     ioTiles = io == 0 ? computeTiles : chip.withTiles(io);
   }
@@ -48,7 +50,7 @@ final class Layouts {
   }
 
   Home home(Tensor tensor) {
-    return ir.homes().getOrDefault(tensor, Home.HOST);
+    return Objects.requireNonNullElse(ir.home(tensor), Home.HOST);
   }
 
   /** The layout that has been decided for {@code tensor}, if any. */
@@ -57,7 +59,7 @@ final class Layouts {
     if (known != null || !links.containsKey(tensor)) {
       return known;
     }
-    Deque<View> views = new ArrayDeque<>();
+    Deque<View> views = new ArrayDeque<>(4);
     Tensor source = tensor;
     for (Link link = links.get(source); known == null && link != null; link = links.get(source)) {
       views.push(link.view);
@@ -100,7 +102,7 @@ final class Layouts {
     if (known != null) {
       layouts.put(destination, view.apply(known));
     } else if (!comesFrom(source, destination)) {
-      links.putIfAbsent(destination, new Link(source, view));
+      links.keepFirst(destination, new Link(source, view));
     }
   }
 
@@ -131,13 +133,15 @@ final class Layouts {
    * The tiles that hold a tensor. A small weight is brought to its reader through the exchange
    * wherever it lies, so each takes the next free tiles.
    */
-  TileMapping resting(Tensor tensor) {
-    TileMapping mapping = settle(tensor).mapping();
-    return tensor.role().isPersistent()
-            && mapping instanceof TileMapping.Linear linear
-            && linear.firstTile() == 0
-        ? onNextTiles(linear, home(tensor))
-        : mapping;
+  Layout resting(Tensor tensor) {
+    Layout layout = settle(tensor);
+    if (tensor.role().isPersistent()
+        && layout.mapping() instanceof TileMapping.Linear linear
+        && linear.firstTile() == 0) {
+      TileMapping moved = onNextTiles(linear, home(tensor));
+      return moved.equals(linear) ? layout : Layout.of(moved, layout.innerStride());
+    }
+    return layout;
   }
 
   private Layout rotated(Tensor tensor) {

@@ -1,10 +1,10 @@
 package dev.tilewright.compiler.lower;
 
-import dev.tilewright.compiler.cost.CostRules;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Scheduled;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.CollectiveGroup;
@@ -16,11 +16,10 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.Work;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns each op into one step with its cost, and each tensor into a buffer with its mapping. */
@@ -29,26 +28,35 @@ public final class Lowering {
   private final ComputeCosts computes;
   private final MovementCosts movements;
   private final Buffers buffers;
-  private final Map<Op, Step> steps = new HashMap<>();
+  private final Table<Op, Step> steps = new Table<>();
+  private final Pricing pricing;
   private final CodeSharing code;
   private @Nullable Op previous;
 
-  private Lowering(Scheduled ir, KnownCosts known) {
-    Uses uses = new Uses(ir.ops());
-    Layouts layouts = new Layouts(ir);
+  private Lowering(Scheduled scheduled, KnownCosts known) {
+    Settings settings = scheduled.ir().settings();
+    Uses uses = new Uses(scheduled.ops());
+    Layouts layouts = new Layouts(scheduled.ir(), scheduled.machine());
+    Libraries libraries = new Libraries(settings, layouts, known);
     aliases = new Aliases(uses);
-    computes = new ComputeCosts(uses, layouts, aliases, ir.settings(), known);
-    movements = new MovementCosts(layouts, ir.machine(), ir.settings());
-    code = new CodeSharing(layouts, ir.settings());
+    pricing = new Pricing(scheduled.ir(), layouts, libraries, known);
+    computes = new ComputeCosts(uses, layouts, aliases, pricing, settings);
+    movements = new MovementCosts(layouts, libraries, scheduled.machine(), settings);
+    code = new CodeSharing(layouts, libraries, settings);
     buffers = new Buffers(layouts, aliases);
   }
 
-  public static Program lower(Scheduled ir, KnownCosts known) {
-    Lowering lowering = new Lowering(ir, known);
-    List<Step> setup = lowering.lowerAll(ir.setup(), false);
-    List<Step> run = lowering.lowerAll(ir.ops(), true);
+  public static Program lower(Scheduled scheduled, KnownCosts known) {
+    Lowering lowering = new Lowering(scheduled, known);
+    List<Step> setup = lowering.lowerAll(scheduled.ir().setup(), false);
+    List<Step> run = lowering.lowerAll(scheduled.ops(), true);
     return new Program(
-        ir.machine(), ir.dataFlow(), lowering.buffers.all(), setup, run, ir.warnings());
+        scheduled.machine(),
+        scheduled.dataFlow(),
+        lowering.buffers.all(),
+        setup,
+        run,
+        scheduled.ir().warnings());
   }
 
   private List<Step> lowerAll(List<Op> ops, boolean timed) {
@@ -77,7 +85,9 @@ public final class Lowering {
       case Action.OnHost(HostNode node) ->
           new Step.OnHost(
               node, buffers.of(op.inputs()), buffers.of(op.outputs()), origin, place, work);
-      case Action.Copy _ -> new Step.Copy(all(op.reads()), all(op.writes()), origin, place, work);
+      case Action.Copy _ ->
+          new Step.Copy(
+              buffers.ofEach(op.reads()), buffers.ofEach(op.writes()), origin, place, work);
       case Action.Transfer(List<Move<Tensor>> moves) ->
           new Step.Transfer(
               moves.stream().map(move -> move.<Buffer>map(buffers::of)).toList(),
@@ -106,8 +116,10 @@ public final class Lowering {
 
   private Work work(Op op) {
     return switch (op.action()) {
-      case Action.Compute(Operator operator) ->
-          computes.workOf(op).orElseGet(() -> uncosted(op, operator));
+      case Action.Compute _ -> {
+        Work costed = computes.workOf(op);
+        yield costed != null ? costed : uncosted(op);
+      }
       case Action.OnHost _ -> movements.onHost(op);
       case Action.Copy _ -> movements.copy(op.reads(), op.writes(), op.placement());
       case Action.Transfer(List<Move<Tensor>> moves) -> movements.transfer(moves, op);
@@ -122,20 +134,16 @@ public final class Lowering {
   /**
    * A view is free, or a copy where it cannot share. What has no rule is charged as a host step.
    */
-  private Work uncosted(Op op, Operator operator) {
-    if (!CostRules.covers(operator)) {
-      return movements.onHost(op);
+  private Work uncosted(Op op) {
+    if (!op.writes().isEmpty() && aliases.isView(op.writes().getFirst())) {
+      return Work.NONE;
     }
-    return aliases.isView(op.output(0))
-        ? Work.NONE
-        : movements.copy(List.of(op.input(0)), List.of(op.output(0)), op.placement());
+    return pricing.conduct(op).covered()
+        ? movements.copy(List.of(op.input(0)), List.of(op.output(0)), op.placement())
+        : movements.onHost(op);
   }
 
   private Buffer in(Op op, int index) {
     return buffers.of(op.input(index));
-  }
-
-  private List<Buffer> all(List<Tensor> tensors) {
-    return tensors.stream().map(buffers::of).toList();
   }
 }

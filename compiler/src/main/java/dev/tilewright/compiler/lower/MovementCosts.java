@@ -23,9 +23,7 @@ import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.tile.Work;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The work of the ops that only move data, once every layout is settled. */
@@ -33,21 +31,18 @@ final class MovementCosts {
   private final Layouts layouts;
   private final Machine machine;
   private final Settings settings;
-  private final Map<Record, Work> known = new HashMap<>();
+  private final Libraries libraries;
 
-  private record Streams(List<Transfers.Stream> each, int users, Choices.TileSet tiles) {}
+  private record Streams(List<Transfers.Stream> each, int users) {}
 
   private record Reduced(
-      CollectiveKind kind,
-      CollectiveGroup group,
-      TensorInfo whole,
-      boolean merged,
-      Choices.TileSet tiles) {}
+      CollectiveKind kind, Collectives.Ring ring, TensorInfo whole, boolean merged) {}
 
   /** Repeated layers make the same copies, and share their work. */
-  private record Copies(List<Transfers.Copied> each, Choices.TileSet tiles) {}
+  private record Copies(List<Transfers.Copied> each) {}
 
-  MovementCosts(Layouts layouts, Machine machine, Settings settings) {
+  MovementCosts(Layouts layouts, Libraries libraries, Machine machine, Settings settings) {
+    this.libraries = libraries;
     this.settings = settings;
     this.layouts = layouts;
     this.machine = machine;
@@ -75,16 +70,18 @@ final class MovementCosts {
               arriving,
               local));
     }
-    return known.computeIfAbsent(
-        new Copies(copies, placement.tiles()),
-        _ -> Transfers.copies(copies, layouts.tiles(placement.tiles())));
+    return copies(copies, placement);
+  }
+
+  private Work copies(List<Transfers.Copied> copies, Placement placement) {
+    KnownCosts.OnTiles known = libraries.on(placement.tiles());
+    return known.work(new Copies(copies), () -> Transfers.copies(copies, known.tiles()));
   }
 
   /** Copies one value to or from its slot of a stash, which lies on the same tiles. */
   Work slot(Tensor value, Placement placement) {
     TileRuns bytes = layouts.settle(value).bytes();
-    return Transfers.copies(
-        List.of(new Transfers.Copied(0, 0, bytes, bytes, true)), layouts.tiles(placement.tiles()));
+    return copies(List.of(new Transfers.Copied(0, 0, bytes, bytes, true)), placement);
   }
 
   Work transfer(List<Move<Tensor>> moves, Op op) {
@@ -113,9 +110,9 @@ final class MovementCosts {
                 inMachine,
                 Math.ceilDiv(inMachine, machine.ipus() / machine.replicas())
                     * machine.tensorParallel());
-    return known.computeIfAbsent(
-        new Streams(streams, users, placement.tiles()),
-        _ -> Transfers.streams(streams, users, layouts.tiles(placement.tiles())));
+    KnownCosts.OnTiles known = libraries.on(placement.tiles());
+    return known.work(
+        new Streams(streams, users), () -> Transfers.streams(streams, users, known.tiles()));
   }
 
   /** The real chip derives its seeds from one that is set beforehand. */
@@ -142,19 +139,21 @@ final class MovementCosts {
                   case REDUCE_SCATTER -> UpdateOptions.MERGE_REDUCE_SCATTER;
                   case ALL_GATHER -> UpdateOptions.MERGE_ALL_GATHER;
                 });
-    Choices.TileSet tiles = op.placement().tiles();
-    return known.computeIfAbsent(
-        new Reduced(kind, group, whole.info(), merged, tiles),
-        _ ->
+    Collectives.Ring ring =
+        group == CollectiveGroup.TENSOR
+            ? new Collectives.Ring(machine.tensorParallel(), 1)
+            : new Collectives.Ring(machine.replicas(), machine.ipus() / machine.replicas());
+    KnownCosts.OnTiles known = libraries.on(op.placement().tiles());
+    return known.work(
+        new Reduced(kind, ring, whole.info(), merged),
+        () ->
             Collectives.of(
                 kind,
                 whole.info().elements(),
                 Operand.deviceBytes(whole.type()),
-                group == CollectiveGroup.TENSOR
-                    ? new Collectives.Ring(machine.tensorParallel(), 1)
-                    : new Collectives.Ring(machine.replicas(), machine.ipus() / machine.replicas()),
+                ring,
                 merged,
-                layouts.tiles(tiles)));
+                known.tiles()));
   }
 
   /** Only operands that are on the chip travel. The host's own time is not known. */
@@ -174,7 +173,6 @@ final class MovementCosts {
   }
 
   private TileRuns spread(Tensor tensor, Placement placement) {
-    int bytes = Operand.deviceBytes(tensor.type());
-    return Layout.linear(tensor.info().elements(), bytes, layouts.tiles(placement.tiles())).bytes();
+    return Pricing.linear(tensor, layouts.tiles(placement.tiles())).bytes();
   }
 }

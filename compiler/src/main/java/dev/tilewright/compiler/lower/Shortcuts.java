@@ -1,57 +1,62 @@
 package dev.tilewright.compiler.lower;
 
 import dev.tilewright.compiler.ir.Action;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Move;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Trait;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the ops that Poplar does not carry out as they are written. */
 final class Shortcuts {
-  private final Map<Tensor, Op> producers = new HashMap<>();
+  private final Table<Tensor, Op> producers = new Table<>();
 
   /** The weight of which a tensor is a view, a part or a copy. */
-  private final Map<Tensor, Tensor> weights = new HashMap<>();
+  private final Table<Tensor, Tensor> weights = new Table<>();
 
-  private final Set<Tensor> multiplied = new HashSet<>();
-  private final Set<Op> regroupings = new HashSet<>();
-  private final Set<Op> intoAccumulator = new HashSet<>();
+  private final Marks<Tensor> multiplied = new Marks<>();
+  private final Marks<Op> regroupings = new Marks<>();
+  private final Marks<Op> intoAccumulator = new Marks<>();
 
-  Shortcuts(List<Op> leaves) {
-    for (Op op : leaves) {
-      op.writes().forEach(tensor -> producers.put(tensor, op));
-      Operator operator = op.operator();
+  Shortcuts(List<Op> leaves, List<@Nullable Conduct> conducts) {
+    for (int position = 0; position < leaves.size(); position++) {
+      Op op = leaves.get(position);
+      Conduct conduct = conducts.get(position);
+      for (Tensor tensor : op.writes()) {
+        producers.put(tensor, op);
+      }
       if (op.action() instanceof Action.Copy || op.action() instanceof Action.Collective) {
-        IntStream.range(0, op.reads().size()).forEach(i -> inherit(op.input(i), op.output(i)));
+        for (int i = 0; i < op.reads().size(); i++) {
+          inherit(op.input(i), op.output(i));
+        }
       } else if (op.action() instanceof Action.Transfer(List<Move<Tensor>> moves)) {
         moves.forEach(move -> move.reads().forEach(source -> inherit(source, move.onChip())));
-      } else if (operator != null) {
-        visit(op, operator);
+      } else if (conduct != null) {
+        visit(op, conduct);
       }
     }
   }
 
-  private void visit(Op op, Operator operator) {
-    boolean regroups = operator.is("Concat") || operator.is("Split") || operator.is("Slice");
-    if ((regroups || operator.is(Trait.VIEW))
-        && op.reads().stream().allMatch(tensor -> weightOf(tensor) != null)) {
+  private void visit(Op op, Conduct conduct) {
+    if ((conduct.regroups() || conduct.renames())
+        && !op.readsAny(tensor -> weightOf(tensor) == null)) {
       op.writes().forEach(tensor -> inherit(op.input(0), tensor));
-      if (regroups) {
+      if (conduct.regroups()) {
         regroupings.add(op);
       }
-    } else if (operator.is(Trait.MATMUL)) {
-      op.reads()
-          .forEach(tensor -> Optional.ofNullable(weightOf(tensor)).ifPresent(multiplied::add));
+    } else if (conduct.multiplies()) {
+      for (Tensor tensor : op.reads()) {
+        Tensor weight = weightOf(tensor);
+        if (weight != null) {
+          multiplied.add(weight);
+        }
+      }
     } else if (isSparseAccumulation(op)) {
       Op source = producers.get(op.input(1));
       while (source != null && source.operator() != null && source.operator().is(Trait.VIEW)) {
@@ -96,6 +101,7 @@ final class Shortcuts {
   /** A lookup in a table that a matmul also reads, and lays out. */
   boolean isTiedLookup(Op op) {
     Operator operator = op.operator();
-    return operator != null && operator.is("Gather") && multiplied.contains(weightOf(op.input(0)));
+    Tensor table = operator != null && operator.is("Gather") ? weightOf(op.input(0)) : null;
+    return table != null && multiplied.contains(table);
   }
 }

@@ -3,27 +3,29 @@ package dev.tilewright.compiler.lower;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.ir.Action;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Role;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where each tensor is read and written, by position in the program laid out in a line. */
 final class Uses {
   private final List<Op> leaves = new ArrayList<>();
 
-  private final Map<Tensor, Use> uses = new HashMap<>();
-  private final Set<Op> seen = new HashSet<>();
+  private final Table<Tensor, Use> uses = new Table<>();
+  private final Marks<Op> seen = new Marks<>();
 
   private static final class Use {
-    final List<Integer> writes = new ArrayList<>(1);
+    int firstWrite = -1;
+
+    /** Few tensors are written again. */
+    List<Integer> laterWrites = List.of();
+
     int lastRead = -1;
     int readers;
     @Nullable Object scope;
@@ -64,14 +66,26 @@ final class Uses {
       use.readers += use.lastRead == position ? 0 : 1;
       use.lastRead = position;
       // A read before any write sees an earlier iteration, or a value from before the run.
-      use.shared |= use.writes.isEmpty();
+      use.shared |= use.firstWrite < 0;
     }
-    op.writes().forEach(tensor -> touch(tensor, scope).writes.add(position));
+    for (Tensor tensor : op.writes()) {
+      Use use = touch(tensor, scope);
+      if (use.firstWrite < 0) {
+        use.firstWrite = position;
+      } else {
+        use.laterWrites = use.laterWrites.isEmpty() ? new ArrayList<>(2) : use.laterWrites;
+        use.laterWrites.add(position);
+      }
+    }
   }
 
   @SuppressWarnings("ReferenceEquality") // Scopes are told apart by identity.
   private Use touch(Tensor tensor, Object scope) {
-    Use use = uses.computeIfAbsent(tensor, _ -> new Use());
+    Use use = uses.get(tensor);
+    if (use == null) {
+      use = new Use();
+      uses.put(tensor, use);
+    }
     use.shared |= use.scope != null && use.scope != scope;
     use.scope = scope;
     return use;
@@ -89,7 +103,8 @@ final class Uses {
         && tensor.role() == Role.ACTIVATION
         && !tensor.isDynamic()
         && !use.shared
-        && use.writes.size() == 1;
+        && use.firstWrite >= 0
+        && use.laterWrites.isEmpty();
   }
 
   /** The position of the last op that reads the tensor, or -1. */
@@ -104,7 +119,11 @@ final class Uses {
 
   /** Whether an op after position {@code from} and up to {@code to} writes the tensor. */
   boolean isWrittenBetween(Tensor tensor, int from, int to) {
-    List<Integer> writes = requireNonNull(uses.get(tensor)).writes;
+    Use use = requireNonNull(uses.get(tensor));
+    if (use.firstWrite > from) {
+      return use.firstWrite <= to;
+    }
+    List<Integer> writes = use.laterWrites;
     int found = Collections.binarySearch(writes, from + 1);
     int next = found >= 0 ? found : -found - 1;
     return next < writes.size() && writes.get(next) <= to;

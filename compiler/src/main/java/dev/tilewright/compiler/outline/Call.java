@@ -13,10 +13,8 @@ import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,22 +27,21 @@ import java.util.Set;
  * @param escaping what it writes that is needed afterwards
  */
 record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings settings) {
-  List<Tensor> arguments() {
-    boolean zeroCopy = settings.get(CodeOptions.ALIAS_ZERO_COPY);
+  private List<Tensor> arguments(boolean zeroCopy) {
+    List<Tensor> arguments = new ArrayList<>(outside);
     Set<Tensor> updated = new HashSet<>(escaping);
-    return outside.stream()
-        .filter(
-            tensor ->
-                tensor.role().isPersistent()
-                    ? !isLiteral(tensor) && !updated.contains(tensor)
-                    : !zeroCopy)
-        .toList();
+    arguments.removeIf(
+        tensor ->
+            tensor.role().isPersistent()
+                ? isLiteral(tensor) || updated.contains(tensor)
+                : zeroCopy);
+    return arguments;
   }
 
-  List<Tensor> results() {
-    return settings.get(CodeOptions.ALIAS_ZERO_COPY)
-        ? List.of()
-        : escaping.stream().filter(tensor -> !tensor.role().isPersistent()).toList();
+  private List<Tensor> results(boolean zeroCopy) {
+    List<Tensor> results = new ArrayList<>(escaping);
+    results.removeIf(tensor -> zeroCopy || tensor.role().isPersistent());
+    return results;
   }
 
   /** Known constants are part of the code. */
@@ -58,28 +55,32 @@ record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings
    * @param code of each op of the function's body
    */
   Op build(Ir ir, int function, List<Code> code) {
-    Set<Tensor> arguments = new LinkedHashSet<>(arguments());
-    Set<Tensor> results = new LinkedHashSet<>(results());
-    Map<Tensor, Tensor> inner = new HashMap<>();
-    for (Set<Tensor> copied : List.of(arguments, results)) {
+    boolean zeroCopy = settings.get(CodeOptions.ALIAS_ZERO_COPY);
+    boolean late =
+        settings.get(CodeOptions.COPYING_STRATEGY) == Choices.CopyingStrategy.JUST_IN_TIME;
+    List<Tensor> arguments = arguments(zeroCopy);
+    List<Tensor> results = results(zeroCopy);
+    Map<Tensor, Tensor> inner = HashMap.newHashMap(arguments.size() + results.size());
+    for (List<Tensor> copied : List.of(arguments, results)) {
       for (Tensor tensor : copied) {
         Tensor parameter = tensor.like(tensor.name());
-        ir.settle(parameter, requireNonNull(ir.homes().get(tensor)));
+        ir.settle(parameter, requireNonNull(ir.home(tensor)));
         inner.put(tensor, parameter);
       }
     }
-    boolean late =
-        settings.get(CodeOptions.COPYING_STRATEGY) == Choices.CopyingStrategy.JUST_IN_TIME;
-    List<Op> ops = new ArrayList<>();
+    Set<Tensor> toEnter = new HashSet<>(arguments);
+    Set<Tensor> toLeave = new HashSet<>(results);
+    List<Op> ops = new ArrayList<>(2 * body.size());
     for (int i = 0; i < body.size(); i++) {
       Op op = body.get(i);
-      List<Tensor> entering = take(arguments, late || i > 0 ? op.reads() : arguments);
-      copy(entering, entering.stream().map(t -> requireNonNull(inner.get(t))).toList(), op, ops);
+      if (late || i == 0) {
+        copy(take(toEnter, late ? op.reads() : arguments), inner, true, op, ops);
+      }
       boolean rerun = Code.RERUN.equals(op.context().code());
       ops.add(op.substitute(inner).with(rerun ? op.context() : op.context().sharing(code.get(i))));
-      List<Tensor> leaving =
-          take(results, late ? op.writes() : i == body.size() - 1 ? results : List.of());
-      copy(leaving.stream().map(t -> requireNonNull(inner.get(t))).toList(), leaving, op, ops);
+      if (late || i == body.size() - 1) {
+        copy(take(toLeave, late ? op.writes() : results), inner, false, op, ops);
+      }
     }
     // Listing what crosses the border lets later passes order calls like any other op.
     return new Op(
@@ -89,9 +90,9 @@ record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings
         body.getFirst().context());
   }
 
-  private static List<Tensor> take(Set<Tensor> pending, Collection<Tensor> wanted) {
+  private static List<Tensor> take(Set<Tensor> pending, List<Tensor> wanted) {
     List<Tensor> taken = new ArrayList<>();
-    for (Tensor tensor : List.copyOf(wanted)) {
+    for (Tensor tensor : wanted) {
       if (pending.remove(tensor)) {
         taken.add(tensor);
       }
@@ -99,12 +100,18 @@ record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings
     return taken;
   }
 
-  private static void copy(List<Tensor> from, List<Tensor> to, Op served, List<Op> ops) {
-    if (!from.isEmpty()) {
+  private static void copy(
+      List<Tensor> outer, Map<Tensor, Tensor> parameters, boolean inward, Op served, List<Op> ops) {
+    if (!outer.isEmpty()) {
+      List<Tensor> inner = new ArrayList<>(outer);
+      inner.replaceAll(tensor -> requireNonNull(parameters.get(tensor)));
       Code code = Code.RERUN.equals(served.context().code()) ? Code.RERUN : null;
       ops.add(
           new Op(
-              new Action.Copy(), from, to, served.context().forIo(IoKind.CALL_COPY).sharing(code)));
+              new Action.Copy(),
+              inward ? outer : inner,
+              inward ? inner : outer,
+              served.context().forIo(IoKind.CALL_COPY).sharing(code)));
     }
   }
 }

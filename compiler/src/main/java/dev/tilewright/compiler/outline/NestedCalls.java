@@ -2,17 +2,17 @@ package dev.tilewright.compiler.outline;
 
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Code;
+import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,29 +22,29 @@ import org.jspecify.annotations.Nullable;
  */
 final class NestedCalls {
   private final Map<Signature, Alike> bySignature = new HashMap<>();
-  private final Map<Op, Alike> byOp = new HashMap<>();
-
-  private final Settings settings;
+  private final Table<Op, Alike> byOp = new Table<>();
+  private final Ir ir;
 
   /** The ops of one signature. It is also the token of their function. */
   private static final class Alike {
-    final Set<Object> sites = new HashSet<>();
     final double value;
+    @Nullable Object firstSite;
+    boolean atSeveralSites;
 
     /** Decided at the first op. */
     @Nullable Boolean called;
 
     Alike(Signature signature) {
-      value = signature.value();
+      value = signature.kind().codeValue();
     }
   }
 
-  private NestedCalls(Settings settings) {
-    this.settings = settings;
+  private NestedCalls(Ir ir) {
+    this.ir = ir;
   }
 
-  static List<Op> mark(List<Op> ops, Settings settings) {
-    NestedCalls pass = new NestedCalls(settings);
+  static List<Op> mark(List<Op> ops, Ir ir) {
+    NestedCalls pass = new NestedCalls(ir);
     Op.forEachLeaf(ops, pass::count);
     return pass.marked(ops);
   }
@@ -53,11 +53,13 @@ final class NestedCalls {
     boolean remote =
         op.origin().io() == IoKind.REMOTE_LOAD || op.origin().io() == IoKind.REMOTE_STORE;
     if (op.operator() != null || remote || op.action() instanceof Action.Collective) {
-      Alike alike = bySignature.computeIfAbsent(Signature.of(op), Alike::new);
+      Alike alike = bySignature.computeIfAbsent(Signature.of(op, ir), Alike::new);
       byOp.put(op, alike);
 
       if (!Code.RERUN.equals(op.context().code())) {
-        alike.sites.add(codeOf(op).site());
+        Object site = codeOf(op).site();
+        alike.firstSite = alike.firstSite == null ? site : alike.firstSite;
+        alike.atSeveralSites |= !site.equals(alike.firstSite);
       }
     }
   }
@@ -81,11 +83,12 @@ final class NestedCalls {
   /** The cheap ops of an update lie between heavy ones, and so within their functions. */
   private boolean isCalled(Alike alike, Op op) {
     if (alike.called == null) {
+      Settings settings = ir.settings();
       boolean worthIt =
           op.section() == Section.UPDATE
               || (alike.value >= settings.get(CodeOptions.OUTLINE_THRESHOLD)
                   && (alike.value > 1 || !settings.get(CodeOptions.COPY_COST_PRUNING)));
-      alike.called = worthIt && alike.sites.size() > 1;
+      alike.called = worthIt && alike.atSeveralSites;
     }
     return alike.called;
   }

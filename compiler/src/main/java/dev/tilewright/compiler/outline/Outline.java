@@ -6,6 +6,7 @@ import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.CodeOptions;
@@ -32,10 +33,10 @@ public final class Outline {
   private final Settings settings;
 
   /** The ops, with a gap wherever a call must not continue. */
-  private final List<@Nullable Op> sequence = new ArrayList<>();
+  private final List<@Nullable Op> sequence;
 
-  private final Map<Tensor, Integer> writtenAt;
-  private final Map<Tensor, Integer> lastReadAt;
+  private final Tally<Tensor> writtenAt = new Tally<>(-1);
+  private final Tally<Tensor> lastReadAt = new Tally<>(0);
   private final BitSet claimed = new BitSet();
 
   /** The positions before which a cut would fall inside compute that overlaps a transfer. */
@@ -54,11 +55,11 @@ public final class Outline {
   private Outline(Ir ir) {
     this.ir = ir;
     settings = ir.settings();
-    writtenAt = HashMap.newHashMap(ir.ops().size());
-    lastReadAt = HashMap.newHashMap(ir.homes().size());
+
+    sequence = new ArrayList<>(ir.ops().size() * 9 / 8);
     layOut();
     Map<Signature, Integer> ids = new HashMap<>();
-    List<Double> values = new ArrayList<>();
+
     symbols = new int[sequence.size()];
     writers = new int[symbols.length][];
     valueBefore = new double[symbols.length + 1];
@@ -69,15 +70,12 @@ public final class Outline {
       double value = 0;
       long bytes = 0;
       if (op != null && canBeCalled(op)) {
-        Signature signature = Signature.of(op);
+        Signature signature = Signature.of(op, ir);
         symbols[i] = ids.computeIfAbsent(signature, _ -> ids.size());
-        if (symbols[i] == values.size()) {
-          values.add(signature.value());
-        }
-        value = values.get(symbols[i]);
+        value = signature.kind().codeValue();
         writers[i] = new int[op.reads().size()];
         for (int k = 0; k < writers[i].length; k++) {
-          writers[i][k] = writtenAt.getOrDefault(op.reads().get(k), -1);
+          writers[i][k] = writtenAt.get(op.reads().get(k));
           bytes += op.reads().get(k).info().bytes();
         }
       }
@@ -100,7 +98,9 @@ public final class Outline {
         afterTransfer =
             op.action() instanceof Action.Transfer && op.placement().tiles() == Choices.TileSet.IO;
       }
-      op.reads().forEach(tensor -> lastReadAt.put(tensor, position));
+      for (Tensor tensor : op.reads()) {
+        lastReadAt.put(tensor, position);
+      }
       for (Tensor tensor : op.writes()) {
         if (!tensor.role().isPersistent()) {
           writtenAt.put(tensor, position);
@@ -113,7 +113,7 @@ public final class Outline {
 
   public static void run(Ir ir) {
     if (ir.settings().get(CodeOptions.OUTLINING)) {
-      ir.setOps(NestedCalls.mark(new Outline(ir).outline(), ir.settings()));
+      ir.setOps(NestedCalls.mark(new Outline(ir).outline(), ir));
     }
   }
 
@@ -135,7 +135,7 @@ public final class Outline {
         tryFunction(run.start(), run.length(), repeats.occurrences(run.start(), run.length()));
       }
     }
-    List<Op> ops = new ArrayList<>();
+    List<Op> ops = new ArrayList<>(symbols.length);
     for (int i = 0; i < symbols.length; i++) {
       Op op = claimed.get(i) ? calls.get(i) : sequence.get(i);
       if (op != null) {
@@ -200,7 +200,7 @@ public final class Outline {
         }
       }
       for (Tensor tensor : op.writes()) {
-        if (tensor.role().isPersistent() || lastReadAt.getOrDefault(tensor, 0) >= start + length) {
+        if (tensor.role().isPersistent() || lastReadAt.get(tensor) >= start + length) {
           escaping.add(tensor);
         }
       }

@@ -1,14 +1,12 @@
 package dev.tilewright.compiler.outline;
 
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 
 /**
- * Finds repeated runs in a sequence of symbols, comparing runs by rolling hashes. A negative symbol
- * matches nothing.
+ * Finds repeated runs in a sequence of symbols, comparing runs by rolling hashes. The symbols are
+ * below the length of the sequence, and a negative one matches nothing.
  */
 final class Repeats {
   private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
@@ -24,6 +22,9 @@ final class Repeats {
   private final long[] powers;
   private final int[] nextSame;
 
+  /** For each distance, where the symbols that last matched those so far after them ceased to. */
+  private final int[] matchEnds;
+
   Repeats(int[] symbols) {
     this.symbols = symbols;
     prefixHashes = new long[symbols.length + 1];
@@ -34,17 +35,25 @@ final class Repeats {
           prefixHashes[i] * MULTIPLIER + (symbols[i] < 0 ? -1L - i : symbols[i] + 1L);
       powers[i + 1] = powers[i] * MULTIPLIER;
     }
+    matchEnds = new int[symbols.length];
     nextSame = new int[symbols.length];
-    Map<Integer, Integer> seen = new HashMap<>();
+    int[] seen = new int[symbols.length];
+    Arrays.fill(seen, -1);
     for (int i = symbols.length - 1; i >= 0; i--) {
-      nextSame[i] = symbols[i] < 0 ? -1 : Objects.requireNonNullElse(seen.put(symbols[i], i), -1);
+      nextSame[i] = symbols[i] < 0 ? -1 : seen[symbols[i]];
+      if (symbols[i] >= 0) {
+        seen[symbols[i]] = i;
+      }
     }
   }
 
   /** A run of symbols, and how many of the symbols after it are repeats of it. */
   record Run(int start, int length, int covered) {}
 
-  /** The run from a position whose repeats cover the most: one layer rather than half the model. */
+  /**
+   * The run from a position whose repeats cover the most: one layer rather than half the model. It
+   * is asked for in rising order of position.
+   */
   Run best(int start) {
     int best = 0;
     int mostCovered = 0;
@@ -80,8 +89,19 @@ final class Repeats {
   }
 
   private int commonLength(int a, int b) {
+    if (matchEnds[b - a] <= a) {
+      matchEnds[b - a] = a + searchLength(a, b);
+    }
+    return matchEnds[b - a] - a;
+  }
+
+  /** Most matches are short, so the search widens before it narrows. */
+  private int searchLength(int a, int b) {
     int low = 1;
-    int high = symbols.length - b;
+    while (2 * low <= symbols.length - b && hash(a, 2 * low) == hash(b, 2 * low)) {
+      low *= 2;
+    }
+    int high = Math.min(2 * low - 1, symbols.length - b);
     while (low < high) {
       int middle = (low + high + 1) >>> 1;
       if (hash(a, middle) == hash(b, middle)) {

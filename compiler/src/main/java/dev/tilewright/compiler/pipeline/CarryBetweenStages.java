@@ -8,6 +8,7 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.IoKind;
@@ -35,11 +36,12 @@ import java.util.stream.LongStream;
  */
 public final class CarryBetweenStages {
   private final Map<Integer, Integer> ipuOfStage = new HashMap<>();
-  private final Map<Tensor, Op> producers;
+  private final Table<Tensor, Op> producers;
   private final Map<Tensor, NavigableMap<Integer, Tensor>> versions = new HashMap<>();
+  private final Map<Tensor, Tensor> carried = new HashMap<>();
   private final Map<Tensor, Stash> stashes = new LinkedHashMap<>();
   private final Map<InStage, Tensor> views = new HashMap<>();
-  private final List<Op> ops = new ArrayList<>();
+  private final List<Op> ops;
 
   private record InStage(Tensor tensor, int stage) {}
 
@@ -55,6 +57,7 @@ public final class CarryBetweenStages {
 
   private CarryBetweenStages(Ir ir) {
     producers = ir.producers();
+    ops = new ArrayList<>(ir.ops().size());
   }
 
   public static void run(Ir ir, Strategy strategy) {
@@ -62,9 +65,11 @@ public final class CarryBetweenStages {
       return;
     }
     CarryBetweenStages pass = new CarryBetweenStages(ir);
-    ir.ops().stream()
-        .filter(op -> op.section() == Section.MICRO_BATCH)
-        .forEach(op -> pass.ipuOfStage.putIfAbsent(op.placement().stage(), op.placement().ipu()));
+    for (Op op : ir.ops()) {
+      if (op.section() == Section.MICRO_BATCH) {
+        pass.ipuOfStage.putIfAbsent(op.placement().stage(), op.placement().ipu());
+      }
+    }
     ir.ops().forEach(pass::visit);
     Map<Tensor, Tensor> rings = new HashMap<>();
     pass.stashes.forEach(
@@ -82,14 +87,16 @@ public final class CarryBetweenStages {
                                         LongStream.of(tensor.shape().dims()))
                                     .toArray())),
                     Role.STASH)));
-    ir.setOps(
-        pass.ops.stream()
-            .map(op -> op.reads().stream().anyMatch(rings::containsKey) ? op.substitute(rings) : op)
-            .toList());
+    pass.ops.replaceAll(
+        op ->
+            op.action() instanceof Action.Stash || op.action() instanceof Action.Restore
+                ? op.substitute(rings)
+                : op);
+    ir.setOps(pass.ops);
   }
 
   private void visit(Op op) {
-    Map<Tensor, Tensor> carried = new HashMap<>();
+    carried.clear();
     for (Tensor tensor : op.reads()) {
       Op producer = producers.get(tensor);
       if (producer != null
@@ -122,15 +129,14 @@ public final class CarryBetweenStages {
             || operator.is("Slice")
             || operator.is("Concat"))
         && producer.placement().ipu() == reader.placement().ipu()
-        && producer.reads().stream()
-            .allMatch(
-                tensor -> {
-                  Op earlier = producers.get(tensor);
-                  return tensor.role().isPersistent()
-                      || (earlier != null
-                          && producer.reads().getFirst().equals(tensor)
-                          && viewsWeights(earlier, reader));
-                });
+        && !producer.readsAny(
+            tensor -> {
+              Op earlier = producers.get(tensor);
+              return !tensor.role().isPersistent()
+                  && (earlier == null
+                      || !producer.reads().getFirst().equals(tensor)
+                      || !viewsWeights(earlier, reader));
+            });
   }
 
   private Tensor viewedAgain(Tensor tensor, Op reader) {
@@ -166,12 +172,12 @@ public final class CarryBetweenStages {
     if (version != null) {
       return version;
     }
-    Optional<Map.Entry<Integer, Tensor>> onThisIpu =
-        known.headMap(stage).entrySet().stream()
-            .filter(entry -> ipu(entry.getKey()) == ipu(stage))
-            .findFirst();
-    if (onThisIpu.isPresent()) {
-      version = restore(onThisIpu.get().getValue(), onThisIpu.get().getKey(), stage, producer);
+    Map.Entry<Integer, Tensor> earliest = known.firstEntry();
+    while (earliest != null && ipu(earliest.getKey()) != ipu(stage)) {
+      earliest = known.higherEntry(earliest.getKey());
+    }
+    if (earliest != null && earliest.getKey() < stage) {
+      version = restore(earliest.getValue(), earliest.getKey(), stage, producer);
     } else {
       Tensor before = inStage(tensor, producer, stage - 1);
       version = tensor.like(tensor.name() + "_c" + ipu(stage));

@@ -3,6 +3,7 @@ package dev.tilewright.compiler.pipeline;
 import dev.tilewright.compiler.front.InputModes;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.ScheduleSlot;
@@ -23,7 +24,6 @@ import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.device.settings.UpdateOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -55,7 +55,12 @@ public final class MainLoops {
     COPY_ACROSS
   }
 
-  private record Lane(Part part, int delay) {}
+  private record Lane(Part part, int delay) implements Comparable<Lane> {
+    @Override
+    public int compareTo(Lane other) {
+      return part == other.part ? Integer.compare(delay, other.delay) : part.compareTo(other.part);
+    }
+  }
 
   private MainLoops(Ir ir, Strategy strategy) {
     this.ir = ir;
@@ -183,17 +188,15 @@ public final class MainLoops {
   }
 
   private SortedMap<Lane, List<Op>> lanes(List<Op> ops) {
-    Set<Tensor> loadedAhead = new HashSet<>();
-    Set<Tensor> storedLater = new HashSet<>();
-    ops.stream()
-        .filter(HostStreams::isOverlapped)
-        .forEach(
-            op -> {
-              loadedAhead.addAll(op.writes());
-              storedLater.addAll(op.reads());
-            });
-    SortedMap<Lane, List<Op>> lanes =
-        new TreeMap<>(Comparator.comparing(Lane::part).thenComparingInt(Lane::delay));
+    Marks<Tensor> loadedAhead = new Marks<>();
+    Marks<Tensor> storedLater = new Marks<>();
+    for (Op op : ops) {
+      if (HostStreams.isOverlapped(op)) {
+        loadedAhead.addAll(op.writes());
+        storedLater.addAll(op.reads());
+      }
+    }
+    SortedMap<Lane, List<Op>> lanes = new TreeMap<>();
     for (Op op : ops) {
       int stage = Math.max(0, op.placement().stage());
       Lane lane;
@@ -202,7 +205,7 @@ public final class MainLoops {
             op.writes().isEmpty()
                 ? new Lane(Part.STORE, stage + 1)
                 : new Lane(Part.LOAD, stage - 1);
-      } else if (op.reads().stream().anyMatch(loadedAhead::contains)) {
+      } else if (loadedAhead.containsAny(op.reads())) {
         lane = new Lane(Part.COPY_IN, stage);
       } else {
         lane =
@@ -222,11 +225,12 @@ public final class MainLoops {
                         lane.delay(),
                         // A copy to IO tiles waits for their transfers, so it comes last.
                         merged(
-                            Ordering.sorted(
-                                own,
-                                Comparator.comparing(
-                                    op ->
-                                        op.writes().stream().anyMatch(storedLater::contains)))))));
+                            storedLater.isEmpty()
+                                ? own
+                                : Ordering.sorted(
+                                    own,
+                                    Comparator.comparing(
+                                        op -> storedLater.containsAny(op.writes())))))));
     return lanes;
   }
 
@@ -255,7 +259,7 @@ public final class MainLoops {
   }
 
   private List<Op> section(Section section) {
-    return ir.ops().stream().filter(op -> op.section() == section).toList();
+    return ir.opsWhere(op -> op.section() == section);
   }
 
   private List<Op> merged(List<Op> ops) {

@@ -10,10 +10,9 @@ import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Problem;
+import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -35,7 +34,7 @@ final class AutoVirtualGraphs {
   /** A split whose largest share is within this of an even one is not worth wider cuts. */
   private static final double EVEN_ENOUGH = 1.25;
 
-  static Map<Op, Integer> assign(Ir ir, Strategy strategy, List<Problem> problems) {
+  static int[] assign(Ir ir, Strategy strategy, List<Problem> problems) {
     List<Op> ops = ir.ops();
     int ipus = strategy.machine().ipusPerReplica();
     List<Integer> cuts = Cuts.narrow(ir, ipus - 1);
@@ -44,7 +43,7 @@ final class AutoVirtualGraphs {
           Problem.error(
               "The graph has only " + ops.size() + " ops, too few to split over " + ipus + " IPUs",
               "Lower ipus."));
-      return Map.of();
+      return new int[ops.size()];
     }
     List<Double> ratios = ir.settings().get(PlacementOptions.SPLIT_RATIOS);
     double[] before =
@@ -61,11 +60,9 @@ final class AutoVirtualGraphs {
       int[] finer = bounds(Cuts.narrow(ir, count), before, ratios, ipus);
       bounds = EVEN_ENOUGH * largest(finer, before) < largest(bounds, before) ? finer : bounds;
     }
-    Map<Op, Integer> assigned = new HashMap<>();
+    int[] assigned = new int[ops.size()];
     for (int ipu = 0; ipu < ipus; ipu++) {
-      for (Op op : ops.subList(bounds[ipu], bounds[ipu + 1])) {
-        assigned.put(op, ipu);
-      }
+      Arrays.fill(assigned, bounds[ipu], bounds[ipu + 1], ipu);
     }
     return assigned;
   }

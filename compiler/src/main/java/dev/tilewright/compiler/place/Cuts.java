@@ -2,10 +2,10 @@ package dev.tilewright.compiler.place;
 
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /** The places where a list of ops can be cut with little crossing the cut. */
@@ -19,11 +19,11 @@ public final class Cuts {
    */
   public static List<Integer> narrow(Ir ir, int atLeast) {
     List<Op> ops = ir.ops();
-    Map<Tensor, Integer> lastRead = ir.lastReads();
+    Tally<Tensor> lastRead = ir.lastReads();
     int[] open = new int[ops.size() + 1];
     for (int i = 0; i < ops.size(); i++) {
       for (Tensor tensor : ops.get(i).writes()) {
-        int last = lastRead.getOrDefault(tensor, i);
+        int last = lastRead.get(tensor) < 0 ? i : lastRead.get(tensor);
         if (last - i <= Math.max(16, ops.size() / 2)) {
           open[i + 1]++;
           open[last + 1]--;

@@ -99,7 +99,7 @@ final class IdleAnnotations {
   }
 
   private static void warnOf(Ir ir, Predicate<Op> idle, String why, String remedy) {
-    List<Op> ops = ir.ops().stream().filter(idle).toList();
+    List<Op> ops = ir.opsWhere(idle);
     if (!ops.isEmpty()) {
       ir.warn(why + ": " + Culprits.describe(ops), remedy, Culprits.nodes(ops));
     }

@@ -3,6 +3,7 @@ package dev.tilewright.compiler.place;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.settings.Choices.TileSet;
@@ -12,11 +13,11 @@ import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Problem;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Gives every forward op its IPU, tile set, phase and stage, and sorts the ops by them. */
@@ -32,29 +33,27 @@ public final class Place {
   public static Strategy run(Ir ir) {
     Strategy strategy = Strategy.of(ir);
     List<Problem> problems = new ArrayList<>(SettingsRules.check(ir, strategy));
-    Map<Op, Integer> phases = strategy.phased() ? phases(ir, strategy) : Map.of();
-    Map<Op, Integer> ipus = ipus(ir, strategy, phases, problems);
-    Map<Op, Integer> stages =
+    int[] phases = strategy.phased() ? phases(ir, strategy) : every(ir, Placement.NONE);
+    int[] ipus = ipus(ir, strategy, phases, problems);
+    int[] stages =
         !strategy.pipelined()
-            ? Map.of()
+            ? every(ir, Placement.NONE)
             : Assignment.anyAnnotated(ir, Annotations::pipelineStage)
                     && strategy.mode() != VirtualGraphMode.AUTO
                 ? Assignment.inherit(ir, Annotations::pipelineStage, "pipeline stage")
                 : ipus;
     boolean hasIoTiles = strategy.machine().ioTiles() > 0;
-    ir.setOps(
-        ir.ops().stream()
-            .map(
-                op ->
-                    op.at(
-                        new Placement(
-                            ipus.getOrDefault(op, 0),
-                            hasIoTiles && op.context().annotations().onIoTiles()
-                                ? TileSet.IO
-                                : TileSet.COMPUTE,
-                            phases.getOrDefault(op, Placement.NONE),
-                            stages.getOrDefault(op, Placement.NONE))))
-            .toList());
+    List<Op> placed = new ArrayList<>(ipus.length);
+    Placement last = Placement.FIRST_IPU;
+    for (Op op : ir.ops()) {
+      int i = placed.size();
+      TileSet tiles =
+          hasIoTiles && op.context().annotations().onIoTiles() ? TileSet.IO : TileSet.COMPUTE;
+      Placement own = new Placement(ipus[i], tiles, phases[i], stages[i]);
+      last = own.equals(last) ? last : own;
+      placed.add(op.at(last));
+    }
+    ir.setOps(placed);
     problems.addAll(PlacementRules.check(ir, strategy));
     if (problems.stream().anyMatch(problem -> !problem.nodes().isEmpty())) {
       throw new ModelException(problems);
@@ -74,25 +73,31 @@ public final class Place {
     return strategy;
   }
 
-  private static Map<Op, Integer> ipus(
-      Ir ir, Strategy strategy, Map<Op, Integer> phases, List<Problem> problems) {
+  private static int[] every(Ir ir, int number) {
+    int[] numbers = new int[ir.ops().size()];
+    Arrays.fill(numbers, number);
+    return numbers;
+  }
+
+  private static int[] ipus(Ir ir, Strategy strategy, int[] phases, List<Problem> problems) {
     boolean annotated = Assignment.anyAnnotated(ir, Annotations::ipu);
     if (strategy.phased() && (strategy.phaseStages() == 2 || !annotated)) {
-      return ir.ops().stream()
-          .collect(
-              Collectors.toMap(
-                  op -> op,
-                  op ->
-                      op.context()
-                          .annotations()
-                          .ipu()
-                          .orElse(phases.getOrDefault(op, 0) % strategy.phaseStages())));
+      return IntStream.range(0, phases.length)
+          .map(
+              i ->
+                  ir.ops()
+                      .get(i)
+                      .context()
+                      .annotations()
+                      .ipu()
+                      .orElse(phases[i] % strategy.phaseStages()))
+          .toArray();
     }
     if (strategy.mode() == VirtualGraphMode.AUTO) {
       return AutoVirtualGraphs.assign(ir, strategy, problems);
     }
     if (strategy.mode() == VirtualGraphMode.OFF) {
-      return Map.of();
+      return every(ir, 0);
     }
     if (annotated) {
       return Assignment.inherit(ir, Annotations::ipu, "IPU");
@@ -106,22 +111,24 @@ public final class Place {
               "virtualGraphMode is Manual, but no node has an IPU",
               "Annotate the nodes, or use Auto."));
     }
-    return Map.of();
+    return every(ir, 0);
   }
 
-  private static Map<Op, Integer> phases(Ir ir, Strategy strategy) {
-    Map<Op, Integer> phases =
+  private static int[] phases(Ir ir, Strategy strategy) {
+    int[] phases =
         Assignment.anyAnnotated(ir, Annotations::executionPhase)
             ? Assignment.inherit(ir, Annotations::executionPhase, "execution phase")
             : phasesByWeight(ir.ops(), strategy.phases());
-    Map<Tensor, Op> producers = ir.producers();
+    Tally<Tensor> written = new Tally<>(Assignment.NONE);
     List<Op> raised = new ArrayList<>();
-    for (Op op : ir.ops()) {
-      int earliest = Assignment.highestProducer(op, producers, phases).orElse(0);
-      if (earliest > phases.getOrDefault(op, 0)) {
-        phases.put(op, earliest);
+    for (int i = 0; i < phases.length; i++) {
+      Op op = ir.ops().get(i);
+      int earliest = Assignment.highest(op.reads(), written);
+      if (earliest > phases[i]) {
+        phases[i] = earliest;
         raised.add(op);
       }
+      Assignment.note(op.writes(), phases[i], written);
     }
     if (!raised.isEmpty()) {
       ir.warn(
@@ -134,10 +141,10 @@ public final class Place {
   }
 
   /** Starts a new phase whenever the weights of a non-empty one would pass its share. */
-  private static Map<Op, Integer> phasesByWeight(List<Op> ops, int count) {
+  private static int[] phasesByWeight(List<Op> ops, int count) {
     long[] bytes = Assignment.weightBytes(ops);
     double remaining = LongStream.of(bytes).sum();
-    Map<Op, Integer> phases = new HashMap<>();
+    int[] phases = new int[bytes.length];
     int phase = 0;
     long held = 0;
     for (int i = 0; i < bytes.length; i++) {
@@ -152,7 +159,7 @@ public final class Place {
         held = 0;
       }
       held += bytes[i];
-      phases.put(ops.get(i), phase);
+      phases[i] = phase;
     }
     return phases;
   }

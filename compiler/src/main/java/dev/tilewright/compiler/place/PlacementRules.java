@@ -4,6 +4,7 @@ import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
@@ -71,15 +72,14 @@ final class PlacementRules {
   }
 
   private void pipeline() {
-    Map<Tensor, Op> producers = ir.producers();
+    Table<Tensor, Op> producers = ir.producers();
     forbid(
         "These nodes are in an earlier pipeline stage than one of their inputs",
         op ->
-            op.reads().stream()
-                .map(producers::get)
-                .anyMatch(
-                    producer ->
-                        producer != null && producer.placement().stage() > op.placement().stage()),
+            op.readsAny(
+                tensor ->
+                    producers.getOrDefault(tensor, op).placement().stage()
+                        > op.placement().stage()),
         "Stages must rise along the data flow.");
     forbid(
         "The limit is " + Limits.STAGES + " pipeline stages",
@@ -132,19 +132,16 @@ final class PlacementRules {
    * The error that PopART would give for placed ops that share a weight between a pipeline's IPUs.
    */
   private static Optional<Problem> tiedAcrossIpus(Ir ir) {
-    Map<Tensor, Integer> ipuOfWeight = new HashMap<>();
+    Table<Tensor, Integer> ipuOfWeight = new Table<>();
     List<Op> culprits =
-        ir.ops().stream()
-            .filter(
-                op ->
-                    op.placement().stage() != Placement.NONE
-                        && op.reads().stream()
-                            .anyMatch(
-                                t ->
-                                    t.role() == Role.WEIGHT
-                                        && ipuOfWeight.computeIfAbsent(t, _ -> op.placement().ipu())
-                                            != op.placement().ipu()))
-            .toList();
+        ir.opsWhere(
+            op ->
+                op.placement().stage() != Placement.NONE
+                    && op.readsAny(
+                        t ->
+                            t.role() == Role.WEIGHT
+                                && ipuOfWeight.keepFirst(t, op.placement().ipu())
+                                    != op.placement().ipu()));
     return culprits.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -159,7 +156,7 @@ final class PlacementRules {
   }
 
   private void forbid(String rule, Predicate<Op> broken, String remedy) {
-    List<Op> culprits = ir.ops().stream().filter(broken).toList();
+    List<Op> culprits = ir.opsWhere(broken);
     if (!culprits.isEmpty()) {
       problems.add(Culprits.error(rule, culprits, remedy));
     }

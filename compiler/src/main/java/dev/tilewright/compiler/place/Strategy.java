@@ -137,6 +137,10 @@ public record Strategy(
   }
 
   private static int count(List<Annotations> all, Function<Annotations, OptionalInt> index) {
-    return all.stream().map(index).flatMapToInt(OptionalInt::stream).max().orElse(-1) + 1;
+    int highest = -1;
+    for (Annotations each : all) {
+      highest = Math.max(highest, index.apply(each).orElse(-1));
+    }
+    return highest + 1;
   }
 }

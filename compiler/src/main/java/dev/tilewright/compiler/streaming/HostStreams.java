@@ -8,6 +8,7 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.DataFlow;
@@ -29,6 +30,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,9 +85,8 @@ public final class HostStreams {
   }
 
   private List<DataFlow.Anchor> writeAnchors() {
-    Map<Tensor, Op> producers = ir.producers();
-    Map<Tensor, Op> firstReaders = new HashMap<>();
-    ir.ops().forEach(op -> op.reads().forEach(tensor -> firstReaders.putIfAbsent(tensor, op)));
+    Table<Tensor, Op> producers = ir.producers();
+
     List<DataFlow.Anchor> anchors = new ArrayList<>();
     ir.anchors()
         .forEach(
@@ -96,10 +97,15 @@ public final class HostStreams {
               if (tensor == null) {
                 throw ImportModel.unknownTensor(FlowOptions.ANCHORS.keyFor(name), name, ir);
               }
-              Op source =
-                  producers.getOrDefault(
-                      tensor, producers.get(shards.existing(tensor).orElse(tensor)));
-              Op first = source != null ? source : firstReaders.get(tensor);
+              Op first =
+                  Optional.ofNullable(producers.get(tensor))
+                      .or(() -> shards.existing(tensor).map(producers::get))
+                      .or(
+                          () ->
+                              ir.ops().stream()
+                                  .filter(op -> op.reads().contains(tensor))
+                                  .findFirst())
+                      .orElse(null);
               writeAnchor(
                   name, tensor, type, restored ? restoringReader(name, tensor, first) : first);
               anchors.add(
@@ -111,10 +117,12 @@ public final class HostStreams {
                               ir.hostTypes().getOrDefault(Ir.withoutPrefix(name), tensor.type())),
                       type));
             });
-    List<Op> ops = new ArrayList<>();
+    List<Op> ops = new ArrayList<>(ir.ops().size() + anchors.size());
     for (Op op : ir.ops()) {
       ops.add(op);
-      ops.addAll(after.getOrDefault(op, List.of()));
+      if (after.containsKey(op)) {
+        ops.addAll(after.get(op));
+      }
     }
     ops.addAll(elsewhere);
     ops.sort(Comparator.comparing(Op::section));
@@ -218,12 +226,15 @@ public final class HostStreams {
 
   private List<DataFlow.Input> readInputs() {
     Map<Tensor, Tensor> synthetic = SyntheticInputs.of(ir);
-    ir.setOps(ir.ops().stream().map(op -> op.substitute(synthetic)).toList());
+    if (!synthetic.isEmpty()) {
+      ir.setOps(ir.ops().stream().map(op -> op.substitute(synthetic)).toList());
+    }
     Map<Tensor, DataFlow.Input> unread = new HashMap<>();
     ir.inputs().forEach((input, tensor) -> unread.put(tensor, input));
-    List<Op> ops = new ArrayList<>();
+    List<Op> ops = new ArrayList<>(ir.ops().size() + unread.size());
     for (Op op : ir.ops()) {
-      for (Tensor tensor : op.reads()) {
+      for (int i = 0; !unread.isEmpty() && i < op.reads().size(); i++) {
+        Tensor tensor = op.reads().get(i);
         DataFlow.Input input = unread.remove(tensor);
         if (input != null) {
           readInput(input, tensor, op, ops);

@@ -7,6 +7,7 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Buffer;
@@ -29,9 +30,11 @@ public final class InsertCopies {
   private final Ir ir;
   private final Strategy strategy;
 
-  private final List<Op> ops = new ArrayList<>();
-  private final Map<Tensor, Op> writers = new HashMap<>();
-  private final Map<Tensor, Map<Destination, Tensor>> copies = new HashMap<>();
+  private final List<Op> ops;
+  private final Table<Tensor, Op> writers = new Table<>();
+  private final Table<Tensor, Map<Destination, Tensor>> copies = new Table<>();
+  private final Map<Tensor, Tensor> local = new HashMap<>();
+  private final List<Op> copiesBack = new ArrayList<>();
 
   /** A home, and the stretch of the program for which a copy there is kept. */
   private record Destination(Home.OnChip home, Section section, int phase, int stage) {}
@@ -39,6 +42,7 @@ public final class InsertCopies {
   private InsertCopies(Ir ir, Strategy strategy) {
     this.ir = ir;
     this.strategy = strategy;
+    ops = new ArrayList<>(ir.ops().size());
   }
 
   public static void run(Ir ir, Strategy strategy) {
@@ -47,7 +51,14 @@ public final class InsertCopies {
     ir.setOps(pass.ops);
     // What is left without a home is only ever touched by the host.
     Op.forEachLeaf(
-        Stream.concat(ir.setup().stream(), ir.ops().stream()).toList(),
+        Stream.concat(
+                ir.setup().stream(),
+                ir
+                    .opsWhere(
+                        op ->
+                            op.action() instanceof Action.OnHost || !op.action().bodies().isEmpty())
+                    .stream())
+            .toList(),
         op ->
             Stream.concat(op.reads().stream(), op.writes().stream())
                 .forEach(tensor -> ir.settle(tensor, Home.HOST)));
@@ -57,7 +68,7 @@ public final class InsertCopies {
     Home.OnChip here = op.placement().home();
     boolean reachesAnywhere =
         op.action() instanceof Action.Copy || op.action() instanceof Action.OnHost;
-    Map<Tensor, Tensor> local = new HashMap<>();
+    local.clear();
     for (Tensor tensor : op.reads()) {
       if (!(op.action() instanceof Action.OnHost)
           && isElsewhere(tensor, here)
@@ -65,7 +76,6 @@ public final class InsertCopies {
         local.put(tensor, copyOf(tensor, op));
       }
     }
-    List<Op> copiesBack = new ArrayList<>();
     for (Tensor tensor : op.writes()) {
       copies.remove(tensor);
       if (isElsewhere(tensor, here) && !reachesAnywhere) {
@@ -81,14 +91,14 @@ public final class InsertCopies {
       }
       writers.put(tensor, op);
     }
-    op.action()
-        .bodies()
-        .forEach(
-            body ->
-                Op.forEachLeaf(
-                    body, inner -> inner.writes().forEach(tensor -> ir.settle(tensor, here))));
+    for (List<Op> body : op.action().bodies()) {
+      Op.forEachLeaf(body, inner -> inner.writes().forEach(tensor -> ir.settle(tensor, here)));
+    }
     ops.add(op.substitute(local));
-    ops.addAll(copiesBack);
+    if (!copiesBack.isEmpty()) {
+      ops.addAll(copiesBack);
+      copiesBack.clear();
+    }
   }
 
   /** Settles a tensor here if it has no home yet, and says whether it is on other tiles. */
@@ -107,7 +117,7 @@ public final class InsertCopies {
               new Destination(at.home(), reader.section(), at.phase(), at.stage());
         };
     return copies
-        .computeIfAbsent(tensor, _ -> new HashMap<>())
+        .keepFirst(tensor, new HashMap<>())
         .computeIfAbsent(
             destination,
             _ -> {
@@ -157,7 +167,7 @@ public final class InsertCopies {
   }
 
   private Home.OnChip homeOf(Tensor tensor) {
-    return (Home.OnChip) requireNonNull(ir.homes().get(tensor));
+    return (Home.OnChip) requireNonNull(ir.home(tensor));
   }
 
   private static IoKind kind(Home.OnChip from, Home.OnChip to) {

@@ -3,9 +3,11 @@ package dev.tilewright.compiler.streaming;
 import dev.tilewright.compiler.front.ImportModel;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Pass;
+import dev.tilewright.device.settings.Choices.LoadSchedule;
 import dev.tilewright.device.settings.Choices.Storage;
 import dev.tilewright.device.settings.Choices.Switch;
 import dev.tilewright.device.settings.Choices.TileSet;
@@ -13,10 +15,7 @@ import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.StorageOptions;
 import dev.tilewright.onnx.model.Annotations;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -26,7 +25,18 @@ public final class Locations {
   private final Settings settings;
   private final Machine machine;
   private final Set<String> overridden = new LinkedHashSet<>();
-  private final Map<Tensor, Location> resolved = new HashMap<>();
+  private final Table<Tensor, Location> resolved = new Table<>();
+  private final Rule activations;
+  private final Rule weights;
+  private final Rule optimizerState;
+  private final Rule accumulators;
+
+  /** What the settings ask for a class of tensors, and from how many elements on. */
+  private record Rule(
+      Annotations.OutputLocation wanted,
+      long leastOffChip,
+      long leastSharded,
+      LoadSchedule schedule) {}
 
   public Locations(Ir ir, Machine machine) {
     this.ir = ir;
@@ -35,18 +45,31 @@ public final class Locations {
     StorageOptions.Location keys = StorageOptions.OVERRIDES;
     Stream.<Option<?>>of(keys.storage(), keys.loadTileSet(), keys.storageTileSet(), keys.sharding())
         .forEach(family -> overridden.addAll(settings.all(family).keySet()));
+    activations = rule(StorageOptions.ACTIVATIONS);
+    weights = rule(StorageOptions.WEIGHTS);
+    optimizerState = rule(StorageOptions.OPTIMIZER_STATE);
+    accumulators = rule(StorageOptions.ACCUMULATORS);
+  }
+
+  private Rule rule(StorageOptions.TensorClass options) {
+    return new Rule(
+        wanted(options.location(), ""),
+        settings.get(options.minElementsForOffChip()),
+        settings.get(options.minElementsForSharding()),
+        settings.get(options.schedule()));
   }
 
   /** The location of a persistent tensor. */
   public Location of(Tensor tensor) {
-    return resolved.computeIfAbsent(
-        tensor,
-        _ ->
+    Location known = resolved.get(tensor);
+    return known != null
+        ? known
+        : resolved.keepFirst(
+            tensor,
             switch (tensor.role()) {
-              case WEIGHT -> resolve(tensor, StorageOptions.WEIGHTS, Optional.empty());
-              case OPTIMIZER_STATE ->
-                  resolve(tensor, StorageOptions.OPTIMIZER_STATE, Optional.empty());
-              case ACCUMULATOR -> resolve(tensor, StorageOptions.ACCUMULATORS, Optional.empty());
+              case WEIGHT -> resolve(tensor, weights, weights.wanted);
+              case OPTIMIZER_STATE -> resolve(tensor, optimizerState, optimizerState.wanted);
+              case ACCUMULATOR -> resolve(tensor, accumulators, accumulators.wanted);
               case ACTIVATION, STASH, CONSTANT, STATE -> Location.ON_CHIP;
             });
   }
@@ -58,10 +81,10 @@ public final class Locations {
     }
     return resolve(
         tensor,
-        StorageOptions.ACTIVATIONS,
+        activations,
         producer.pass() == Pass.FORWARD
-            ? producer.context().annotations().outputLocation()
-            : Optional.empty());
+            ? producer.context().annotations().outputLocation().orElse(activations.wanted)
+            : activations.wanted);
   }
 
   /** Gives a tensor a location whatever its class says. */
@@ -78,42 +101,36 @@ public final class Locations {
     }
   }
 
-  private Location resolve(
-      Tensor tensor,
-      StorageOptions.TensorClass options,
-      Optional<Annotations.OutputLocation> annotated) {
-    boolean isOverridden = overridden.contains(tensor.name());
-    StorageOptions.Location keys = isOverridden ? StorageOptions.OVERRIDES : options.location();
+  private Location resolve(Tensor tensor, Rule rule, Annotations.OutputLocation usual) {
+    boolean isOverridden = !overridden.isEmpty() && overridden.contains(tensor.name());
     Annotations.OutputLocation wanted =
-        annotated
-            .filter(_ -> !isOverridden)
-            .orElseGet(
-                () ->
-                    new Annotations.OutputLocation(
-                        value(keys.storage(), tensor) == Storage.OFF_CHIP,
-                            value(keys.loadTileSet(), tensor) == TileSet.IO,
-                        value(keys.storageTileSet(), tensor) == TileSet.IO,
-                            value(keys.sharding(), tensor) == Switch.ON));
-    long elements = tensor.info().elements();
+        isOverridden ? wanted(StorageOptions.OVERRIDES, tensor.name()) : usual;
     boolean offChip =
-        wanted.offChip()
-            && (isOverridden || elements >= settings.get(options.minElementsForOffChip()));
+        wanted.offChip() && (isOverridden || tensor.info().elements() >= rule.leastOffChip);
     boolean sharded =
         wanted.sharded()
             && machine.replicas() > 1
             && tensor.role().isPersistent()
-            && (isOverridden || elements >= settings.get(options.minElementsForSharding()));
+            && (isOverridden || tensor.info().elements() >= rule.leastSharded);
     return new Location(
         offChip,
         tiles(wanted.loadOnIoTiles()),
         tiles(wanted.storeOnIoTiles()),
         sharded,
-        settings.get(options.schedule()));
+        rule.schedule);
   }
 
-  private <T> T value(Option<T> option, Tensor tensor) {
+  private Annotations.OutputLocation wanted(StorageOptions.Location keys, String tensor) {
+    return new Annotations.OutputLocation(
+        value(keys.storage(), tensor) == Storage.OFF_CHIP,
+        value(keys.loadTileSet(), tensor) == TileSet.IO,
+        value(keys.storageTileSet(), tensor) == TileSet.IO,
+        value(keys.sharding(), tensor) == Switch.ON);
+  }
+
+  private <T> T value(Option<T> option, String tensor) {
     return option.isFamily()
-        ? settings.find(option, tensor.name()).orElseGet(() -> settings.get(option))
+        ? settings.find(option, tensor).orElseGet(() -> settings.get(option))
         : settings.get(option);
   }
 

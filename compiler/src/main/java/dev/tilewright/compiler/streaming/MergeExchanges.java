@@ -18,7 +18,7 @@ public final class MergeExchanges {
     if (!settings.get(PhaseOptions.MERGE_EXCHANGE)) {
       return ops;
     }
-    List<Op> merged = new ArrayList<>();
+    List<Op> merged = new ArrayList<>(ops.size());
     int start = 0;
     while (start < ops.size()) {
       Op first = ops.get(start);
@@ -42,7 +42,7 @@ public final class MergeExchanges {
     int end = start;
     while (end < ops.size()
         && belongs(first, ops.get(end))
-        && ops.get(end).reads().stream().noneMatch(written::contains)) {
+        && !ops.get(end).readsAny(written::contains)) {
       written.addAll(ops.get(end++).writes());
     }
     return end;

@@ -4,6 +4,7 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Ordering;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.UpdateOptions;
@@ -24,23 +25,22 @@ public final class OrderUpdate {
     if (!strategy.accumulates() || strategy.machine().ipusPerReplica() == 1) {
       return;
     }
-    Map<Op, Integer> rounds = new HashMap<>();
+    Tally<Op> rounds = new Tally<>(0);
     Map<Integer, Op> latest = new HashMap<>();
     for (Op op : ir.ops()) {
       if (op.section() == Section.UPDATE && !takesTurn(op, ir.settings())) {
         Op before = latest.put(op.placement().ipu(), op);
         boolean alike = before != null && before.action().getClass() == op.action().getClass();
-        rounds.put(op, (before == null ? 0 : rounds.getOrDefault(before, 0)) + (alike ? 0 : 1));
+        rounds.put(op, (before == null ? 0 : rounds.get(before)) + (alike ? 0 : 1));
       }
     }
-    List<Op> update = ir.ops().stream().filter(op -> op.section() == Section.UPDATE).toList();
+    List<Op> update = ir.opsWhere(op -> op.section() == Section.UPDATE);
     int start = update.isEmpty() ? 0 : ir.ops().indexOf(update.getFirst());
     List<Op> ops = new ArrayList<>(ir.ops().subList(0, start));
     ops.addAll(
         Ordering.sorted(
             update,
-            Comparator.<Op>comparingInt(op -> rounds.getOrDefault(op, 0))
-                .thenComparingInt(op -> op.placement().ipu())));
+            Comparator.<Op>comparingInt(rounds::get).thenComparingInt(op -> op.placement().ipu())));
     ops.addAll(ir.ops().subList(start + update.size(), ir.ops().size()));
     ir.setOps(ops);
   }

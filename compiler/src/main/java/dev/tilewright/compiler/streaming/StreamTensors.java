@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.CollectiveKind;
@@ -21,10 +23,10 @@ import dev.tilewright.device.settings.Choices.TileSet;
 import dev.tilewright.onnx.model.ModelException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
  * Inserts the loads, stores and all-gathers of tensors that rest off chip, on IO tiles or in
@@ -41,56 +43,71 @@ public final class StreamTensors {
   private final Locations locations;
   private final Shards shards;
 
-  /**
-   * The ops of the result, grouped by the original op that they surround, so that a store can be
-   * added to an earlier group.
-   */
-  private final List<List<Op>> groups = new ArrayList<>();
+  private final List<Op> ops;
 
-  private final Map<Tensor, Resident> residents = new HashMap<>();
-  private final Map<Tensor, Location> resultLocations = new HashMap<>();
+  /** By the index of the original op that they follow, the stores that a later load asked for. */
+  private final SortedMap<Integer, List<Op>> lateStores = new TreeMap<>();
+
+  /** The end in {@link #ops} of what has been added for each original op. */
+  private final int[] ends;
+
+  private final Table<Tensor, Resident> residents = new Table<>();
+  private final Table<Tensor, Location> resultLocations = new Table<>();
+  private final Map<Tensor, Tensor> onChip = new HashMap<>();
+  private final List<Op> stores = new ArrayList<>();
   private final Map<Tensor, Tensor> parked = new HashMap<>();
 
   /** A step count or a running mean is written whole by each replica, so it cannot be in shards. */
-  private final Set<Tensor> writtenWhole = new HashSet<>();
+  private final Marks<Tensor> writtenWhole = new Marks<>();
+
+  /** The index of the original op that is being visited. */
+  private int position;
 
   /**
    * A tensor's copy on the chip, with the first op of the latest unit that used it and that op's
-   * group.
+   * index.
    */
-  private record Resident(Tensor copy, Op user, int group) {}
+  private record Resident(Tensor copy, Op user, int position) {}
 
   private StreamTensors(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     this.ir = ir;
     this.strategy = strategy;
     this.locations = locations;
     this.shards = shards;
-    ir.ops()
-        .forEach(
-            op ->
-                op.writes().stream()
-                    .filter(tensor -> tensor.role().isPersistent())
-                    .forEach(writtenWhole::add));
+    ops = new ArrayList<>(ir.ops().size());
+    ends = new int[ir.ops().size()];
+    if (strategy.replicas() > 1) {
+      ir.ops().forEach(op -> writtenWhole.addAll(op.writes()));
+    }
   }
 
   public static void run(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     locations.checkOverrides();
     StreamTensors pass = new StreamTensors(ir, strategy, locations, shards);
     ir.ops().forEach(pass::visit);
-    ir.setOps(pass.groups.stream().flatMap(List::stream).toList());
+    ir.setOps(pass.withLateStores());
+  }
+
+  private List<Op> withLateStores() {
+    List<Op> all = new ArrayList<>(ops.size() + lateStores.size());
+    int taken = 0;
+    for (Map.Entry<Integer, List<Op>> late : lateStores.entrySet()) {
+      all.addAll(ops.subList(taken, ends[late.getKey()]));
+      all.addAll(late.getValue());
+      taken = ends[late.getKey()];
+    }
+    all.addAll(ops.subList(taken, ops.size()));
+    return all;
   }
 
   private void visit(Op op) {
-    List<Op> group = new ArrayList<>(1);
-    groups.add(group);
-    Map<Tensor, Tensor> onChip = new HashMap<>();
+    onChip.clear();
     for (Tensor tensor : op.reads()) {
       Tensor copy = fetch(tensor, op);
       if (!copy.equals(tensor)) {
         onChip.put(tensor, copy);
       }
     }
-    List<Op> stores = new ArrayList<>();
     for (Tensor tensor : op.writes()) {
       // What was gathered before an update is out of date after it.
       shards.wholeOf(tensor).ifPresent(residents::remove);
@@ -98,12 +115,16 @@ public final class StreamTensors {
         produce(tensor, op);
       } else if (locations.of(tensor).offChip()) {
         Tensor copy = onChip.computeIfAbsent(tensor, _ -> tensor.like(tensor.name()));
-        residents.put(tensor, new Resident(copy, op, groups.size() - 1));
+        residents.put(tensor, new Resident(copy, op, position));
         stores.add(store(copy, remote(tensor, op), locations.of(tensor), op));
       }
     }
-    group.add(op.substitute(onChip));
-    group.addAll(stores);
+    ops.add(op.substitute(onChip));
+    if (!stores.isEmpty()) {
+      ops.addAll(stores);
+      stores.clear();
+    }
+    ends[position++] = ops.size();
   }
 
   private void produce(Tensor tensor, Op op) {
@@ -117,7 +138,7 @@ public final class StreamTensors {
                 "Use autoRecomputation = \"Pipeline\" to shrink the stashes."));
       }
       resultLocations.put(tensor, location);
-      residents.put(tensor, new Resident(tensor, op, groups.size() - 1));
+      residents.put(tensor, new Resident(tensor, op, position));
     }
   }
 
@@ -143,30 +164,28 @@ public final class StreamTensors {
     Resident resident = residents.get(tensor);
     if (resident != null && stays(resident.user(), reader)) {
       if (unit(resident.user()) != unit(reader)) {
-        residents.put(tensor, new Resident(resident.copy(), reader, groups.size() - 1));
+        residents.put(tensor, new Resident(resident.copy(), reader, position));
       }
       return resident.copy();
     }
     Tensor copy = tensor.like(tensor.name());
     if (gathered) {
       Tensor shard = fetch(shards.insteadOf(tensor), reader);
-      groups
-          .getLast()
-          .add(
-              new Op(
-                  new Action.Collective(CollectiveKind.ALL_GATHER),
-                  List.of(shard),
-                  List.of(copy),
-                  loadContext(IoKind.ALL_GATHER, tensor, location, reader)));
+      ops.add(
+          new Op(
+              new Action.Collective(CollectiveKind.ALL_GATHER),
+              List.of(shard),
+              List.of(copy),
+              loadContext(IoKind.ALL_GATHER, tensor, location, reader)));
     } else {
       Tensor source =
           persistent
               ? remote(tensor, reader)
               : parked.computeIfAbsent(
                   tensor, _ -> park(tensor, location, requireNonNull(resident)));
-      groups.getLast().add(load(source, copy, location, reader));
+      ops.add(load(source, copy, location, reader));
     }
-    residents.put(tensor, new Resident(copy, reader, groups.size() - 1));
+    residents.put(tensor, new Resident(copy, reader, position));
     return copy;
   }
 
@@ -179,7 +198,9 @@ public final class StreamTensors {
     int ipu = first.user().placement().ipu();
     ir.settle(
         resting, location.offChip() ? new Home.Remote(ipu) : new Home.OnChip(ipu, TileSet.IO));
-    groups.get(first.group()).add(store(tensor, resting, location, first.user()));
+    lateStores
+        .computeIfAbsent(first.position(), _ -> new ArrayList<>())
+        .add(store(tensor, resting, location, first.user()));
     return resting;
   }
 
@@ -190,7 +211,7 @@ public final class StreamTensors {
 
   private Op load(Tensor source, Tensor copy, Location location, Op reader) {
     Op.Context context = loadContext(IoKind.REMOTE_LOAD, source, location, reader);
-    if (ir.homes().get(source) instanceof Home.Remote(int ipu)) {
+    if (ir.home(source) instanceof Home.Remote(int ipu)) {
       return Op.transfer(
           List.of(new Move.Load<>(source, copy, context.origin())),
           context.with(context.placement().onIpu(ipu)));
@@ -211,7 +232,7 @@ public final class StreamTensors {
                 location.schedule() == LoadSchedule.PRELOAD
                     ? ScheduleSlot.DEFERRED
                     : user.context().slot());
-    if (ir.homes().get(destination) instanceof Home.Remote(int ipu)) {
+    if (ir.home(destination) instanceof Home.Remote(int ipu)) {
       return Op.transfer(
           List.of(new Move.Store<>(destination, copy, context.origin())),
           context.with(context.placement().onIpu(ipu).on(location.loadTiles())));

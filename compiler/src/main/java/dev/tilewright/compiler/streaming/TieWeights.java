@@ -1,9 +1,11 @@
 package dev.tilewright.compiler.streaming;
 
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Home;
@@ -11,10 +13,8 @@ import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.program.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Gives each further IPU of a pipeline that reads a weight a copy of its own, which is refreshed
@@ -29,16 +29,19 @@ public final class TieWeights {
     if (!strategy.pipelined() || (ir.settings().isTraining() && !strategy.accumulates())) {
       return;
     }
-    Set<Tensor> changing = new HashSet<>();
-    ir.ops().stream()
-        .filter(op -> op.section() == Section.MICRO_BATCH)
-        .forEach(op -> changing.addAll(op.writes()));
-    Map<Tensor, Integer> owners = new HashMap<>();
-    Map<Use, Tensor> twins = new HashMap<>();
-    List<Op> refresh = new ArrayList<>();
-    List<Op> ops = new ArrayList<>();
+    Marks<Tensor> changing = new Marks<>();
     for (Op op : ir.ops()) {
-      Map<Tensor, Tensor> local = new HashMap<>();
+      if (op.section() == Section.MICRO_BATCH) {
+        changing.addAll(op.writes());
+      }
+    }
+    Table<Tensor, Integer> owners = new Table<>();
+    Map<Use, Tensor> twins = new HashMap<>();
+    Map<Tensor, Tensor> local = new HashMap<>();
+    List<Op> refresh = new ArrayList<>();
+    List<Op> ops = new ArrayList<>(ir.ops().size());
+    for (Op op : ir.ops()) {
+      local.clear();
       int ipu = op.placement().ipu();
       for (Tensor weight : op.reads()) {
         if (weight.role() != Role.WEIGHT
@@ -46,9 +49,12 @@ public final class TieWeights {
             || changing.contains(weight)) {
           continue;
         }
-        int owner = owners.computeIfAbsent(weight, _ -> ipu);
+        int owner = owners.keepFirst(weight, ipu);
+        if (owner == ipu) {
+          continue;
+        }
         Location location = locations.of(weight);
-        if (owner != ipu && !location.offChip() && !location.sharded()) {
+        if (!location.offChip() && !location.sharded()) {
           ir.settle(weight, new Home.OnChip(owner, location.storageTiles()));
           local.put(
               weight,

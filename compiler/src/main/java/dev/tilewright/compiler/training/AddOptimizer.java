@@ -7,6 +7,8 @@ import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
+import dev.tilewright.compiler.ir.Table;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.Locations;
@@ -38,15 +40,16 @@ import java.util.function.IntFunction;
 public final class AddOptimizer {
   private final Ir ir;
   private final Strategy strategy;
-  private final WeightUpdate.Setting setting;
+  private final UpdateSetting setting;
   private final List<Op> given;
-  private final Map<Tensor, Op> firstReaders = new HashMap<>();
+  private final boolean delays;
+  private final Table<Tensor, Op> firstReaders = new Table<>();
 
   /** Where each gradient is written, and where each weight is last read. */
-  private final Map<Tensor, Integer> ready = new HashMap<>();
+  private final Tally<Tensor> ready = new Tally<>(-1);
 
   private final Map<Integer, Integer> endOfStage = new HashMap<>();
-  private final Map<Integer, List<Op>> after = new HashMap<>();
+  private final Table<Op, List<Op>> after = new Table<>();
   private final List<Op> afterAccumulation = new ArrayList<>();
 
   /** An update, and the position of the op that it follows or, with accumulation, mirrors. */
@@ -55,21 +58,23 @@ public final class AddOptimizer {
   private AddOptimizer(Ir ir, Strategy strategy, Locations locations, Shards shards) {
     this.ir = ir;
     this.strategy = strategy;
-    setting =
-        new WeightUpdate.Setting(ir, strategy, locations, shards, Optimizer.of(ir.settings()));
+    setting = new UpdateSetting(ir, strategy, locations, shards);
     given = ir.ops();
+    delays = delaysUpdates(ir.settings(), strategy);
     for (int i = 0; i < given.size(); i++) {
       Op op = given.get(i);
       for (Tensor tensor : op.reads()) {
         if (tensor.role() == Role.WEIGHT) {
-          firstReaders.putIfAbsent(tensor, op);
+          firstReaders.keepFirst(tensor, op);
           ready.put(tensor, i);
         }
       }
       for (Tensor tensor : op.writes()) {
         ready.put(tensor, i);
       }
-      endOfStage.put(op.placement().stage(), i);
+      if (i == given.size() - 1 || given.get(i + 1).placement().stage() != op.placement().stage()) {
+        endOfStage.put(op.placement().stage(), i);
+      }
     }
   }
 
@@ -82,10 +87,13 @@ public final class AddOptimizer {
       updates.forEach(due -> pass.accumulate(due, parts));
     }
     pass.update(updates);
-    List<Op> ops = new ArrayList<>();
-    for (int i = 0; i < pass.given.size(); i++) {
-      ops.add(pass.given.get(i));
-      ops.addAll(pass.after.getOrDefault(i, List.of()));
+    List<Op> ops = new ArrayList<>(2 * pass.given.size());
+    for (Op op : pass.given) {
+      ops.add(op);
+      List<Op> following = pass.after.get(op);
+      if (following != null) {
+        ops.addAll(following);
+      }
     }
     ops.addAll(pass.afterAccumulation);
     ir.setOps(ops);
@@ -98,7 +106,7 @@ public final class AddOptimizer {
         (weight, gradient) -> {
           Op reader = firstReaders.get(weight);
           if (reader != null) {
-            int position = Math.max(ready.getOrDefault(weight, 0), ready.getOrDefault(gradient, 0));
+            int position = Math.max(ready.get(weight), ready.get(gradient));
             updates.add(
                 new Due(
                     new WeightUpdate(setting, weight, gradient, reader.placement().ipu()),
@@ -110,15 +118,16 @@ public final class AddOptimizer {
   }
 
   /** PopART gives updates the lowest priority, unless it can see all that is live. */
+  private static boolean delaysUpdates(Settings settings, Strategy strategy) {
+    return settings.get(UpdateOptions.DELAY_UPDATES)
+        && !strategy.phased()
+        && settings.get(SerialisingOptions.BATCH_FACTOR) < 2
+        && !settings.get(CodeOptions.EXPLICIT_RECOMPUTATION)
+        && !settings.get(FlowOptions.EXPLICIT_MAIN_LOOPS)
+        && !(strategy.accumulates() && settings.get(UpdateOptions.ACCUMULATE_EARLY));
+  }
+
   private int delayed(int position) {
-    Settings settings = ir.settings();
-    boolean delays =
-        settings.get(UpdateOptions.DELAY_UPDATES)
-            && !strategy.phased()
-            && settings.get(SerialisingOptions.BATCH_FACTOR) < 2
-            && !settings.get(CodeOptions.EXPLICIT_RECOMPUTATION)
-            && !settings.get(FlowOptions.EXPLICIT_MAIN_LOOPS)
-            && !(strategy.accumulates() && settings.get(UpdateOptions.ACCUMULATE_EARLY));
     return delays
         ? endOfStage.getOrDefault(given.get(position).placement().stage(), position)
         : position;
@@ -131,8 +140,7 @@ public final class AddOptimizer {
             ? split.of(update.gradient())
             : List.of(GradientParts.Part.whole(update.gradient()));
     for (GradientParts.Part part : parts) {
-      int position =
-          parts.size() == 1 ? due.position : ready.getOrDefault(part.value(), due.position);
+      int position = parts.size() == 1 ? due.position : ready.get(part.value());
       int ipu = parts.size() == 1 ? update.ipu() : given.get(position).placement().ipu();
       // PopART ties the accumulation of a piece to the op that makes it.
       update.accumulate(
@@ -216,7 +224,7 @@ public final class AddOptimizer {
     return new Emitter(
         section == Section.UPDATE
             ? afterAccumulation
-            : after.computeIfAbsent(position, _ -> new ArrayList<>()),
+            : after.keepFirst(previous, new ArrayList<>()),
         context,
         Ir.GRADIENT_PREFIX + weight.name());
   }

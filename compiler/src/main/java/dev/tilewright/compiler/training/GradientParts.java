@@ -3,6 +3,8 @@ package dev.tilewright.compiler.training;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
@@ -11,7 +13,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
@@ -22,8 +23,8 @@ import java.util.function.BiFunction;
  * lookup without the zeros between them.
  */
 final class GradientParts {
-  private final Map<Tensor, Op> producers;
-  private final Map<Tensor, Integer> readers;
+  private final Table<Tensor, Op> producers;
+  private final Tally<Tensor> readers;
   private final Set<Tensor> wanted;
   private final boolean sparseLookups;
 
@@ -65,6 +66,9 @@ final class GradientParts {
       }
       pending.addAll(inner);
     }
+    if (parts.size() == 1 && !parts.getFirst().sparse) {
+      return List.of(Part.whole(gradient));
+    }
     if (parts.size() > 1 && sparseLookups) {
       parts.replaceAll(
           part -> isLookup(part.value) ? part.from(part.value, (_, x) -> x, true) : part);
@@ -95,7 +99,7 @@ final class GradientParts {
     Operator operator = op == null ? null : op.operator();
     if (op == null
         || operator == null
-        || readers.getOrDefault(part.value, 0) > ownReaders
+        || readers.get(part.value) > ownReaders
         || wanted.contains(part.value)) {
       return List.of();
     }

@@ -2,7 +2,10 @@ package dev.tilewright.compiler.training;
 
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Pass;
@@ -12,11 +15,10 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -28,8 +30,8 @@ import java.util.stream.LongStream;
  * PadSum pattern; any other three or more wait for a single Sum, unless sums are to be decomposed.
  */
 public final class GradientSums {
-  private final Map<Tensor, Op> producers;
-  private final Map<Tensor, Integer> readers;
+  private final Table<Tensor, Op> producers;
+  private final Tally<Tensor> readers;
   private final Set<Tensor> wanted;
   private final boolean decomposed;
 
@@ -44,15 +46,16 @@ public final class GradientSums {
 
   public static void run(Ir ir) {
     GradientSums pass = new GradientSums(ir);
-    Set<Op> absorbed = new HashSet<>();
-    Set<Op> replaced = new HashSet<>();
-    List<Op> ops = new ArrayList<>();
+    Marks<Op> absorbed = new Marks<>();
+    Marks<Op> replaced = new Marks<>();
+    List<Op> ops = new ArrayList<>(ir.ops().size());
     for (Op op : ir.ops().reversed()) {
       if (!replaced.contains(op)) {
         ops.add(isSum(op) && !absorbed.contains(op) ? pass.rewritten(op, absorbed, replaced) : op);
       }
     }
-    ir.setOps(new ArrayList<>(ops.reversed()));
+    Collections.reverse(ops);
+    ir.setOps(ops);
   }
 
   static boolean isSum(Op op) {
@@ -60,11 +63,11 @@ public final class GradientSums {
     return operator != null
         && op.pass() == Pass.BACKWARD
         && (operator.is("Add") || operator.is("Sum"))
-        && op.reads().stream().allMatch(part -> part.info().equals(op.output(0).info()));
+        && !op.readsAny(part -> !part.info().equals(op.output(0).info()));
   }
 
   /** Notes the earlier links of the chain as absorbed and, if they become idle, as replaced. */
-  private Op rewritten(Op sum, Set<Op> absorbed, Set<Op> replaced) {
+  private Op rewritten(Op sum, Marks<Op> absorbed, Marks<Op> replaced) {
     List<Op> links = new ArrayList<>();
     Deque<Tensor> parts = new ArrayDeque<>();
     for (Op link = sum; link != null; ) {
@@ -75,7 +78,7 @@ public final class GradientSums {
       boolean chained =
           earlier != null
               && isSum(earlier)
-              && readers.getOrDefault(first, 0) == 1
+              && readers.get(first) == 1
               && !wanted.contains(first)
               && first.name().equals(sum.output(0).name())
               && earlier.placement().equals(sum.placement());

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Table;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.device.program.Pass;
@@ -13,11 +15,8 @@ import dev.tilewright.device.settings.CodeOptions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes backward ops read fresh clones of forward ops, so that the originals' results need not be
@@ -25,20 +24,24 @@ import java.util.Set;
  * one recomputes, so what crosses a boundary is a checkpoint.
  */
 public final class Recompute {
-  private final Ir ir;
+
   private final Strategy strategy;
-  private final Map<Tensor, Op> producers;
-  private final Set<Op> marked;
-  private final Map<Tensor, Tensor> recomputed = new HashMap<>();
-  private final Set<Op> cloned = new HashSet<>();
-  private final List<Op> ops = new ArrayList<>();
+  private final Table<Tensor, Op> producers;
+  private final Marks<Op> marked;
+  private final Table<Tensor, Tensor> recomputed = new Table<>();
+  private final Marks<Op> cloned = new Marks<>();
+  private final List<Op> ops;
+  private final Deque<Op> pending = new ArrayDeque<>();
+  private final @Nullable Code code;
   private final int mirror;
 
-  private Recompute(Ir ir, Strategy strategy, List<Op> forward) {
-    this.ir = ir;
+  private Recompute(Ir ir, Strategy strategy, List<Op> forward, Marks<Op> marked) {
+
     this.strategy = strategy;
     producers = ir.producers();
-    marked = RecomputedOps.choose(ir, forward, strategy);
+    this.marked = marked;
+    ops = new ArrayList<>(ir.ops().size() + forward.size());
+    code = ir.settings().get(CodeOptions.EXPLICIT_RECOMPUTATION) ? null : Code.RERUN;
     mirror =
         strategy.phased()
             ? 2 * strategy.phases() - 2
@@ -46,12 +49,12 @@ public final class Recompute {
   }
 
   public static void run(Ir ir, Strategy strategy) {
-    Recompute pass =
-        new Recompute(
-            ir, strategy, ir.ops().stream().filter(op -> op.pass() == Pass.FORWARD).toList());
-    if (pass.marked.isEmpty()) {
+    List<Op> forward = ir.opsWhere(op -> op.pass() == Pass.FORWARD);
+    Marks<Op> marked = RecomputedOps.choose(ir, forward, strategy);
+    if (marked.isEmpty()) {
       return;
     }
+    Recompute pass = new Recompute(ir, strategy, forward, marked);
     for (Op op : ir.ops()) {
       pass.ops.add(op.pass() == Pass.BACKWARD ? pass.readingClones(op) : op);
     }
@@ -59,30 +62,30 @@ public final class Recompute {
   }
 
   private Op readingClones(Op reader) {
-    Deque<Op> pending = new ArrayDeque<>(missing(reader, reader));
+    for (Tensor tensor : reader.reads()) {
+      if (isMissing(tensor, reader)) {
+        pending.addLast(requireNonNull(producers.get(tensor)));
+      }
+    }
     while (!pending.isEmpty()) {
       Op next = pending.getFirst();
-      List<Op> before = missing(next, reader);
-      if (before.isEmpty()) {
-        if (cloned.add(pending.removeFirst())) {
-          addClone(next, reader);
+      boolean ready = true;
+      for (Tensor tensor : next.reads()) {
+        if (isMissing(tensor, reader)) {
+          pending.addFirst(requireNonNull(producers.get(tensor)));
+          ready = false;
         }
-      } else {
-        before.forEach(pending::addFirst);
+      }
+      if (ready && cloned.add(pending.removeFirst())) {
+        addClone(next, reader);
       }
     }
     return reader.substitute(tensor -> version(tensor, reader));
   }
 
-  /**
-   * The producers of an op's inputs that should be recomputed for a backward op and have not been
-   * yet.
-   */
-  private List<Op> missing(Op op, Op reader) {
-    return op.reads().stream()
-        .filter(tensor -> isRecomputedFor(tensor, reader) && !recomputed.containsKey(tensor))
-        .map(tensor -> requireNonNull(producers.get(tensor)))
-        .toList();
+  /** Whether a tensor should be recomputed for a backward op and has not been yet. */
+  private boolean isMissing(Tensor tensor, Op reader) {
+    return !recomputed.containsKey(tensor) && isRecomputedFor(tensor, reader);
   }
 
   private void addClone(Op forward, Op reader) {
@@ -99,14 +102,12 @@ public final class Recompute {
                     .context()
                     .with(forward.origin().in(Pass.RECOMPUTE))
                     .with(placement)
-                    .sharing(
-                        ir.settings().get(CodeOptions.EXPLICIT_RECOMPUTATION)
-                            ? null
-                            : Code.RERUN)));
+                    .sharing(code)));
   }
 
   private Tensor version(Tensor tensor, Op reader) {
-    return isRecomputedFor(tensor, reader) ? recomputed.getOrDefault(tensor, tensor) : tensor;
+    Tensor clone = recomputed.get(tensor);
+    return clone != null && isRecomputedFor(tensor, reader) ? clone : tensor;
   }
 
   private boolean isRecomputedFor(Tensor tensor, Op reader) {

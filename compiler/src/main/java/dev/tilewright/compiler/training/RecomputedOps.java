@@ -3,6 +3,7 @@ package dev.tilewright.compiler.training;
 import dev.tilewright.compiler.front.Prune;
 import dev.tilewright.compiler.front.Schedule;
 import dev.tilewright.compiler.ir.Ir;
+import dev.tilewright.compiler.ir.Marks;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
@@ -13,11 +14,9 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -25,7 +24,7 @@ import java.util.stream.Stream;
 final class RecomputedOps {
   private RecomputedOps() {}
 
-  static Set<Op> choose(Ir ir, List<Op> forward, Strategy strategy) {
+  static Marks<Op> choose(Ir ir, List<Op> forward, Strategy strategy) {
     Settings settings = ir.settings();
     Recomputation type = settings.get(CodeOptions.AUTO_RECOMPUTATION);
     List<Op> chosen =
@@ -54,14 +53,16 @@ final class RecomputedOps {
                     .toList();
               }
             };
-    Set<Op> automatic = new HashSet<>(chosen);
-    return forward.stream()
-        .filter(
-            op ->
-                op.operator() != null
-                    && !Prune.hasSideEffect(op)
-                    && op.context().annotations().recompute().orElse(automatic.contains(op)))
-        .collect(Collectors.toSet());
+    Marks<Op> automatic = Marks.of(chosen);
+    Marks<Op> recomputed = new Marks<>();
+    for (Op op : forward) {
+      if (op.operator() != null
+          && op.context().annotations().recompute().orElse(automatic.contains(op))
+          && !Prune.hasSideEffect(op)) {
+        recomputed.add(op);
+      }
+    }
+    return recomputed;
   }
 
   /** What follows the last checkpoint is needed first in the backward pass, so it is kept. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Emitter;
-import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Strategy;
 import dev.tilewright.compiler.streaming.Locations;
@@ -15,9 +14,6 @@ import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.Choices.MeanStrategy;
-import dev.tilewright.device.settings.Choices.Reduction;
-import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.ArrayList;
@@ -34,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * replicas, the optimiser.
  */
 final class WeightUpdate {
-  private final Setting setting;
+  private final UpdateSetting setting;
   private final Tensor weight;
   private final List<@Nullable Tensor> state;
   private final Tensor accumulator;
@@ -48,51 +44,25 @@ final class WeightUpdate {
 
   private Tensor gradient;
 
-  /** What the updates of all weights share. */
-  record Setting(
-      Ir ir, Strategy strategy, Locations locations, Shards shards, Optimizer optimizer) {
-    /** What turns the reduced sum of gradients into the gradient of the loss. */
-    double scale() {
-      boolean mean = isMean();
-      return 1
-          / ir.settings().get(TrainingOptions.LOSS_SCALING)
-          / (mean ? (double) strategy.accumulationFactor() * strategy.replicas() : 1)
-          / early();
-    }
-
-    /** The part of a mean's division that is done while accumulating. */
-    double early() {
-      return isMean()
-              && strategy.accumulates()
-              && ir.settings().get(TrainingOptions.MEAN_STRATEGY) == MeanStrategy.RUNNING
-          ? 1.0 / strategy.accumulationFactor()
-          : 1;
-    }
-
-    private boolean isMean() {
-      return ir.settings().get(TrainingOptions.GRADIENT_REDUCTION) == Reduction.MEAN;
-    }
-  }
-
-  WeightUpdate(Setting setting, Tensor weight, Tensor gradient, int ipu) {
+  WeightUpdate(UpdateSetting setting, Tensor weight, Tensor gradient, int ipu) {
     this.setting = setting;
     this.weight = weight;
     this.gradient = gradient;
     this.ipu = ipu;
-    Strategy strategy = setting.strategy;
-    Locations locations = setting.locations;
-    state = new OptimizerState(setting.ir, setting.optimizer).of(weight);
+    Strategy strategy = setting.strategy();
+    Locations locations = setting.locations();
+    state = new OptimizerState(setting.ir(), setting.optimizer()).of(weight);
     intoVelocity =
         strategy.accumulates()
             && strategy.replicas() == 1
-            && setting.optimizer.accumulatesInVelocity();
+            && setting.optimizer().accumulatesInVelocity();
     Tensor sum =
         Tensor.of(
             "Accum___" + weight.name(),
-            setting.optimizer.accumulatorInfo(weight),
+            setting.optimizer().accumulatorInfo(weight),
             Role.ACCUMULATOR);
     shardedSum = strategy.accumulates() && locations.of(sum).sharded();
-    accumulator = intoVelocity ? firstState() : shardedSum ? setting.shards.insteadOf(sum) : sum;
+    accumulator = intoVelocity ? firstState() : shardedSum ? setting.shards().insteadOf(sum) : sum;
     sharded =
         shardedSum
             || locations.of(weight).sharded()
@@ -117,7 +87,7 @@ final class WeightUpdate {
   List<CollectiveGroup> spread() {
     Buffer.Initial initial = weight.initial();
     List<CollectiveGroup> groups = new ArrayList<>();
-    if (sharded && setting.strategy.replicas() > 1) {
+    if (sharded && setting.strategy().replicas() > 1) {
       groups.add(CollectiveGroup.REPLICAS);
     }
     if (initial != null && initial.splitAxis() != Buffer.Initial.UNSPLIT) {
@@ -128,7 +98,7 @@ final class WeightUpdate {
 
   /** Whether adding to the accumulator several times moves no more data than adding once. */
   boolean takesParts() {
-    return !shardedSum && !setting.locations.of(accumulator).offChip();
+    return !shardedSum && !setting.locations().of(accumulator).offChip();
   }
 
   /** Adds one part of a micro-batch's gradient, on the emitter's IPU. */
@@ -146,7 +116,7 @@ final class WeightUpdate {
                         Role.ACCUMULATOR));
     Tensor value = part.toWeightShape().apply(emit, part.value());
     double scale =
-        setting.early() * (intoVelocity ? setting.scale() * setting.optimizer.intoVelocity() : 1);
+        setting.early() * (intoVelocity ? setting.scale() * setting.optimizer().intoVelocity() : 1);
     add(emit, sum, shardedSum ? overReplicas(emit, value, true) : value, scale, part.sparse());
   }
 
@@ -158,7 +128,7 @@ final class WeightUpdate {
           add(emit, accumulator, sum, 1, false);
           zero(onIpu.apply(other), sum);
         });
-    gradient = setting.strategy.accumulates() ? accumulator : gradient;
+    gradient = setting.strategy().accumulates() ? accumulator : gradient;
     if (!shardedSum) {
       gradient = overReplicas(emit, gradient, sharded);
     }
@@ -174,11 +144,11 @@ final class WeightUpdate {
       step(emit, weight, intoVelocity ? null : used, state);
     } else {
       // A weight that is itself held whole gets a shard beside it, and is gathered afterwards.
-      Shards shards = setting.shards;
-      boolean heldWhole = !setting.locations.of(weight).sharded();
+      Shards shards = setting.shards();
+      boolean heldWhole = !setting.locations().of(weight).sharded();
       Tensor shard =
           heldWhole
-              ? shards.beside(weight, setting.locations.of(firstState()))
+              ? shards.beside(weight, setting.locations().of(firstState()))
               : shards.insteadOf(weight);
       List<@Nullable Tensor> parts = new ArrayList<>();
       state.forEach(
@@ -188,7 +158,7 @@ final class WeightUpdate {
         emit.add(new Action.Collective(CollectiveKind.ALL_GATHER), List.of(shard), List.of(weight));
       }
     }
-    if (setting.strategy.accumulates() && !intoVelocity) {
+    if (setting.strategy().accumulates() && !intoVelocity) {
       zero(emit, accumulator);
     }
   }
@@ -199,8 +169,8 @@ final class WeightUpdate {
 
   private void step(
       Emitter emit, Tensor held, @Nullable Tensor used, List<@Nullable Tensor> parts) {
-    Operator update = setting.optimizer.update(setting.scale());
-    boolean lamb = setting.optimizer.isLamb();
+    Operator update = setting.update();
+    boolean lamb = setting.optimizer().isLamb();
     Tensor result =
         lamb
             ? Tensor.activation(
@@ -242,14 +212,14 @@ final class WeightUpdate {
 
   /** An accumulator that is on the chip is all-reduced in place. */
   private Tensor overReplicas(Emitter emit, Tensor tensor, boolean scatter) {
-    if (setting.strategy.replicas() == 1) {
+    if (setting.strategy().replicas() == 1) {
       return tensor;
     }
     Tensor reduced =
         !scatter && tensor.equals(accumulator) && takesParts()
             ? tensor
             : Tensor.activation(
-                tensor.name(), scatter ? setting.shards.info(tensor.info()) : tensor.info());
+                tensor.name(), scatter ? setting.shards().info(tensor.info()) : tensor.info());
     emit.add(
         new Action.Collective(scatter ? CollectiveKind.REDUCE_SCATTER : CollectiveKind.ALL_REDUCE),
         List.of(tensor),
@@ -257,13 +227,8 @@ final class WeightUpdate {
     return reduced;
   }
 
-  private static void add(Emitter emit, Tensor sum, Tensor addend, double scale, boolean sparse) {
-    Attributes attributes = Attributes.EMPTY.with("scale", (float) scale);
-    emit.add(
-        new Action.Compute(
-            InternalOp.ACCUMULATE.with(sparse ? attributes.with("sparse", 1) : attributes)),
-        List.of(sum, addend),
-        List.of(sum));
+  private void add(Emitter emit, Tensor sum, Tensor addend, double scale, boolean sparse) {
+    emit.add(setting.addition(scale, sparse), List.of(sum, addend), List.of(sum));
   }
 
   private static void zero(Emitter emit, Tensor sum) {

@@ -129,7 +129,7 @@ final class Arrangements {
   static List<Move> phased(Situation plain) {
     double chips =
         Arrays.stream(plain.order().weightBytes()).sum()
-            / plain.profile().target().bytesPerIpu()
+            / plain.target().bytesPerIpu()
             * (plain.settings().isTraining() ? 4 : 1);
     return IntStream.of(8, 32, 100)
         .map(

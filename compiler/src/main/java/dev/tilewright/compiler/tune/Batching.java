@@ -47,10 +47,7 @@ final class Batching {
   /** Whether a compiled design has the goal's global batch, if there is one. */
   static boolean meetsGoal(Situation at) {
     return isNear(
-        at.profile().run().batchSize()
-            * at.profile().run().replicas()
-            * accumulation(at.settings()),
-        at.goal());
+        at.run().batchSize() * at.run().replicas() * accumulation(at.settings()), at.goal());
   }
 
   private static boolean isNear(long samples, Goal goal) {
@@ -124,19 +121,14 @@ final class Batching {
     if (!isFree(at.design(), at.goal())) {
       return Optional.empty();
     }
-    long now = at.profile().run().batchSize();
+    long now = at.run().batchSize();
     boolean up = factor > 1;
     long aim =
         up
             ? Math.max(now + 1, Math.round(now * factor))
             : Math.min(now - 1, Math.max(1, (long) (now * factor)));
-    int stages =
-        at.profile().firstReplicaOps().stream()
-                .flatMapToInt(op -> op.stage().stream())
-                .max()
-                .orElse(0)
-            + 1;
-    return near(at.design(), aim, up ? 1 : -1, stages, at.goal())
+
+    return near(at.design(), aim, up ? 1 : -1, at.estimate().stages(), at.goal())
         .map(
             design -> {
               long size =

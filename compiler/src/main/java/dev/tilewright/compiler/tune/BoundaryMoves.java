@@ -145,8 +145,7 @@ final class BoundaryMoves {
         .mapToDouble(
             node -> {
               int ipu = split.ipuOf(node);
-              double bytes =
-                  (double) at.memory(ipu).bytes().max() * at.profile().target().tilesPerIpu();
+              double bytes = (double) at.memory(ipu).bytes().max() * at.target().tilesPerIpu();
               double inWeights = Math.min(1, held[ipu] / bytes);
               return Math.pow(bytes, strength)
                   * ((inWeights == 0 ? 0 : inWeights * weights[node] / held[ipu])

@@ -6,7 +6,10 @@ import dev.tilewright.onnx.edit.Addresses;
 import dev.tilewright.onnx.edit.Batch;
 import dev.tilewright.onnx.edit.Edit;
 import dev.tilewright.onnx.edit.SetAnnotations;
+import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.NamedAttribute;
 import dev.tilewright.onnx.model.Node;
@@ -78,8 +81,9 @@ public record Design(Model model, Settings settings) {
                               if (!chosen.test(node.id())) {
                                 return node;
                               }
-                              Attributes changed =
-                                  change.apply(node.id(), node.attributes()).withAll(Pins.of(node));
+                              Attributes changed = change.apply(node.id(), node.attributes());
+                              changed =
+                                  Pins.isPinned(node) ? changed.withAll(Pins.of(node)) : changed;
                               return changed.equals(node.attributes())
                                   ? node
                                   : node.withAttributes(changed);
@@ -97,13 +101,21 @@ public record Design(Model model, Settings settings) {
    * trial.
    */
   long digest() {
-    long digest = new TreeMap<>(settings.entries()).toString().hashCode();
-    for (Node node : nodes().toList()) {
+    return digest(model.graph(), new TreeMap<>(settings.entries()).toString().hashCode());
+  }
+
+  private static long digest(Graph graph, long start) {
+    long digest = start;
+    for (Node node : graph.nodes()) {
       long own = 0;
-      for (NamedAttribute attribute : node.annotations().only()) {
-        own +=
-            new SplittableRandom(31L * attribute.name().hashCode() + attribute.value().hashCode())
-                .nextLong();
+      for (NamedAttribute attribute : node.attributes()) {
+        if (attribute.value() instanceof Attribute.Subgraph(Graph body)) {
+          own += digest(body, attribute.name().hashCode());
+        } else if (Annotations.isAnnotation(attribute.name())) {
+          own +=
+              new SplittableRandom(31L * attribute.name().hashCode() + attribute.value().hashCode())
+                  .nextLong();
+        }
       }
       digest = digest * 0x9E3779B97F4A7C15L + own;
     }

@@ -264,9 +264,9 @@ public final class Fixes {
     }
     boolean solved = now.fits() || cheaplyFixed || at.phases() > 1;
     List<Move> moves = new ArrayList<>(solved ? List.of() : Arrangements.phased(single));
-    int replicas = at.profile().run().replicas();
+    int replicas = at.run().replicas();
     int used = at.profile().firstReplicaOps().stream().mapToInt(OpProfile::ipu).max().orElse(0) + 1;
-    int each = at.profile().run().ipusPerReplica();
+    int each = at.run().ipusPerReplica();
     boolean pipelined = at.settings().get(PlacementOptions.PIPELINING);
     IntStream.of(each, 2 * used, now.fits() ? 0 : 4 * used)
         .distinct()

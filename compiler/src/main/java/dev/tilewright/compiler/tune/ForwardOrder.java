@@ -3,6 +3,7 @@ package dev.tilewright.compiler.tune;
 import dev.tilewright.compiler.front.Schedule;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
+import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Cuts;
 import dev.tilewright.device.profile.Profile;
@@ -50,7 +51,7 @@ record ForwardOrder(
     }
     Map<String, Weight> weights = new LinkedHashMap<>();
     List<Result> results = new ArrayList<>();
-    Map<Tensor, Integer> lastReads = ir.lastReads();
+    Tally<Tensor> lastReads = ir.lastReads();
     Set<Op> independent = Schedule.independentOfInputs(ir);
     for (int i = 0; i < nodeOf.length; i++) {
       Op op = ops.get(i);
@@ -59,8 +60,7 @@ record ForwardOrder(
         if (tensor.role() == Role.WEIGHT) {
           weights.putIfAbsent(
               tensor.name(),
-              new Weight(
-                  nodeOf[i], nodeOf[lastReads.getOrDefault(tensor, i)], tensor.info().bytes()));
+              new Weight(nodeOf[i], nodeOf[lastReads.get(tensor)], tensor.info().bytes()));
         }
       }
       if (!independent.contains(op)) {
@@ -71,7 +71,7 @@ record ForwardOrder(
                     results.add(
                         new Result(
                             nodeOf[position],
-                            nodeOf[lastReads.getOrDefault(tensor, position)],
+                            nodeOf[lastReads.get(tensor) < 0 ? position : lastReads.get(tensor)],
                             tensor.info().bytes(),
                             view)));
       }

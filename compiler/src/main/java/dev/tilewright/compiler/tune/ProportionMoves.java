@@ -88,7 +88,7 @@ final class ProportionMoves {
 
   /** The two highest rungs that rule out the present plan, and the lowest but one. */
   private void lower(OpProfile example, List<OpProfile> ops, String what) {
-    double used = (double) plan(example).tempBytes() / at.profile().target().bytesPerTile();
+    double used = (double) plan(example).tempBytes() / at.target().bytesPerTile();
     List<Double> rungs = LADDER.reversed().stream().filter(rung -> rung < used).toList();
     IntStream.of(0, 1, rungs.size() - 2)
         .filter(i -> i >= 0 && i < rungs.size())

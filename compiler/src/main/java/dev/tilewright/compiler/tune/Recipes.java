@@ -60,12 +60,12 @@ final class Recipes {
         || goal.objective() != Goal.Objective.THROUGHPUT
         || goal.holds(PlacementOptions.REPLICAS)
         || goal.holds(PlacementOptions.REPLICATION)) {
-      return List.of(plain.profile().run().replicas());
+      return List.of(plain.run().replicas());
     }
     double bound =
         order.totalWeightBytes()
             * (given.isTraining() ? 2 : 1)
-            / (0.9 * plain.profile().target().bytesPerIpu());
+            / (0.9 * plain.target().bytesPerIpu());
     int least =
         goal.holds(PlacementOptions.PIPELINING) && given.get(PlacementOptions.PIPELINING) ? 2 : 1;
     return IntStream.iterate(Integer.lowestOneBit(ipus), count -> count >= 1, count -> count / 2)
@@ -81,7 +81,7 @@ final class Recipes {
 
   private void addFor(int replicas) {
     Design base = plain.design().with(DeviceOptions.IPUS, ipus);
-    if (replicas != plain.profile().run().replicas()) {
+    if (replicas != plain.run().replicas()) {
       base =
           base.with(PlacementOptions.REPLICATION, replicas > 1)
               .with(PlacementOptions.REPLICAS, replicas);
@@ -156,13 +156,13 @@ final class Recipes {
   private void add(Design base, String name, int replicas, int depth, boolean recomputes) {
     boolean pipelined = base.settings().get(PlacementOptions.PIPELINING);
     double free =
-        USABLE * depth * plain.profile().target().bytesPerIpu()
+        USABLE * depth * plain.target().bytesPerIpu()
             - order.totalWeightBytes() * (given.isTraining() ? 2 : 1);
     boolean crowded =
         2.0 * UpdateMoves.states(given) * order.totalWeightBytes() > Math.max(0, free) / 3;
     Design placed = crowded && replicas > 1 ? UpdateMoves.sharded(base) : base;
     double fitting = free / bytesPerSample(pipelined ? depth : 1, recomputes);
-    long now = plain.profile().run().batchSize();
+    long now = plain.run().batchSize();
     boolean chosen = Batching.isFree(base, goal) && goal.objective() == Goal.Objective.THROUGHPUT;
     long batch = chosen ? Math.clamp((long) fitting, 1, LARGEST_FIRST_BATCH) : now;
     // Activations that would take several times the memory leave no small move that could help.
@@ -225,6 +225,6 @@ final class Recipes {
         1,
         bytes
             * (recomputes || !given.isTraining() ? Math.sqrt(depth) : depth)
-            / plain.profile().run().batchSize());
+            / plain.run().batchSize());
   }
 }

@@ -31,7 +31,7 @@ final class ResidentState {
         IntStream.range(0, at.ipus()).mapToDouble(ipu -> FILLED * at.room(ipu)).toArray();
     Set<String> kept = new LinkedHashSet<>();
     for (MemoryProfile.Variable variable : streamed(at)) {
-      int ipu = variable.ipu() / at.profile().tensorParallel();
+      int ipu = variable.ipu() / at.tensorParallel();
       long bytes = variable.bytes().max();
       if (ipu < room.length && bytes <= room[ipu] && kept.add(variable.name())) {
         room[ipu] -= (double) bytes;

@@ -60,7 +60,7 @@ final class SettingMoves {
   private void batchSerialisation() {
     int factor = Math.max(1, settings.get(SerialisingOptions.BATCH_FACTOR));
     for (int more : new int[] {2 * factor, 4 * factor}) {
-      if (at.profile().run().batchSize() % more == 0) {
+      if (at.run().batchSize() % more == 0) {
         moves.add(
             Move.smaller(
                 Topic.SERIALISATION,
@@ -100,11 +100,11 @@ final class SettingMoves {
   private void hostIo() {
     boolean worthIt =
         at.profile().cycles().io() > at.profile().cycles().total() / 20
-            && at.profile().run().microBatches() > 3
+            && at.run().microBatches() > 3
             && at.phases() == 0;
     if (worthIt
         && settings.get(FlowOptions.EXCHANGE_STRATEGY) == ExchangeStrategy.JUST_IN_TIME
-        && at.profile().target().tilesPerIpu() > 128) {
+        && at.target().tilesPerIpu() > 128) {
       moves.add(
           Move.faster(
               Topic.HOST_IO,

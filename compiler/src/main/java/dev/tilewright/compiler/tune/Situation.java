@@ -1,18 +1,23 @@
 package dev.tilewright.compiler.tune;
 
+import dev.tilewright.compiler.Lowered;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.Uncounted;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
+import dev.tilewright.device.timing.Estimate;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A compiled design, from which the moves are read. An IPU here is one that annotations can name:
@@ -20,29 +25,61 @@ import java.util.stream.Stream;
  */
 final class Situation {
   private final Design design;
-  private final Profile profile;
   private final Workshop workshop;
-  private final long[] fullest;
+  private final Estimate estimate;
+  private final List<Uncounted> uncounted;
+  private final int tensorParallel;
 
-  Situation(Design design, Profile profile, Workshop workshop) {
+  /** Kept only for a while, to make the profile from. */
+  private @Nullable Lowered lowered;
+
+  /** Most trials are ranked and dropped, and never need this. */
+  private @Nullable Profile profile;
+
+  Situation(Design design, Lowered lowered, Workshop workshop) {
     this.design = design;
-    this.profile = profile;
+    this.lowered = lowered;
     this.workshop = workshop;
-    boolean withGaps = workshop.goal().headroom().isEmpty();
-    fullest =
-        IntStream.range(0, profile.run().ipusPerReplica() / profile.tensorParallel())
-            .mapToObj(ipu -> profile.memory().ipus().get(ipu * profile.tensorParallel()))
-            .mapToLong(
-                memory -> (withGaps ? memory.bytes().plus(memory.gaps()) : memory.bytes()).max())
-            .toArray();
+    estimate = lowered.estimate();
+    uncounted = lowered.uncounted();
+    tensorParallel = lowered.program().machine().tensorParallel();
   }
 
   Design design() {
     return design;
   }
 
-  Profile profile() {
+  synchronized Profile profile() {
+    if (profile == null) {
+      profile = (lowered != null ? lowered : workshop.lower(design)).profiled().profile();
+      lowered = null;
+    }
     return profile;
+  }
+
+  /** Lets the program go, which is large. The profile can still be had, by compiling again. */
+  synchronized void dropProgram() {
+    lowered = null;
+  }
+
+  Estimate estimate() {
+    return estimate;
+  }
+
+  Profile.Run run() {
+    return estimate.run();
+  }
+
+  Target target() {
+    return estimate.target();
+  }
+
+  List<Uncounted> uncounted() {
+    return uncounted;
+  }
+
+  int tensorParallel() {
+    return tensorParallel;
   }
 
   Workshop workshop() {
@@ -62,27 +99,28 @@ final class Situation {
   }
 
   int ipus() {
-    return fullest.length;
+    return estimate.ipus().size();
   }
 
   int ipuOf(OpProfile op) {
-    return op.ipu() / profile.tensorParallel();
+    return op.ipu() / tensorParallel;
   }
 
   MemoryProfile.Ipu memory(int ipu) {
-    return profile.memory().ipus().get(ipu * profile.tensorParallel());
+    return profile().memory().ipus().get(ipu * tensorParallel);
   }
 
   long capacity() {
     OptionalDouble headroom = goal().headroom();
     return headroom.isEmpty()
-        ? profile.safeTileBytes()
-        : (long) (profile.target().bytesPerTile() * (1 - headroom.getAsDouble()));
+        ? estimate.fit().safeTileBytes()
+        : (long) (target().bytesPerTile() * (1 - headroom.getAsDouble()));
   }
 
   /** The bytes that an IPU's fullest tile has to spare; negative if it has too many. */
   long room(int ipu) {
-    return capacity() - fullest[ipu];
+    Estimate.Ipu fullest = estimate.ipus().get(ipu);
+    return capacity() - (goal().headroom().isEmpty() ? fullest.bytesWithGaps() : fullest.bytes());
   }
 
   int fullestIpu() {
@@ -102,28 +140,28 @@ final class Situation {
   }
 
   double shareOfTile(long bytes) {
-    return (double) bytes / profile.target().bytesPerTile();
+    return (double) bytes / target().bytesPerTile();
   }
 
   /** The first replica's ops that have a plan. */
   List<OpProfile> planned() {
-    return profile.firstReplicaOps().stream()
+    return profile().firstReplicaOps().stream()
         .filter(op -> op.plan().isPresent() && op.id().isPresent())
         .toList();
   }
 
   /** The op during which the fullest tile holds the most. */
   Optional<OpProfile> peak() {
-    return profile
+    return profile()
         .memory()
-        .peakStep(fullestIpu() * profile.tensorParallel(), memory(fullestIpu()).bytes().maxTile())
+        .peakStep(fullestIpu() * tensorParallel, memory(fullestIpu()).bytes().maxTile())
         .stream()
-        .mapToObj(step -> profile.ops().get(profile.steps().get(step).op()))
+        .mapToObj(step -> profile().ops().get(profile().steps().get(step).op()))
         .findFirst();
   }
 
   int phases() {
-    return profile.firstReplicaOps().stream()
+    return profile().firstReplicaOps().stream()
             .filter(op -> op.pass() == Pass.FORWARD)
             .flatMapToInt(op -> op.phase().stream())
             .max()

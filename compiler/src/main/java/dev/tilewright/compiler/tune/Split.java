@@ -4,9 +4,12 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Attribute;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -61,13 +64,14 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
   static Optional<Split> balanced(
       Design design, ForwardOrder order, double[] load, int ipus, OptionalInt head) {
     int last = head.orElse(load.length);
+    BitSet forbidden = forbiddenCuts(design, order);
     int[] ends =
         IntStream.concat(
                 IntStream.of(0),
                 IntStream.concat(
                     order.cuts().stream()
                         .mapToInt(cut -> cut)
-                        .filter(cut -> cut < last && isAllowed(design, order, cut)),
+                        .filter(cut -> cut < last && !forbidden.get(cut)),
                     IntStream.of(last)))
             .toArray();
     double[] before = new double[load.length + 1];
@@ -113,14 +117,18 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
   /**
    * A cut may not part a weight's readers, except those at the two ends, which wrapping rejoins.
    */
-  private static boolean isAllowed(Design design, ForwardOrder order, int cut) {
-    return !keepsWeightsTogether(design)
-        || order.weights().values().stream()
-            .noneMatch(
-                weight ->
-                    weight.lastReader() - weight.reader() > order.nodes().size() / 2
-                        ? cut <= weight.reader()
-                        : weight.reader() < cut && cut <= weight.lastReader());
+  private static BitSet forbiddenCuts(Design design, ForwardOrder order) {
+    BitSet forbidden = new BitSet();
+    if (keepsWeightsTogether(design)) {
+      for (ForwardOrder.Weight weight : order.weights().values()) {
+        if (weight.lastReader() - weight.reader() > order.nodes().size() / 2) {
+          forbidden.set(0, weight.reader() + 1);
+        } else if (weight.reader() < weight.lastReader()) {
+          forbidden.set(weight.reader() + 1, weight.lastReader() + 1);
+        }
+      }
+    }
+    return forbidden;
   }
 
   /** The split that a profile shows, if its IPUs rise one by one along the order. */
@@ -179,7 +187,7 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
     boolean valid =
         index >= 0
             && index < order.cuts().size()
-            && isAllowed(design, order, order.cuts().get(index))
+            && !forbiddenCuts(design, order).get(order.cuts().get(index))
             && (!wraps || order.cuts().get(index) <= latestHead(order).orElse(0));
     return valid ? OptionalInt.of(order.cuts().get(index)) : OptionalInt.empty();
   }
@@ -206,11 +214,20 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
             stages::containsKey,
             (id, attributes) -> {
               int stage = stages.getOrDefault(id, 0);
-              return (pipelined ? attributes.with(Annotations.PIPELINE_STAGE, stage) : attributes)
-                  .with(Annotations.IPU, ipuOfStage(stage));
+              return placed(
+                  pipelined ? placed(attributes, Annotations.PIPELINE_STAGE, stage) : attributes,
+                  Annotations.IPU,
+                  ipuOfStage(stage));
             })
         .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
         .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);
+  }
+
+  /** Most nodes stay where they are, and then keep their attributes. */
+  private static Attributes placed(Attributes attributes, String annotation, int number) {
+    return attributes.get(annotation).equals(Optional.of(Attribute.of(number)))
+        ? attributes
+        : attributes.with(annotation, number);
   }
 
   private static int[] pinnedIpus(Design design, ForwardOrder order) {

@@ -136,7 +136,7 @@ final class StreamingMoves {
     int io = settings.get(DeviceOptions.IO_TILES);
     for (int tiles :
         io == 0 ? List.of(64, 192) : List.of(2 * io, io / 4 * 2 < 32 ? 0 : io / 4 * 2)) {
-      if (tiles < at.profile().target().tilesPerIpu() / 2) {
+      if (tiles < at.target().tilesPerIpu() / 2) {
         moves.add(
             Move.either(
                 Topic.STREAMING,

@@ -114,7 +114,7 @@ final class SweepPoint {
               int each =
                   (given.profile().firstReplicaOps().stream().mapToInt(given::ipuOf).max().orElse(0)
                           + 1)
-                      * given.profile().tensorParallel();
+                      * given.tensorParallel();
               int copies = ipus / each;
               if (ipus % each == 0
                   && (copies == replicas || !values.containsKey(PlacementOptions.REPLICAS.key()))) {

@@ -1,6 +1,8 @@
 package dev.tilewright.compiler.tune;
 
-import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.Fit;
+import dev.tilewright.device.profile.Uncounted;
+import dev.tilewright.device.timing.Estimate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -31,20 +33,14 @@ public record Trial(
     boolean marginal) {
 
   static Trial of(int number, String title, Situation at) {
-    Profile profile = at.profile();
+    Estimate estimate = at.estimate();
+    Fit fit = estimate.fit();
+    boolean counted = at.uncounted().stream().noneMatch(Uncounted::affectsMemory);
     long[] over =
         IntStream.range(0, at.ipus())
-            .mapToLong(ipu -> Math.max(profile.excessCodeBytes(), -at.room(ipu)))
+            .mapToLong(ipu -> Math.max(fit.excessCodeBytes(), -at.room(ipu)))
             .toArray();
-    double each = (double) profile.cycles().total() / profile.run().microBatches();
-    long stages =
-        Math.max(
-            1,
-            profile.firstReplicaOps().stream()
-                    .flatMapToInt(op -> op.stage().stream())
-                    .max()
-                    .orElse(0)
-                + 1);
+    double each = (double) estimate.cycles() / at.run().microBatches();
     // In a full pipeline a micro-batch spends one of the slowest stage's turns in every stage.
     return new Trial(
         number,
@@ -52,14 +48,14 @@ public record Trial(
         at.design(),
         LongStream.of(over).max().orElse(0),
         LongStream.of(over).sum(),
-        profile.memory().maxTileBytes(),
+        fit.tileBytes(),
         at.capacity(),
-        profile.target().bytesPerTile(),
-        profile.target().clockHz() / profile.samplesPerSecond(),
-        each * stages,
-        profile.samplesPerSecond(),
-        profile.fits(),
-        profile.marginal());
+        at.target().bytesPerTile(),
+        at.target().clockHz() / estimate.samplesPerSecond(),
+        each * estimate.stages(),
+        estimate.samplesPerSecond(),
+        counted && !fit.overflows(),
+        (counted || fit.overflows()) && estimate.marginal());
   }
 
   public boolean fits() {

@@ -116,7 +116,7 @@ public final class Tuner {
     Design cleared = Arrangements.plain(given);
     Situation plain = workshop.counted(cleared);
     Optional<Situation> asItIs = Workshop.await(compiling);
-    int ipus = asItIs.orElse(plain).profile().run().ipus();
+    int ipus = asItIs.orElse(plain).run().ipus();
     Line own = line(Explanation.AS_IT_IS, false);
     asItIs.ifPresent(
         at ->
@@ -132,7 +132,7 @@ public final class Tuner {
             recipe ->
                 waiting.add(new Task(line(recipe.title(), false), null, recipe, RECIPE_REPAIRS)));
     Design base = ipus > 1 ? cleared.with(DeviceOptions.IPUS, ipus) : cleared;
-    int depth = ipus / plain.profile().run().replicas();
+    int depth = ipus / plain.run().replicas();
     if (goal.globalBatch().isEmpty()
         && given.nodes().noneMatch(Pins::isPinned)
         && !Topic.PROPORTION.isHeldBy(goal)) {
@@ -179,8 +179,7 @@ public final class Tuner {
                                               .find(DeviceOptions.IPUS)
                                               .map(count -> s.with(DeviceOptions.IPUS, count))
                                               .orElse(s));
-                          return Batching.near(
-                                  phased, plain.profile().run().batchSize(), 0, 1, goal)
+                          return Batching.near(phased, plain.run().batchSize(), 0, 1, goal)
                               .orElse(phased);
                         }))
             .toList();
@@ -219,8 +218,7 @@ public final class Tuner {
   private void take(Task task, Compiled compiled) {
     Situation at = compiled.situation;
     seen.add(compiled.digest);
-    if (!Batching.meetsGoal(at)
-        || at.profile().uncounted().stream().anyMatch(Uncounted::affectsMemory)) {
+    if (!Batching.meetsGoal(at) || at.uncounted().stream().anyMatch(Uncounted::affectsMemory)) {
       return;
     }
     Trial trial = Trial.of(trials.size(), task.move.title(), at);
@@ -252,6 +250,7 @@ public final class Tuner {
           .findFirst()
           .ifPresent(move -> waiting.addFirst(new Task(task.line, branch, move, task.repairs - 1)));
     }
+    at.dropProgram();
   }
 
   private boolean isNewAndAllowed(Design design) {

@@ -74,7 +74,7 @@ final class UpdateMoves {
     Design design = at.design();
     List<Move> moves = new ArrayList<>();
     if (states(settings) > 0) {
-      if (at.profile().run().replicas() > 1) {
+      if (at.run().replicas() > 1) {
         moves.add(
             settings.get(STATE.sharding()) == Choices.Switch.OFF
                 ? Move.smaller(

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.tune;
 
+import dev.tilewright.compiler.Lowered;
 import dev.tilewright.compiler.Recompiler;
 import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.compiler.ir.Ir;
@@ -65,8 +66,11 @@ final class Workshop implements AutoCloseable {
    * @throws ModelException or {@link SettingsException} if it breaks a rule
    */
   Situation compile(Design design) {
-    return new Situation(
-        design, compiler.compile(design.model(), design.settings()).profile(), this);
+    return new Situation(design, lower(design), this);
+  }
+
+  Lowered lower(Design design) {
+    return compiler.lower(design.model(), design.settings());
   }
 
   /** Compiles a design, unless it breaks a rule. */
@@ -89,7 +93,7 @@ final class Workshop implements AutoCloseable {
 
   static Situation requireCounted(Situation at) {
     List<Problem> gaps =
-        at.profile().uncounted().stream()
+        at.uncounted().stream()
             .filter(Uncounted::affectsMemory)
             .map(
                 gap ->

@@ -235,11 +235,16 @@ public record Annotations(Attributes attributes) {
   }
 
   private Optional<Attribute> valid(String name) {
-    return attributes.get(name).filter(requireNonNull(RULES.get(name)).accepts());
+    Optional<Attribute> value = attributes.get(name);
+    return value.isEmpty() || requireNonNull(RULES.get(name)).accepts().test(value.get())
+        ? value
+        : Optional.empty();
   }
 
   private OptionalInt integer(String name) {
-    return valid(name).isPresent() ? OptionalInt.of(attributes.getInt(name)) : OptionalInt.empty();
+    return valid(name).orElse(null) instanceof Attribute.Int(long number)
+        ? OptionalInt.of((int) number)
+        : OptionalInt.empty();
   }
 
   private static OptionalDouble decimal(float value) {

@@ -246,12 +246,24 @@ public final class Attributes implements Iterable<NamedAttribute> {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other
-        || (other instanceof Attributes that
-            && entries.size() == that.entries.size()
-            && (entries.isEmpty()
-                || entries.stream()
-                    .allMatch(entry -> get(entry.name()).equals(that.get(entry.name())))));
+    if (this == other) {
+      return true;
+    }
+    if (!(other instanceof Attributes that) || entries.size() != that.entries.size()) {
+      return false;
+    }
+    for (int i = 0; i < entries.size(); i++) {
+      NamedAttribute entry = entries.get(i);
+      NamedAttribute beside = that.entries.get(i);
+      boolean alike =
+          entry.name().equals(beside.name())
+              ? entry.value().equals(beside.value())
+              : get(entry.name()).equals(that.get(entry.name()));
+      if (!alike) {
+        return false;
+      }
+    }
+    return true;
   }
 
   @Override

@@ -38,6 +38,16 @@ public final class Node {
     this.outputs = List.copyOf(header.getOutputList());
   }
 
+  private Node(Node like, Attributes attributes) {
+    this.id = like.id;
+    this.header = like.header;
+    this.attributes = attributes;
+    this.domain = like.domain;
+    this.opType = like.opType;
+    this.inputs = like.inputs;
+    this.outputs = like.outputs;
+  }
+
   /** An unnamed node with a fresh id. */
   public static Node of(
       String domain,
@@ -178,7 +188,7 @@ public final class Node {
 
   @SuppressWarnings("ReferenceEquality") // Lets snapshots share the nodes an edit did not touch.
   public Node withAttributes(Attributes changed) {
-    return changed == attributes ? this : new Node(id, header, changed);
+    return changed == attributes ? this : new Node(this, changed);
   }
 
   /** This node with those of the annotations that it does not set itself. */
