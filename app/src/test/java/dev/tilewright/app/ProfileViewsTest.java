@@ -86,7 +86,15 @@ class ProfileViewsTest {
     Roofline roofline = Roofline.of(profile);
     assertThat(roofline.points())
         .isNotEmpty()
-        .allMatch(point -> point.rate() <= roofline.roofAt(point));
+        .allMatch(point -> point.rate() <= roofline.roofAt(point) * (1 + 1e-9));
+    assertThat(roofline.points().stream().flatMap(point -> point.ops().ops().stream()))
+        .containsAll(
+            OpGroup.ofEveryMicroBatch(profile).stream()
+                .filter(
+                    op ->
+                        profile.ops().get(op).pass() != Pass.IO
+                            && profile.ops().get(op).cycles().compute() > 0)
+                .toList());
   }
 
   @ParameterizedTest

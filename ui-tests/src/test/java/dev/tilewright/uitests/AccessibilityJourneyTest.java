@@ -7,23 +7,8 @@ import dev.tilewright.app.window.command.Commands;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
-import javafx.scene.AccessibleAttribute;
-import javafx.scene.Node;
-import javafx.scene.Parent;
-import javafx.scene.control.ButtonBase;
-import javafx.scene.control.ChoiceBox;
-import javafx.scene.control.ComboBoxBase;
-import javafx.scene.control.Labeled;
-import javafx.scene.control.ListView;
-import javafx.scene.control.Slider;
-import javafx.scene.control.Spinner;
 import javafx.scene.control.Tab;
 import javafx.scene.control.TabPane;
-import javafx.scene.control.TableView;
-import javafx.scene.control.TextInputControl;
-import javafx.scene.control.TreeTableView;
-import javafx.scene.control.TreeView;
 import org.junit.jupiter.api.Test;
 
 /** A screen reader has a name for every control. */
@@ -60,38 +45,10 @@ class AccessibilityJourneyTest extends Journey {
 
   private void collect(String where) {
     settle();
-    interact(() -> visit(stage.getScene().getRoot(), where));
-  }
-
-  private void visit(Node node, String where) {
-    if (!node.isVisible()) {
-      return;
-    }
-    if (node instanceof ButtonBase
-        || node instanceof TextInputControl
-        || node instanceof ComboBoxBase
-        || node instanceof ChoiceBox
-        || node instanceof Slider
-        || node instanceof Spinner
-        || node instanceof ListView
-        || node instanceof TableView
-        || node instanceof TreeTableView
-        || node instanceof TreeView) {
-      if (!hasName(node) && node.getProperties().put("reported", true) == null) {
-        unnamed.add(node.getClass().getSimpleName() + " #" + node.getId() + " in " + where);
-      }
-    } else if (node instanceof Parent parent) {
-      parent.getChildrenUnmodifiable().forEach(child -> visit(child, where));
-    }
-  }
-
-  private static boolean hasName(Node node) {
-    String own =
-        node instanceof Labeled labeled
-            ? labeled.getText()
-            : node instanceof TextInputControl field ? field.getPromptText() : null;
-    return Stream.of(node.getAccessibleText(), own)
-            .anyMatch(text -> text != null && !text.isBlank())
-        || node.queryAccessibleAttribute(AccessibleAttribute.LABELED_BY) != null;
+    interact(
+        () ->
+            UnnamedControls.in(stage.getScene().getRoot())
+                .filter(node -> node.getProperties().put("reported", true) == null)
+                .forEach(node -> unnamed.add(node + " in " + where)));
   }
 }

@@ -57,6 +57,10 @@ class EditingJourneyTest extends Journey {
           menu.hide();
         });
     assertThat(ipus()).containsExactly(1, -1, 1, 2);
+    assertThat(read(workbench.commands()::entries))
+        .filteredOn(entry -> entry.command().title().startsWith("Put on IPU"))
+        .isNotEmpty()
+        .allMatch(entry -> entry.menu().equals("IPU/Put on IPU"));
   }
 
   @Test

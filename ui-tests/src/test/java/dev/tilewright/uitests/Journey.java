@@ -201,6 +201,16 @@ abstract class Journey extends FxRobot {
     return texts(query).getFirst();
   }
 
+  List<String> selectedNames() {
+    return read(() -> editor().graph().selectedNodes().stream().map(node -> node.name()).toList());
+  }
+
+  /** The lines beside the chart in front. */
+  List<String> details() {
+    settle();
+    return texts(".chart-details .rows > *");
+  }
+
   String formText() {
     return String.join("\n", texts(".form .label"));
   }
@@ -235,6 +245,10 @@ abstract class Journey extends FxRobot {
     if (text.isEmpty()) {
       push(KeyCode.BACK_SPACE);
     }
+    typeText(text);
+  }
+
+  void typeText(String text) {
     // The robot's own write() rests after each character, which would double a journey's time.
     text.chars()
         .forEach(

@@ -1,6 +1,7 @@
 package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.app.window.WorkbenchLauncher;
 import dev.tilewright.app.window.dialog.FileDialogs;
@@ -9,7 +10,11 @@ import dev.tilewright.app.window.shell.Dock;
 import dev.tilewright.app.window.shell.Workbench;
 import java.util.List;
 import java.util.stream.Stream;
+import javafx.geometry.Point2D;
+import javafx.geometry.Pos;
+import javafx.scene.Node;
 import javafx.scene.control.ComboBox;
+import javafx.scene.control.MenuItem;
 import javafx.scene.input.KeyCode;
 import javafx.stage.Stage;
 import org.junit.jupiter.api.Test;
@@ -40,6 +45,44 @@ class LayoutJourneyTest extends Journey {
                   again, new UserState(folder.resolve("state")), FileDialogs.system(again));
             });
     assertThat(shownDocks(next)).containsExactly(true, false, true);
+  }
+
+  @Test
+  void onALaptopThePanesKeepTheirSharesAndALessonsQuestionIsInSight() {
+    click("mlp");
+    Point2D divider = point(".profiler-pane").atPosition(Pos.TOP_CENTER).query().subtract(0, 1);
+    dragBetween(divider, divider.add(0, 60));
+    double share = read(workbench.profilerDock()::share);
+    assertThat(share).isBetween(0.22, 0.28);
+    interact(
+        () -> {
+          stage.setWidth(1280);
+          stage.setHeight(720);
+        });
+    keys(KeyCode.ALT, KeyCode.DIGIT1);
+    assertThat(read(() -> editor().profiler().getHeight())).isCloseTo(share * 630, within(12.0));
+    assertThat(canvasWidth()).isGreaterThan(900);
+    assertThat(read(() -> editor().view().canvas().getHeight())).isGreaterThan(380);
+
+    keys(KeyCode.CONTROL, KeyCode.L);
+    keys(KeyCode.ENTER);
+    settle();
+    Node button = lookup("Check my prediction").query();
+    Node pane = editor().navigator();
+    assertThat(read(() -> button.localToScene(button.getLayoutBounds()).getMaxY()))
+        .isLessThan(read(() -> pane.localToScene(pane.getLayoutBounds()).getMaxY()));
+  }
+
+  @Test
+  void theRunMenuStartsWithRun() {
+    assertThat(
+            read(
+                () ->
+                    workbench.commands().menu("Run").getItems().stream()
+                        .map(MenuItem::getText)
+                        .toList()))
+        .startsWith("Run")
+        .doesNotContain("Measure with Poplar");
   }
 
   @Test

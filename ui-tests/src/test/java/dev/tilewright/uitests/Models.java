@@ -51,6 +51,19 @@ final class Models {
     return builder.build();
   }
 
+  /** The square of a thousand times its input is too much for float16, at the node "culprit". */
+  static Model overflowing() {
+    var b = new ModelBuilder(17);
+    String big =
+        b.node(
+                "Mul",
+                b.op("Relu", b.input("x", ElementType.FLOAT32, 4, 8)),
+                b.constant(NdArray.scalar(ElementType.FLOAT32, 1000)))
+            .output("big");
+    b.output(b.op("Tanh", b.op("Sqrt", b.node("Mul", big, big).named("culprit").output("square"))));
+    return b.build();
+  }
+
   /** {@code y = If(flag) Relu(x) else Neg(x)}. */
   static Model branching() {
     var builder = new ModelBuilder(17);

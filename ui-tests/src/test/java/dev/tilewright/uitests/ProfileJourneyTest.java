@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tilewright.app.window.shell.Colouring;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.analysis.BlockTree;
 import dev.tilewright.profiler.analysis.OpTree;
 import dev.tilewright.profiler.chart.ColumnChart;
 import dev.tilewright.profiler.chart.PlotChart;
@@ -155,6 +156,7 @@ class ProfileJourneyTest extends Journey {
     click("transformer");
     profile();
     assertThat(texts(".finding")).isEmpty();
+    assertThat(texts(".summary .hyperlink")).hasSize(1);
     assertThat(texts("#memory-split .key")).contains("Code", "Weights");
     click("#more-findings");
     assertThat(texts(".finding")).anyMatch(finding -> finding.startsWith("The costliest op is"));
@@ -167,12 +169,17 @@ class ProfileJourneyTest extends Journey {
         .isNotEmpty()
         .allMatch(node -> node.is("MatMul"));
     assertThat(details().get(1)).contains("FLOP/s", "peak allows");
+    assertThat(read(() -> lookup(".plan .operand .piece").queryAll())).hasSize(3);
     assertThat(texts(".plan-table .label")).contains("rows", "inner terms", "columns");
     keys(KeyCode.RIGHT);
     assertThat(selectedNames()).isNotEmpty().doesNotContainAnyElementsOf(first);
 
     command("Show Blocks");
+    interact(() -> visible("#blocks-chart").orElseThrow().requestFocus());
+    keys(KeyCode.RIGHT);
     assertThat(details().get(1)).endsWith("of the whole");
+    choose("#blocks-measure", BlockTree.Measure.MEMORY.toString());
+    assertThat(details()).anyMatch(line -> line.matches(".*iB, .* of the whole"));
   }
 
   @Test
@@ -193,15 +200,6 @@ class ProfileJourneyTest extends Journey {
 
   private String frontTab() {
     return read(() -> pane().getSelectionModel().getSelectedItem().getText());
-  }
-
-  private List<String> details() {
-    settle();
-    return texts(".chart-details .rows > *");
-  }
-
-  private List<String> selectedNames() {
-    return read(() -> editor().graph().selectedNodes().stream().map(node -> node.name()).toList());
   }
 
   private List<OpTree> rows() {

@@ -2,6 +2,7 @@ package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.app.window.document.Document;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.editor.diagram.Block;
 import dev.tilewright.editor.diagram.Part;
@@ -43,6 +44,12 @@ class SplitJourneyTest extends Journey {
     chosenFiles.add(folder.resolve("split.svg"));
     command("Export graph as SVG");
     assertThat(folder.resolve("split.svg")).content().contains(">512 B<");
+    Document document = editor().document();
+    interact(() -> document.changeSettings("Half", document.settings().with("precision", "half")));
+    chosenFiles.add(folder.resolve("half.svg"));
+    command("Export graph as SVG");
+    assertThat(folder.resolve("half.svg")).content().contains(">256 B<").doesNotContain(">512 B<");
+    keys(KeyCode.CONTROL, KeyCode.Z);
 
     double serial = profile().samplesPerSecond();
     command("Pipelining");

@@ -6,7 +6,6 @@ import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.NdArray;
 import java.util.concurrent.TimeoutException;
 import javafx.scene.input.KeyCode;
 import org.junit.jupiter.api.Test;
@@ -15,15 +14,7 @@ import org.junit.jupiter.api.Test;
 class SurgeryJourneyTest extends Journey {
   @Test
   void theOperatorThatOverflowsInHalfPrecisionIsFound() {
-    ModelBuilder b = new ModelBuilder(17);
-    String big =
-        b.node(
-                "Mul",
-                b.op("Relu", b.input("x", ElementType.FLOAT32, 4, 8)),
-                b.constant(NdArray.scalar(ElementType.FLOAT32, 1000)))
-            .output("big");
-    b.output(b.op("Tanh", b.op("Sqrt", b.node("Mul", big, big).named("culprit").output("square"))));
-    open(b.build(), "overflow.onnx");
+    open(Models.overflowing(), "overflow.onnx");
     command("Compare tensors");
     keys(KeyCode.ENTER);
     awaitText("#compare-verdict", "The first tensor that diverges is 'square'");

@@ -93,6 +93,15 @@ class TeachJourneyTest extends Journey {
   }
 
   @Test
+  void theLessonOnBertShowsTheRealResultBesideTheEstimate() {
+    keys(KeyCode.CONTROL, KeyCode.L);
+    enter("#picker-query", "BERT");
+    click("#lesson-task");
+
+    assertThat(text(".lesson .measured")).contains("16.4 k", "Graphcore's published result");
+  }
+
+  @Test
   void atTheLargestTextTheProfilerEnlargesAndItsChartsGrow() {
     click("matmul");
     for (int step = 0; step < 4; step++) {

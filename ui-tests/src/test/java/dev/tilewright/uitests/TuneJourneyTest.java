@@ -2,9 +2,12 @@ package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.compiler.tune.Fixes;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.profiler.view.PlotView;
+import java.util.List;
 import javafx.scene.control.Label;
+import javafx.scene.control.ListView;
 import javafx.scene.input.KeyCode;
 import org.junit.jupiter.api.Test;
 
@@ -16,10 +19,15 @@ class TuneJourneyTest extends Journey {
     assertThat(profile().fits()).isFalse();
 
     click("#suggest-fixes");
-    // The rows are replaced as long as fixes arrive.
-    await(
-        "all the fixes",
-        () -> visible(".apply-fix").isPresent() && visible("#tune-stop").isEmpty());
+    await("a fix", () -> visible(".apply-fix").isPresent());
+    moveTo("#fixes");
+    ListView<Fixes.Fix> fixes = lookup("#fixes").queryListView();
+    List<Fixes.Fix> first = read(() -> List.copyOf(fixes.getItems()));
+    awaitText("#tune-status", "Each change was compiled");
+    assertThat(read(() -> List.copyOf(fixes.getItems())))
+        .as("no row moves under the pointer")
+        .startsWith(first.toArray(Fixes.Fix[]::new));
+    moveTo("#tune-status");
     click(".apply-fix");
     assertThat(profile().fits()).isTrue();
     keys(KeyCode.CONTROL, KeyCode.Z);

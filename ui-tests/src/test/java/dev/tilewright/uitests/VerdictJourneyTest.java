@@ -45,6 +45,9 @@ class VerdictJourneyTest extends Journey {
         .doesNotContain("samples/s");
     assertThat(text("#size-dims-sequence")).isEqualTo("128");
 
+    click("Later");
+    command("Set the input sizes");
+    assertThat(read(() -> stage.getScene().getFocusOwner().getId())).isEqualTo("size-dims-batch");
     fill("#size-dims-batch", "2");
     click("#use-sizes");
     assertThat(text("#verdict")).startsWith("Fits").contains("samples/s");

@@ -14,36 +14,44 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The ops that multiply, each by how much arithmetic it does for a byte of exchange and by the rate
- * that it reaches on one IPU. A multiply-accumulate is two operations.
+ * The ops, each by how much arithmetic it does for a byte of exchange and by the rate that it
+ * reaches on one IPU. A multiply-accumulate is two operations. An op without matrix products counts
+ * as the float32 additions that its tiles could have done while they computed.
  *
  * @param points the costliest first
- * @param computePeaks operations a second, for each type of operands that occurs, the highest first
+ * @param computePeaks operations a second, for each kind of arithmetic that occurs, the highest
+ *     first
+ * @param vectorPeak the one among them that is not the matrix units', whether or not it occurs
  * @param exchangePeak bytes a second between all tiles
- * @param otherCycles those of the ops that compute without multiplying, and so have no point
+ * @param otherCycles those of the ops that only move data, and so have no point
  */
 public record Roofline(
-    List<Point> points, List<Double> computePeaks, double exchangePeak, long otherCycles) {
+    List<Point> points,
+    List<Double> computePeaks,
+    double vectorPeak,
+    double exchangePeak,
+    long otherCycles) {
   /**
    * Ops that cost the same, as those of repeated layers do.
    *
-   * @param intensity operations for each byte exchanged
+   * @param intensity operations for each byte exchanged; infinite where none is
    * @param rate operations a second
-   * @param peak the rate of the matrix units with these operands
+   * @param peak the rate of the units that it runs on, with these operands
    */
   public record Point(OpGroup ops, Pass pass, double intensity, double rate, double peak) {}
 
-  private record Cost(Pass pass, String type, long macs, CycleSplit cycles) {}
+  private record Cost(Pass pass, String type, long macs, CycleSplit cycles, double balance) {}
 
   public static Roofline of(Profile profile) {
     Map<Cost, List<Integer>> alike = new LinkedHashMap<>();
     long others = 0;
     for (int index : OpGroup.ofEveryMicroBatch(profile)) {
       OpProfile op = profile.ops().get(index);
-      if (multiplies(op)) {
+      if (computes(op)) {
         alike
             .computeIfAbsent(
-                new Cost(op.pass(), op.type(), op.macs(), op.cycles()), _ -> new ArrayList<>())
+                new Cost(op.pass(), op.type(), op.macs(), op.cycles(), op.tileBalance()),
+                _ -> new ArrayList<>())
             .add(index);
       } else if (op.pass() != Pass.IO) {
         others += op.cycles().total();
@@ -58,18 +66,28 @@ public record Roofline(
     return new Roofline(
         points,
         points.stream().map(Point::peak).distinct().sorted(Comparator.reverseOrder()).toList(),
+        vectorPeak(target),
         target.exchange().rate() * target.tilesPerIpu() * target.clockHz(),
         others);
   }
 
   /** Whether an op has a point. */
-  public static boolean multiplies(OpProfile op) {
+  public static boolean computes(OpProfile op) {
+    return multiplies(op)
+        || (op.pass() != Pass.IO && op.cycles().compute() > 0 && op.tileBalance() > 0);
+  }
+
+  private static double vectorPeak(Target target) {
+    return (double) target.tilesPerIpu() * target.clockHz() / target.rates().add().perFloat();
+  }
+
+  private static boolean multiplies(OpProfile op) {
     return op.macs() > 0
         && op.cycles().total() > 0
         && op.plan().filter(plan -> plan.peakMacs() > 0).isPresent();
   }
 
-  /** Whether the exchange's peak is lower than the matrix units' at a point. */
+  /** Whether the exchange's peak is lower than that of the arithmetic at a point. */
   public boolean isUnderExchange(Point point) {
     return point.intensity() * exchangePeak < point.peak();
   }
@@ -82,7 +100,10 @@ public record Roofline(
   private static Point point(Profile profile, List<Integer> ops) {
     OpProfile op = profile.ops().get(ops.getFirst());
     Target target = profile.target();
-    double operations = 2.0 * op.macs();
+    double operations =
+        multiplies(op)
+            ? 2.0 * op.macs()
+            : op.cycles().compute() * op.tileBalance() * vectorPeak(target) / target.clockHz();
     String label =
         Verdicts.name(op) + (ops.size() > 1 ? " and " + (ops.size() - 1) + " alike" : "");
     return new Point(
@@ -90,10 +111,12 @@ public record Roofline(
         op.pass(),
         operations / exchangedBytes(profile, op),
         operations * target.clockHz() / op.cycles().total(),
-        2.0 * op.plan().orElseThrow().peakMacs() * target.tilesPerIpu() * target.clockHz());
+        multiplies(op)
+            ? 2.0 * op.plan().orElseThrow().peakMacs() * target.tilesPerIpu() * target.clockHz()
+            : vectorPeak(target));
   }
 
-  /** What the tiles' exchange cycles would carry; at least a word, so that the quotient exists. */
+  /** What the tiles' exchange cycles would carry. */
   private static double exchangedBytes(Profile profile, OpProfile op) {
     double allTiles = 0;
     double slowestTile = 0;
@@ -104,6 +127,6 @@ public record Roofline(
       }
     }
     double runs = slowestTile == 0 ? 1 : op.cycles().exchange() / slowestTile;
-    return Math.max(1, allTiles * runs) * profile.target().exchange().rate();
+    return allTiles * runs * profile.target().exchange().rate();
   }
 }

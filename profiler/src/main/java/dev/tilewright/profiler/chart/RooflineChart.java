@@ -26,14 +26,19 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jfree.chart.plot.XYPlot;
 import org.jfree.chart.renderer.xy.XYLineAndShapeRenderer;
+import org.jfree.chart.util.ShapeUtils;
 import org.jfree.data.xy.XYSeries;
 import org.jfree.data.xy.XYSeriesCollection;
 
-/** A {@link Roofline}: a disc for each op, with the area of its cycles, under the IPU's peaks. */
+/**
+ * A {@link Roofline}: a mark for each op, with the area of its cycles, under the IPU's peaks.
+ * Matrix products are discs, and the rest diamonds.
+ */
 public final class RooflineChart implements Chart {
   private static final double LEAST_RADIUS = 3.5;
   private static final double MOST_RADIUS = 10;
   private static final int MOST_LISTED = 8;
+  private static final double EDGE_MARGIN = 1.15;
 
   /** A marked disc shows through those that cover it. */
   private static final Color FADED = new Color(128, 128, 128, 50);
@@ -87,10 +92,16 @@ public final class RooflineChart implements Chart {
                     .filter(point -> point.ops().cycles().total() >= NEGLIGIBLE * costliest))
             .toList();
     DoubleSummaryStatistics intensities =
-        inView.stream().mapToDouble(Roofline.Point::intensity).summaryStatistics();
+        inView.stream()
+            .mapToDouble(Roofline.Point::intensity)
+            .filter(Double::isFinite)
+            .summaryStatistics();
     var across = new RoundLogAxis("FLOP for each byte exchanged");
     across.setRange(
-        Math.min(intensities.getMin(), ridge / 4) / 2,
+        Math.min(
+                intensities.getMin(),
+                roofline.computePeaks().getLast() / roofline.exchangePeak() / 2)
+            / 2,
         Math.max(intensities.getMax(), ridge * 2) * 2);
     var up = new RoundLogAxis("FLOP/s");
     up.setRange(
@@ -109,7 +120,7 @@ public final class RooflineChart implements Chart {
     var data = new XYSeriesCollection();
     for (List<Roofline.Point> points : series) {
       var discs = new XYSeries(points.getFirst().pass().toString(), false);
-      points.forEach(point -> discs.add(point.intensity(), point.rate(), false));
+      points.forEach(point -> discs.add(across(point, to), point.rate(), false));
       data.addSeries(discs);
     }
     double exchange = roofline.exchangePeak();
@@ -118,7 +129,9 @@ public final class RooflineChart implements Chart {
     slope.add(roofline.computePeaks().getFirst() / exchange, roofline.computePeaks().getFirst());
     data.addSeries(slope);
     for (double peak : roofline.computePeaks()) {
-      var roof = new XYSeries("compute peak, " + flops(peak));
+      var roof =
+          new XYSeries(
+              (peak == roofline.vectorPeak() ? "vector" : "matrix") + " peak, " + flops(peak));
       roof.add(peak / exchange, peak);
       roof.add(to, peak);
       data.addSeries(roof);
@@ -127,10 +140,15 @@ public final class RooflineChart implements Chart {
         .ifPresent(
             before -> {
               var rings = new XYSeries("pinned", false);
-              before.points().forEach(point -> rings.add(point.intensity(), point.rate(), false));
+              before.points().forEach(point -> rings.add(across(point, to), point.rate(), false));
               data.addSeries(rings);
             });
     return data;
+  }
+
+  /** An op that exchanges nothing stands at the right edge. */
+  private static double across(Roofline.Point point, double edge) {
+    return Math.min(point.intensity(), edge / EDGE_MARGIN);
   }
 
   private Optional<Roofline> pinned() {
@@ -150,7 +168,11 @@ public final class RooflineChart implements Chart {
             double share =
                 pointOf(row, item).map(point -> point.ops().cycles().total() / most).orElse(0.0);
             double radius = Math.max(LEAST_RADIUS, MOST_RADIUS * Math.sqrt(share));
-            return new Ellipse2D.Double(-radius, -radius, 2 * radius, 2 * radius);
+            return pointOf(row, item)
+                    .filter(point -> point.peak() == roofline.vectorPeak())
+                    .isPresent()
+                ? ShapeUtils.createDiamond((float) (radius * Math.sqrt(Math.PI / 2)))
+                : new Ellipse2D.Double(-radius, -radius, 2 * radius, 2 * radius);
           }
 
           @Override
@@ -224,7 +246,7 @@ public final class RooflineChart implements Chart {
     var story =
         Details.titled("Ops against one IPU's peaks (" + Verdicts.basis(subject.profile()) + ")")
             .say(
-                "Of the cycles outside transfers, %s are under the compute peak and %s under the exchange peak. The other %s are in ops that do not multiply, which are not drawn."
+                "Of the cycles outside transfers, %s are under a compute peak, %s under the exchange peak, and %s in ops that only move data. Discs are matrix products. Diamonds are the rest, counted as the float32 additions that would take as long."
                     .formatted(
                         Units.percent(all - underExchange, whole),
                         Units.percent(underExchange, whole),
@@ -280,13 +302,17 @@ public final class RooflineChart implements Chart {
     return Details.titled(point.ops().label())
         .about(ops)
         .say(
-            "%s at %s FLOP a byte: %s of the %s that the %s peak allows."
+            "%s %s: %s of the %s that the %s peak allows."
                 .formatted(
                     flops(point.rate()),
-                    Units.count(point.intensity()),
+                    Double.isFinite(point.intensity())
+                        ? "at " + Units.count(point.intensity()) + " FLOP a byte"
+                        : "with no exchange",
                     Units.percent(point.rate() / roofline.roofAt(point)),
                     flops(roofline.roofAt(point)),
-                    roofline.isUnderExchange(point) ? "exchange" : "compute"))
+                    roofline.isUnderExchange(point)
+                        ? "exchange"
+                        : point.peak() == roofline.vectorPeak() ? "vector" : "matrix"))
         .add(OpStory.of(subject, List.of(shown)).rows())
         .build();
   }

@@ -71,9 +71,9 @@ public enum StandardChart {
                       case ROOFLINE ->
                           OpGroup.ofEveryMicroBatch(profile).stream()
                                   .map(profile.ops()::get)
-                                  .anyMatch(Roofline::multiplies)
+                                  .anyMatch(Roofline::computes)
                               ? null
-                              : "No op here multiplies matrices, so there is nothing to set against the peaks.";
+                              : "No op here computes, so there is nothing to set against the peaks.";
                       case BLOCK_MEMORY ->
                           profile.memory().variables().isEmpty()
                               ? "This program holds no tensors."

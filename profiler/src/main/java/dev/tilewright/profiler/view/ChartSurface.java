@@ -10,6 +10,7 @@ import javafx.scene.control.Label;
 import javafx.scene.control.Tooltip;
 import javafx.scene.image.ImageView;
 import javafx.scene.image.WritableImage;
+import javafx.scene.input.KeyCode;
 import javafx.scene.input.MouseButton;
 import javafx.scene.input.MouseEvent;
 import javafx.scene.input.ScrollEvent;
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * from its second frame on, draws it with another, so that labels collide.
  */
 class ChartSurface extends Region {
-  static final double ZOOM_STEP = 1.3;
+  private static final double ZOOM_STEP = 1.3;
+  private static final double PAN_PIXELS = 80;
 
   /** The size of the window's text at which a chart is drawn as it is. */
   private static final double USUAL_FONT_SIZE = 12.5;
@@ -46,6 +48,7 @@ class ChartSurface extends Region {
   private Consumer<MouseEvent> onClick = _ -> {};
   private boolean current;
   private double dragX;
+  private double pointerX = Double.NaN;
 
   ChartSurface() {
     picture.setManaged(false);
@@ -65,7 +68,9 @@ class ChartSurface extends Region {
     // An open tooltip would otherwise swallow the keys meant for the chart.
     tooltip.setHideOnEscape(false);
     Tooltip.install(this, tooltip);
+    setFocusTraversable(true);
     setOnMouseMoved(this::describe);
+    setOnMouseExited(_ -> pointerX = Double.NaN);
     setOnMousePressed(event -> dragX = event.getX());
     setOnMouseDragged(this::pan);
     setOnMouseClicked(this::click);
@@ -93,7 +98,7 @@ class ChartSurface extends Region {
   }
 
   /** The width in the chart's units, which are larger than pixels when the window's text is. */
-  final double chartWidth() {
+  private double chartWidth() {
     return getWidth() / enlargement.getX();
   }
 
@@ -110,6 +115,22 @@ class ChartSurface extends Region {
   final void change(Consumer<Chart> action) {
     chart().ifPresent(action);
     redraw();
+  }
+
+  /** Zooms or pans, and tells whether the key is one that does. */
+  final boolean navigate(KeyCode key) {
+    double anchor = Double.isNaN(pointerX) ? chartWidth() / 2 : pointerX;
+    switch (key) {
+      case W -> change(shown -> shown.zoom(1 / ZOOM_STEP, anchor));
+      case S -> change(shown -> shown.zoom(ZOOM_STEP, anchor));
+      case A -> change(shown -> shown.pan(-PAN_PIXELS));
+      case D -> change(shown -> shown.pan(PAN_PIXELS));
+      case HOME -> change(Chart::showAll);
+      default -> {
+        return false;
+      }
+    }
+    return true;
   }
 
   final void pan(MouseEvent event) {
@@ -146,6 +167,7 @@ class ChartSurface extends Region {
   }
 
   private void describe(MouseEvent event) {
+    pointerX = event.getX();
     tooltip.setText(
         chart()
             .flatMap(shown -> shown.describe(event.getX(), event.getY()))

@@ -13,21 +13,18 @@ import javafx.scene.layout.Region;
 
 /** A view whose body is a chart. A click on it selects ops, and the details tell about them. */
 abstract class ChartTab extends ProfileTab<Chart> {
-  private static final double PAN_PIXELS = 80;
 
   final ChartSurface surface = new ChartSurface();
-  private double pointerX = Double.NaN;
 
   ChartTab(String title, ProfilerPane pane) {
     super(title, pane);
     surface.setId(title.toLowerCase(Locale.ROOT) + "-chart");
     surface.setOnPick(event -> act(chart -> chart.pick(event.getX(), event.getY())));
-    surface.setFocusTraversable(true);
+
     surface.setAccessibleText(title + " chart");
     surface.setAccessibleHelp(
         "Left and right select. W and S zoom, A and D pan, and Home shows everything.");
-    surface.addEventHandler(MouseEvent.MOUSE_MOVED, event -> pointerX = event.getX());
-    surface.addEventHandler(MouseEvent.MOUSE_EXITED, _ -> pointerX = Double.NaN);
+
     surface.addEventHandler(MouseEvent.MOUSE_PRESSED, _ -> surface.requestFocus());
     surface.setOnKeyPressed(this::press);
     // A click on the tab leaves the focus with the pane, whose arrows change the tab.
@@ -48,17 +45,11 @@ abstract class ChartTab extends ProfileTab<Chart> {
 
   /** Acts on a key, and tells whether it means anything here. They are Perfetto's. */
   boolean respondsTo(KeyCode key) {
-    double anchor = Double.isNaN(pointerX) ? surface.chartWidth() / 2 : pointerX;
     switch (key) {
-      case W -> surface.change(chart -> chart.zoom(1 / ChartSurface.ZOOM_STEP, anchor));
-      case S -> surface.change(chart -> chart.zoom(ChartSurface.ZOOM_STEP, anchor));
-      case A -> surface.change(chart -> chart.pan(-PAN_PIXELS));
-      case D -> surface.change(chart -> chart.pan(PAN_PIXELS));
-      case HOME -> surface.change(Chart::showAll);
       case COMMA, LEFT -> act(chart -> chart.step(false));
       case PERIOD, RIGHT -> act(chart -> chart.step(true));
       default -> {
-        return false;
+        return surface.navigate(key);
       }
     }
     return true;

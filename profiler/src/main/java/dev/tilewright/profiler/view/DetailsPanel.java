@@ -22,6 +22,8 @@ final class DetailsPanel extends ScrollPane {
     rows.getStyleClass().add("rows");
     setContent(rows);
     setFitToWidth(true);
+    setFocusTraversable(true);
+    setAccessibleText("Details");
     setMinHeight(0);
     setHbarPolicy(ScrollBarPolicy.NEVER);
   }

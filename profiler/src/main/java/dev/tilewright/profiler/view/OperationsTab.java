@@ -24,6 +24,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import javafx.scene.control.ComboBox;
 import javafx.scene.control.Label;
+import javafx.scene.control.MenuButton;
+import javafx.scene.control.MenuItem;
 import javafx.scene.control.TextField;
 import javafx.scene.control.TreeItem;
 import javafx.scene.control.TreeTableColumn;
@@ -37,6 +39,7 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
   private final ComboBox<Grouping> grouping =
       choice("operations-grouping", "What to group the ops by", List.of(Grouping.values()));
   private final TextField filter = new TextField();
+  private final MenuButton sort = new MenuButton("Sort");
   private final Map<String, OpColumn> figures = new LinkedHashMap<>();
   private @Nullable Subject subject;
 
@@ -51,10 +54,28 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
     table.setShowRoot(false);
     table.setPlaceholder(new Label("No op matches the filter."));
     filter.setId("operations-filter");
-    filter.setPromptText("Filter by name, type or pass");
+    filter.setPromptText("Name, type or pass");
+    filter.setAccessibleText("Filter the ops");
     filter.textProperty().addListener((_, _, _) -> invalidate());
     HBox.setHgrow(filter, Priority.ALWAYS);
-    return List.of(grouping, filter);
+    sort.setId("operations-sort");
+    sort.setMinWidth(Region.USE_PREF_SIZE);
+    return List.of(grouping, sort, filter);
+  }
+
+  /** The greatest come first, and the least when the column is chosen again. */
+  private MenuItem sortItem(TreeTableColumn<OpTree, ?> column) {
+    var item = new MenuItem(column.getText());
+    item.setOnAction(
+        _ -> {
+          boolean again =
+              table.getSortOrder().contains(column)
+                  && column.getSortType() == TreeTableColumn.SortType.DESCENDING;
+          column.setSortType(
+              again ? TreeTableColumn.SortType.ASCENDING : TreeTableColumn.SortType.DESCENDING);
+          table.getSortOrder().setAll(List.of(column));
+        });
+    return item;
   }
 
   @Override
@@ -106,6 +127,7 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
     table.setRoot(null);
     if (!same) {
       addColumns(columns);
+      sort.getItems().setAll(table.getColumns().stream().map(this::sortItem).toList());
     }
     table.setRoot(content.root());
     table.getSortOrder().setAll(same ? order : List.of());

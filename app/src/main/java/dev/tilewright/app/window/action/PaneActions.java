@@ -1,13 +1,12 @@
 package dev.tilewright.app.window.action;
 
 import dev.tilewright.app.window.command.Command;
+import dev.tilewright.app.window.dialog.FocusStops;
 import dev.tilewright.app.window.shell.Dock;
 import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import java.util.List;
-import java.util.Optional;
 import javafx.scene.Node;
-import javafx.scene.Parent;
 import javafx.scene.control.Button;
 import org.kordamp.ikonli.feather.Feather;
 
@@ -57,7 +56,9 @@ public final class PaneActions {
                 .key("F6"),
             workbench
                 .command("Go to the previous pane", editor -> actions.moveFocus(editor, -1))
-                .key("Shift+F6"));
+                .key("Shift+F6"),
+            new Command("Dismiss the notices", workbench.sheets()::dismissNotices)
+                .key("Shift+Esc"));
     workbench
         .commands()
         .add("Profile/Show", VIEWS.stream().map(actions::view).toArray(Command[]::new));
@@ -106,21 +107,11 @@ public final class PaneActions {
     if (next == shown.size()) {
       workbench.focus(editor.view().canvas());
     } else {
-      shown.get(next).content().flatMap(PaneActions::firstControl).ifPresent(Node::requestFocus);
+      shown
+          .get(next)
+          .content()
+          .flatMap(pane -> FocusStops.in(pane).findFirst())
+          .ifPresent(Node::requestFocus);
     }
-  }
-
-  private static Optional<Node> firstControl(Node node) {
-    if (!node.isVisible() || node.isDisabled()) {
-      return Optional.empty();
-    }
-    if (node.isFocusTraversable()) {
-      return Optional.of(node);
-    }
-    return node instanceof Parent parent
-        ? parent.getChildrenUnmodifiable().stream()
-            .flatMap(child -> firstControl(child).stream())
-            .findFirst()
-        : Optional.empty();
   }
 }

@@ -80,7 +80,8 @@ public final class PlacementActions {
                 .command(
                     "Profile again",
                     editor -> editor.document().profiling().request(editor.document().snapshot()))
-                .key("F5"));
+                .key("F5"),
+            workbench.cancelCommand());
     // The digits of the number pad are other keys to a menu's shortcuts.
     workbench.onOpen(
         editor ->

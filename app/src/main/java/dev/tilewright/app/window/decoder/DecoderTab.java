@@ -51,6 +51,8 @@ final class DecoderTab extends Tab {
     facts.getColumnConstraints().add(headings);
     var answers = new ScrollPane(facts);
     answers.setFitToWidth(true);
+    answers.setFocusTraversable(true);
+    answers.setAccessibleText("Answers");
     answers.setPrefWidth(620);
     plot.setId("decoder-speed");
     plot.setPrefWidth(380);

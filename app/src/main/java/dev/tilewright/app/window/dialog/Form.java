@@ -80,7 +80,7 @@ public final class Form extends VBox {
     control.setMaxWidth(Double.MAX_VALUE);
     var name = new Label(label);
     name.setLabelFor(control);
-    control.setAccessibleText(label);
+
     fields.addRow(fields.getRowCount(), name, control);
     return control;
   }

@@ -22,10 +22,13 @@ public final class Manual {
       List<String> lines = new String(page.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
       var scroll = new ScrollPane(new MarkdownPane(lines.subList(1, lines.size()), Map.of()));
       scroll.setFitToWidth(true);
+      scroll.setFocusTraversable(true);
+      scroll.setAccessibleText("The page");
       scroll.setPrefHeight(sheets.root().getHeight() - 230);
       var form = new Form(sheets, lines.getFirst().replaceFirst("^#+ *", ""));
       form.setPrefWidth(Math.min(940, sheets.root().getWidth() - 60));
       form.add(scroll).show();
+      scroll.requestFocus();
     } catch (IOException e) {
       sheets.warn(Failures.describe(e));
     }

@@ -3,12 +3,15 @@ package dev.tilewright.app.window.dialog;
 import atlantafx.base.theme.Styles;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import javafx.animation.PauseTransition;
 import javafx.geometry.Insets;
 import javafx.geometry.Pos;
 import javafx.scene.Node;
+import javafx.scene.TraversalDirection;
 import javafx.scene.control.Button;
 import javafx.scene.control.Label;
+import javafx.scene.control.TextArea;
 import javafx.scene.input.KeyCode;
 import javafx.scene.input.KeyEvent;
 import javafx.scene.layout.HBox;
@@ -37,6 +40,7 @@ public final class Sheets {
     veil.setVisible(false);
     // Keys that a sheet leaves unused must not reach the menu's shortcuts.
     veil.addEventHandler(KeyEvent.KEY_PRESSED, this::confineKey);
+    veil.addEventFilter(KeyEvent.KEY_PRESSED, this::confineTab);
     veil.setOnMousePressed(
         event -> {
           if (veil.equals(event.getTarget()) && veil.getChildren().getFirst() instanceof Picker) {
@@ -97,6 +101,10 @@ public final class Sheets {
     notice(message, Feather.ALERT_TRIANGLE, Styles.WARNING);
   }
 
+  public void dismissNotices() {
+    notices.getChildren().clear();
+  }
+
   private Region notice(String message, Ikon icon, String style) {
     var text = new Label(message);
     text.setWrapText(true);
@@ -116,6 +124,24 @@ public final class Sheets {
     }
     notices.getChildren().add(notice);
     return notice;
+  }
+
+  /** Tab goes round the sheet. It neither reaches what the veil covers nor ends in a text area. */
+  private void confineTab(KeyEvent event) {
+    if (event.getCode() != KeyCode.TAB) {
+      return;
+    }
+    List<Node> all = FocusStops.in(veil).toList();
+    List<Node> stops = event.isShiftDown() ? all.reversed() : all;
+    Node focused = root.getScene().getFocusOwner();
+    if (stops.getLast().equals(focused)) {
+      stops.getFirst().requestFocus();
+      event.consume();
+    } else if (focused instanceof TextArea) {
+      focused.requestFocusTraversal(
+          event.isShiftDown() ? TraversalDirection.PREVIOUS : TraversalDirection.NEXT);
+      event.consume();
+    }
   }
 
   private void confineKey(KeyEvent event) {

@@ -69,6 +69,8 @@ final class CalibrationTab extends Tab {
     side.setPadding(new Insets(8, 12, 8, 12));
     var scroll = new ScrollPane(side);
     scroll.setFitToWidth(true);
+    scroll.setFocusTraversable(true);
+    scroll.setAccessibleText("The calibration");
     scroll.setPrefWidth(360);
     setContent(new BorderPane(plot, null, scroll, null, null));
     editor.onClose(workbench.dark().subscribe(_ -> draw())::unsubscribe);

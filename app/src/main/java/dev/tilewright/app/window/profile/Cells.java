@@ -7,6 +7,10 @@ import javafx.geometry.Insets;
 import javafx.scene.control.Hyperlink;
 import javafx.scene.control.TableCell;
 import javafx.scene.control.TableColumn;
+import javafx.scene.control.TableView;
+import javafx.scene.control.Tooltip;
+import javafx.scene.input.KeyCombination;
+import javafx.scene.input.KeyEvent;
 
 /** Columns for the history's and the sweep's tables, whose rows keep their order. */
 public final class Cells {
@@ -21,8 +25,18 @@ public final class Cells {
     return column;
   }
 
-  /** The same link in every row. */
-  public static <R> TableColumn<R, String> link(String text, Consumer<R> action) {
+  /** Adds the same link to every row. A key follows it in the selected one. */
+  public static <R> void addLink(TableView<R> table, String text, String key, Consumer<R> action) {
+    KeyCombination combination = KeyCombination.valueOf(key);
+    table.addEventFilter(
+        KeyEvent.KEY_PRESSED,
+        event -> {
+          R row = table.getSelectionModel().getSelectedItem();
+          if (row != null && combination.match(event)) {
+            event.consume();
+            action.accept(row);
+          }
+        });
     TableColumn<R, String> column = text("", 80, _ -> text);
     column.setMinWidth(30 + 7 * text.length());
     column.setCellFactory(
@@ -30,11 +44,13 @@ public final class Cells {
           var cell = new TableCell<R, String>();
           var link = new Hyperlink(text);
           link.setPadding(Insets.EMPTY);
+          link.setFocusTraversable(false);
+          link.setTooltip(new Tooltip(key));
           link.visibleProperty().bind(cell.emptyProperty().not());
           link.setOnAction(_ -> action.accept(cell.getTableRow().getItem()));
           cell.setGraphic(link);
           return cell;
         });
-    return column;
+    table.getColumns().add(column);
   }
 }

@@ -1,6 +1,5 @@
 package dev.tilewright.app.window.profile;
 
-import dev.tilewright.app.window.profile.ProfileHistory.Entry;
 import dev.tilewright.profiler.analysis.Metric;
 import dev.tilewright.profiler.text.Verdicts;
 import dev.tilewright.profiler.view.ProfilerState;
@@ -43,11 +42,8 @@ final class HistoryTab extends Tab {
                               .map(change -> " (" + change + ")")
                               .orElse("")));
     }
-    table
-        .getColumns()
-        .add(
-            Cells.link(
-                "Compare", (Entry entry) -> state.compareWith(entry.name(), entry.profile())));
+    Cells.addLink(
+        table, "Compare", "Enter", entry -> state.compareWith(entry.name(), entry.profile()));
     setContent(table);
   }
 }

@@ -78,14 +78,14 @@ public final class RunTab extends Tab {
                     .ifPresent(node -> editor.reveal(List.of(node.id()))));
     setId("run-tab");
     curve.setId("loss-curve");
-    curve.setAccessibleText("Loss by step");
+
     hint.getStyleClass().add("empty-state");
     content.setTop(new VBox(bar(), statusLine()));
     setContent(content);
     results.opacityProperty().bind(model.stale.map(stale -> stale ? 0.45 : 1.0));
     model.result.subscribe(result -> showResult(result));
     accuracy.setId("accuracy-curve");
-    accuracy.setAccessibleText("Accuracy by epoch");
+
     // Steps can come faster than a chart is drawn.
     redraw.setOnFinished(_ -> showCurve());
     model.losses.subscribe(redraw::play);

@@ -24,6 +24,7 @@ import javafx.scene.control.Label;
 import javafx.scene.control.ListView;
 import javafx.scene.control.SplitPane;
 import javafx.scene.control.TextField;
+import javafx.scene.input.KeyCode;
 import javafx.scene.layout.BorderPane;
 
 /** A list of tensors, and the chosen one's statistics, histogram and elements. */
@@ -58,6 +59,8 @@ final class TensorBrowser extends SplitPane implements AutoCloseable {
     list.getStyleClass().add(Styles.DENSE);
     list.getSelectionModel().selectedItemProperty().addListener(_ -> refresh());
     list.setOnMouseClicked(_ -> chosen().ifPresent(onClick));
+    list.setOnKeyPressed(
+        event -> chosen().filter(_ -> event.getCode() == KeyCode.ENTER).ifPresent(onClick));
     statistics.setId("tensor-statistics");
     statistics.setWrapText(true);
     statistics.setMinHeight(USE_PREF_SIZE);

@@ -90,8 +90,9 @@ final class TrainingBar {
   }
 
   static Region labelled(String label, Control control) {
-    control.setAccessibleText(label);
-    HBox pair = new HBox(6, new Label(label), control);
+    var name = new Label(label);
+    name.setLabelFor(control);
+    HBox pair = new HBox(6, name, control);
     pair.setAlignment(Pos.CENTER_LEFT);
     return pair;
   }

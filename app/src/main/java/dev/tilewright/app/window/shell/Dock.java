@@ -1,11 +1,14 @@
 package dev.tilewright.app.window.shell;
 
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.geometry.Orientation;
+import javafx.geometry.Side;
 import javafx.scene.Node;
 import javafx.scene.control.SplitPane;
+import javafx.scene.input.MouseEvent;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.StackPane;
 import org.jspecify.annotations.Nullable;
@@ -17,27 +20,61 @@ public final class Dock {
   /** The size of the text before it is enlarged. */
   public static final double USUAL_FONT_PIXELS = 12.5;
 
-  private final SplitPane split;
+  private final SplitPane split = new SharedSplit();
   private final StackPane holder = new StackPane();
   private final boolean first;
   private double share;
+  private double usualShare;
 
-  /** Starts shown, with this share of the split's length but no less than some pixels. */
-  Dock(SplitPane split, boolean first, double share, double least) {
-    this.split = split;
-    this.first = first;
+  /** Left to itself, a split pane gives its items equal parts of whatever it gains or loses. */
+  private final class SharedSplit extends SplitPane {
+    private double laidOutLength;
+    private double[] pressedAt = {};
+
+    SharedSplit() {
+      addEventFilter(MouseEvent.MOUSE_PRESSED, _ -> pressedAt = getDividerPositions());
+      addEventFilter(
+          MouseEvent.MOUSE_RELEASED,
+          _ -> {
+            double[] positions = getDividerPositions();
+            if (isShown() && !Arrays.equals(positions, pressedAt)) {
+              share = first ? positions[0] : 1 - positions[0];
+            }
+          });
+    }
+
+    @Override
+    protected void layoutChildren() {
+      super.layoutChildren();
+      double length = getOrientation() == Orientation.VERTICAL ? getHeight() : getWidth();
+      if (length != laidOutLength) {
+        laidOutLength = length;
+        setShare(share);
+        super.layoutChildren();
+      }
+    }
+  }
+
+  /**
+   * Starts shown at a side of the rest, with a share of the length but no less than some pixels.
+   */
+  Dock(Region rest, Side side, double share, double least) {
     this.share = share;
+    usualShare = share;
+    first = side == Side.LEFT || side == Side.TOP;
+    split.setOrientation(side.isHorizontal() ? Orientation.VERTICAL : Orientation.HORIZONTAL);
+    split.getItems().add(rest);
     // Fields and charts need more room when the text is enlarged. Across the split, any will do.
-    String length = first ? least + "px" : least / USUAL_FONT_PIXELS + "em";
     holder.setMinSize(0, 0);
-    split
-        .orientationProperty()
-        .subscribe(
-            direction ->
-                holder.setStyle(
-                    (direction == Orientation.VERTICAL ? "-fx-min-height: " : "-fx-min-width: ")
-                        + length));
+    holder.setStyle(
+        (side.isHorizontal() ? "-fx-min-height: " : "-fx-min-width: ")
+            + (first ? least + "px" : least / USUAL_FONT_PIXELS + "em"));
     setShown(true);
+  }
+
+  /** The pane together with the rest. */
+  SplitPane split() {
+    return split;
   }
 
   /** Whether the focus is in the pane. */
@@ -58,10 +95,7 @@ public final class Dock {
 
   /** The pane's share of the split's length. */
   public double share() {
-    if (!isShown() || split.getDividers().isEmpty()) {
-      return share;
-    }
-    return first ? split.getDividerPositions()[0] : 1 - split.getDividerPositions()[0];
+    return share;
   }
 
   public void setShare(double wanted) {
@@ -77,9 +111,8 @@ public final class Dock {
     }
     if (shown) {
       Splits.change(split, items -> items.add(first ? 0 : items.size(), holder));
-      split.setDividerPosition(0, first ? share : 1 - share);
+      setShare(share);
     } else {
-      share = share();
       Splits.change(split, items -> items.remove(holder));
     }
   }
@@ -87,12 +120,21 @@ public final class Dock {
   /** Gives the pane most of the split, or else goes back to the share that it had. */
   public void toggleEnlarged() {
     setShown(true);
-    double position = split.getDividerPositions()[0];
-    double now = first ? position : 1 - position;
-    boolean enlarged = now > ENLARGED - 0.1;
-    double next = enlarged ? Math.min(share, 0.5) : ENLARGED;
-    share = enlarged ? next : now;
-    split.setDividerPosition(0, first ? next : 1 - next);
+    if (share > ENLARGED - 0.1) {
+      setShare(Math.min(usualShare, 0.5));
+    } else {
+      usualShare = share;
+      setShare(ENLARGED);
+    }
+  }
+
+  /** Widens the pane to some pixels, as far as half of the split. */
+  void makeRoom(double pixels) {
+    double length =
+        split.getOrientation() == Orientation.VERTICAL ? split.getHeight() : split.getWidth();
+    if (length > 0) {
+      setShare(Math.max(share, Math.min(0.5, pixels / length)));
+    }
   }
 
   void hold(@Nullable Region content) {

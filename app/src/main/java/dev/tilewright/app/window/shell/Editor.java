@@ -50,6 +50,9 @@ public final class Editor {
   /** More nodes than this are not marked in the charts, where they would mark everything. */
   private static final int MOST_MARKED = 5000;
 
+  /** The pixels that a tab needs for a row of controls above a chart. */
+  private static final double TOOL_HEIGHT = 290;
+
   private final Workbench workbench;
   private final Document document;
   private final GraphViewModel graph = new GraphViewModel();
@@ -207,6 +210,7 @@ public final class Editor {
   public <T extends Tab> T showBelow(Class<T> kind, Supplier<T> make) {
     T found = findBelow(kind).orElseGet(make);
     showBelow(found);
+    workbench.profilerDock().makeRoom(TOOL_HEIGHT);
     return found;
   }
 

@@ -26,6 +26,8 @@ import org.kordamp.ikonli.javafx.FontIcon;
 
 /** The profile in one line, the count of problems, and what the window is busy with. */
 final class StatusLine extends HBox {
+  static final String CANCEL = "Cancel the work in progress";
+
   private static final PseudoClass STALE = PseudoClass.getPseudoClass("stale");
 
   private final Tasks tasks;
@@ -55,7 +57,7 @@ final class StatusLine extends HBox {
     problems.setOnAction(_ -> Optional.ofNullable(editor).ifPresent(Editor::showProblems));
     activity.setMinWidth(USE_PREF_SIZE);
     activity.getStyleClass().add(Styles.TEXT_MUTED);
-    cancel.setOnAction(_ -> cancel());
+    cancel.setOnAction(_ -> runCommand.accept(CANCEL));
     for (Hyperlink link : List.of(source, fixes, sizes, problems, cancel)) {
       link.setFocusTraversable(false);
       link.setMinWidth(USE_PREF_SIZE);
@@ -189,7 +191,7 @@ final class StatusLine extends HBox {
     cancel.setText((task.isEmpty() ? profiling : tasks.canCancel()) ? "Cancel" : "");
   }
 
-  private void cancel() {
+  void cancel() {
     if (!tasks.current().get().isEmpty()) {
       tasks.cancel();
     } else if (editor != null) {

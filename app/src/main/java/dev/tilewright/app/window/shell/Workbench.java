@@ -29,6 +29,7 @@ import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.SimpleBooleanProperty;
 import javafx.geometry.Orientation;
 import javafx.geometry.Pos;
+import javafx.geometry.Side;
 import javafx.scene.Scene;
 import javafx.scene.control.Separator;
 import javafx.scene.control.SplitPane;
@@ -64,12 +65,10 @@ public final class Workbench {
   private final HBox toolbarEnd = new HBox(6);
   private final TabPane tabs = new TabPane();
   private final StackPane editorArea = new StackPane(tabs);
-  private final SplitPane graphAndInspector = new SplitPane(editorArea);
-  private final SplitPane upper = new SplitPane(graphAndInspector);
-  private final SplitPane workspace = new SplitPane(upper);
-  private final Dock navigator = new Dock(upper, true, 0.17, 224);
-  private final Dock inspector = new Dock(graphAndInspector, false, 0.25, 284);
-  private final Dock profiler = new Dock(workspace, false, 0.32, 150);
+  private final Dock inspector = new Dock(editorArea, Side.RIGHT, 0.25, 284);
+  private final Dock navigator = new Dock(inspector.split(), Side.LEFT, 0.17, 224);
+  private final Dock profiler = new Dock(navigator.split(), Side.BOTTOM, 0.32, 150);
+  private final SplitPane workspace = profiler.split();
   private final BooleanProperty dark = new SimpleBooleanProperty();
   private final List<Editor> editors = new ArrayList<>();
   private final List<Consumer<Editor>> openListeners = new ArrayList<>();
@@ -86,7 +85,7 @@ public final class Workbench {
     status =
         new StatusLine(
             tasks, () -> Manual.show(sheets, "accuracy"), title -> commands.named(title).run());
-    workspace.setOrientation(Orientation.VERTICAL);
+
     tabs.setId("editors");
     tabs.setTabClosingPolicy(TabPane.TabClosingPolicy.ALL_TABS);
     tabs.getSelectionModel().selectedItemProperty().addListener((_, _, _) -> showCurrent());
@@ -166,6 +165,11 @@ public final class Workbench {
   public Optional<Editor> current() {
     Tab front = tabs.getSelectionModel().getSelectedItem();
     return editors.stream().filter(editor -> editor.tab().equals(front)).findFirst();
+  }
+
+  /** Stops the task or the profile that the status line shows. */
+  public Command cancelCommand() {
+    return new Command(StatusLine.CANCEL, status::cancel);
   }
 
   /** A command on the editor in front. A refused edit becomes a notice. */

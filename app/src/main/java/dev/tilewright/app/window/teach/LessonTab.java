@@ -84,6 +84,8 @@ final class LessonTab extends Tab implements MarkdownPane.Targets {
     fault.setId("lesson-fault");
     heading.getStyleClass().add("lesson");
     reading.setMinHeight(0);
+    reading.setFocusTraversable(true);
+    reading.setAccessibleText("The lesson's text");
     Stream.of(reading, doing).forEach(scroll -> scroll.setFitToWidth(true));
     doing.setStyle("-fx-border-color: -color-border-muted; -fx-border-width: 1 0 0 0");
     page.setTop(heading);

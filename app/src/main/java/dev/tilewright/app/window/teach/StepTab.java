@@ -107,6 +107,8 @@ final class StepTab extends Tab {
     details.getStyleClass().add("step-details");
     var side = new ScrollPane(details);
     side.setFitToWidth(true);
+    side.setFocusTraversable(true);
+    side.setAccessibleText("What the tile does");
     side.setStyle("-fx-pref-width: 27em");
     var instead = new VBox(10, notice, useToy);
     instead.setAlignment(Pos.CENTER);

@@ -46,6 +46,8 @@ final class TileGrid extends Region {
     this.palette = palette;
     setId("tile-grid");
     setFocusTraversable(true);
+    setAccessibleText("Tiles");
+    setAccessibleHelp("Left and right step, up and down choose a tile, and the space bar plays.");
     setMinSize(0, 0);
     canvas.setManaged(false);
     textSample.setManaged(false);

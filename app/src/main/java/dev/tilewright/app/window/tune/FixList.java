@@ -3,7 +3,9 @@ package dev.tilewright.app.window.tune;
 import atlantafx.base.theme.Styles;
 import dev.tilewright.compiler.tune.Fixes;
 import dev.tilewright.onnx.report.Units;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import javafx.collections.ObservableList;
 import javafx.geometry.Pos;
@@ -11,14 +13,25 @@ import javafx.scene.control.Button;
 import javafx.scene.control.Label;
 import javafx.scene.control.ListCell;
 import javafx.scene.control.ListView;
+import javafx.scene.input.KeyCode;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
 import org.jspecify.annotations.Nullable;
 
-/** The priced fixes, each with a button that applies it. */
+/**
+ * The priced fixes, each with a button that applies it. They are ranked afresh as more are found,
+ * but never under the pointer: there the new ones wait at the end.
+ */
 final class FixList extends ListView<Fixes.Fix> {
   FixList(ObservableList<Fixes.Fix> fixes, Consumer<Fixes.Fix> apply) {
-    super(fixes);
+    fixes.subscribe(() -> follow(fixes));
+    hoverProperty().subscribe(() -> follow(fixes));
+    setAccessibleHelp("Enter applies the selected fix.");
+    setOnKeyPressed(
+        event ->
+            Optional.ofNullable(getSelectionModel().getSelectedItem())
+                .filter(_ -> event.getCode() == KeyCode.ENTER)
+                .ifPresent(apply));
     setId("fixes");
     setAccessibleText("Suggested fixes");
     getStyleClass().add(Styles.DENSE);
@@ -34,11 +47,30 @@ final class FixList extends ListView<Fixes.Fix> {
             });
   }
 
+  private void follow(List<Fixes.Fix> ranked) {
+    List<String> shown = titles(getItems());
+    if (isHover() && !ranked.isEmpty()) {
+      getItems().addAll(ranked.stream().filter(fix -> !shown.contains(fix.title())).toList());
+      return;
+    }
+    Optional<String> selected =
+        Optional.ofNullable(getSelectionModel().getSelectedItem()).map(Fixes.Fix::title);
+    getSelectionModel().clearSelection();
+    getItems().setAll(ranked);
+    selected.map(titles(ranked)::indexOf).ifPresent(row -> getSelectionModel().select((int) row));
+  }
+
+  private static List<String> titles(List<Fixes.Fix> fixes) {
+    return fixes.stream().map(Fixes.Fix::title).toList();
+  }
+
   private static Region row(Fixes.Fix fix, Consumer<Fixes.Fix> apply) {
     Button button = new Button("Apply");
     button.getStyleClass().addAll(Styles.SMALL, "apply-fix");
     button.setStyle("-fx-padding: 1 10 1 10");
     button.setMinWidth(USE_PREF_SIZE);
+    button.setFocusTraversable(false);
+    button.setAccessibleText("Apply: " + fix.title());
     button.setOnAction(_ -> apply.accept(fix));
     Label title = new Label(fix.title());
     title.setMnemonicParsing(false);

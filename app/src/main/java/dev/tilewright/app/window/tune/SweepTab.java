@@ -101,6 +101,7 @@ public final class SweepTab extends Tab {
     results.opacityProperty().bind(model.stale.map(stale -> stale ? 0.45 : 1.0));
     setContent(new BorderPane(results, bar(), null, null, null));
     model.points.subscribe(this::draw);
+    draw();
     Subscription theme = workbench.dark().subscribe(this::draw);
     editor.onClose(
         () -> {
@@ -112,6 +113,7 @@ public final class SweepTab extends Tab {
   /** Shows an editor's sweep. */
   public static void show(Workbench workbench, Editor editor) {
     editor.showBelow(SweepTab.class, () -> new SweepTab(workbench, editor));
+    workbench.focus(editor.profiler());
   }
 
   private static Map<String, String> usualValues() {
@@ -185,8 +187,8 @@ public final class SweepTab extends Tab {
                 "Verdict",
                 170,
                 point -> point.verdict() + (point.note().isEmpty() ? "" : ": " + point.note())));
-    rows.getColumns().add(Cells.link("Compare", this::compare));
-    rows.getColumns().add(Cells.link("Use", this::adopt));
+    Cells.addLink(rows, "Compare", "Shift+Enter", this::compare);
+    Cells.addLink(rows, "Use", "Enter", this::adopt);
     return rows;
   }
 

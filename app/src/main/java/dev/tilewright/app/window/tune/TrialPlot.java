@@ -14,6 +14,8 @@ import org.jfree.chart.axis.ValueAxis;
 import org.jfree.chart.plot.ValueMarker;
 import org.jfree.chart.plot.XYPlot;
 import org.jfree.chart.renderer.xy.XYLineAndShapeRenderer;
+import org.jfree.chart.ui.RectangleAnchor;
+import org.jfree.chart.ui.TextAnchor;
 import org.jfree.chart.util.ShapeUtils;
 import org.jfree.data.xy.DefaultXYDataset;
 
@@ -70,8 +72,15 @@ record TrialPlot(List<List<Trial>> series) {
     NumberAxis memory = new NumberAxis("Largest tile, KiB");
     memory.setAutoRangeIncludesZero(false);
     XYPlot plot = new XYPlot(data, memory, cyclesAxis(), dots);
-    plot.addDomainMarker(
-        new ValueMarker(capacity / 1024.0, theme.color(ChartTheme.Hue.RED), new BasicStroke(1.2f)));
+    var limit =
+        new ValueMarker(capacity / 1024.0, theme.color(ChartTheme.Hue.RED), new BasicStroke(1.2f));
+    limit.setLabel("limit");
+    limit.setLabelFont(plot.getDomainAxis().getLabelFont().deriveFont(11f));
+    limit.setLabelPaint(theme.color(ChartTheme.Hue.RED));
+    limit.setLabelBackgroundColor(theme.background());
+    limit.setLabelAnchor(RectangleAnchor.RIGHT);
+    limit.setLabelTextAnchor(TextAnchor.CENTER_LEFT);
+    plot.addDomainMarker(limit);
     return plot;
   }
 

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.geometry.Insets;
-import javafx.geometry.Pos;
 import javafx.scene.control.Button;
 import javafx.scene.control.Label;
 import javafx.scene.control.ProgressBar;
@@ -129,27 +128,22 @@ public final class TuneTab extends Tab {
                         : model.status));
     HBox bar =
         new HBox(
-            10,
             button("Suggest fixes", this::findFixes),
             new Separator(javafx.geometry.Orientation.VERTICAL));
     bar.getChildren().addAll(goal.controls());
     bar.getChildren().addAll(button("Tune", this::tune), progress, stop);
     bar.getChildren().forEach(control -> ((Region) control).setMinWidth(Region.USE_PREF_SIZE));
     bar.getChildren().add(status);
-    bar.setAlignment(Pos.CENTER_LEFT);
-    bar.setPadding(new Insets(6, 10, 6, 10));
+    bar.getStyleClass().add("view-controls");
     return bar;
   }
 
   private Region preview() {
-    Label words = new Label();
-    words.setId("trial-words");
-    words.setWrapText(true);
-    words.setMnemonicParsing(false);
-    words.setPadding(new Insets(4, 10, 4, 10));
-    words.textProperty().bind(model.words);
-    ScrollPane scroll = new ScrollPane(words);
+    ScrollPane scroll = new ScrollPane(new TrialWords(model.words));
+    scroll.setId("trial-reasons");
     scroll.setFitToWidth(true);
+    scroll.setFocusTraversable(true);
+    scroll.setAccessibleText("What the trial changes, and why");
     Button apply =
         button(
             "Apply",
@@ -176,7 +170,7 @@ public final class TuneTab extends Tab {
     model.apply(trial, title);
     // The pressed button is now disabled, and the focus would pass to a text field that keeps
     // Ctrl+Z for itself.
-    editor.view().requestFocus();
+    editor.view().canvas().requestFocus();
   }
 
   private void tune() {

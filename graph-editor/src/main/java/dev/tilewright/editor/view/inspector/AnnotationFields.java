@@ -132,6 +132,7 @@ final class AnnotationFields {
                             edit, text.isEmpty() ? Change.clear() : Change.to(wholeNumber(text)))));
     var label = new Label(name);
     label.getStyleClass().add("field-name");
+    label.setLabelFor(field);
     var column = new VBox(2, label, field);
     InspectorPage.stretch(column);
     return column;
@@ -186,12 +187,12 @@ final class AnnotationFields {
                 ? "Memory proportion"
                 : "Proportion of " + Units.counted(planned.size(), "planned op"));
     name.getStyleClass().add("field-name");
+    name.setLabelFor(proportionField);
     InspectorPage.stretch(name);
     var row = new HBox(6, name, proportionField);
     row.setAlignment(Pos.CENTER_LEFT);
     page.add(row);
     slider.setId("proportion-slider");
-    slider.setAccessibleText("Memory proportion");
     slider.setAccessibleText("Memory proportion");
     slider.getStyleClass().add(Styles.SMALL);
     slider.setBlockIncrement(0.05);
