@@ -53,22 +53,10 @@ public final class Collectives {
       work.transfer(new Work.Transfer(target.cycles(levels * links.collectiveNanos()), 0, 0));
     }
     LongUnaryOperator wait = latency -> merged ? 0 : links.syncCycles() + latency;
-    steps(
-        work,
-        kind,
-        inRack,
-        shard,
-        links.ipu(),
-        wait.applyAsLong(target.latencyCycles(links.ipu()) + hops),
-        target);
-    steps(
-        work,
-        kind,
-        racks,
-        part,
-        links.gateway().sharedBy(gatewayUsers),
-        wait.applyAsLong(target.latencyCycles(links.gateway())),
-        target);
+    long nearby = wait.applyAsLong(target.latencyCycles(links.ipu()) + hops);
+    long distant = wait.applyAsLong(target.latencyCycles(links.gateway()));
+    steps(work, kind, inRack, shard, links.ipu(), nearby, target);
+    steps(work, kind, racks, part, links.gateway().sharedBy(gatewayUsers), distant, target);
     Transfers.packetCode(work, shard.bytes(), target);
     return work.build();
   }

@@ -1,12 +1,12 @@
 package dev.tilewright.compiler.cost;
 
 import dev.tilewright.compiler.plan.ConvProblem;
-import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.compiler.plan.SliceProblem;
+import dev.tilewright.compiler.vertex.Precision;
 import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** Convolutions and their gradients. All keep the channel axis contiguous. */
@@ -19,9 +19,7 @@ final class ConvolutionRules {
   static void register(CostTable rules) {
     rules.onnx("Conv", op -> bias(op, 2, forward(op, 1)));
     rules.onnx("ConvInteger", op -> forward(op, 1));
-    rules.onnx(
-        "QLinearConv",
-        op -> op.loop("requantise", forward(op, 3), Rate.SCALED_ADD.then(Rate.CAST_INTEGER)));
+    rules.onnx("QLinearConv", op -> op.loop("requantise", forward(op, 3), Rate.REQUANTISE));
     rules.onnx("ConvTranspose", op -> bias(op, 2, transposed(op)));
     rules.onnx("DeformConv", ConvolutionRules::deformable);
     rules.internal(InternalOp.CONV_DATA_GRAD, ConvolutionRules::transposed);
@@ -31,27 +29,21 @@ final class ConvolutionRules {
   /** The convolution from {@code x} to {@code y}, whichever way the op runs it. */
   private static ConvProblem problem(Costing op, Operand x, Operand weights, Operand y) {
     long groups = op.attributes().getLong("group", 1);
-    long[] strides = op.attributes().getLongs("strides");
-    long[] dilations = op.attributes().getLongs("dilations");
+    long[] strides = op.ints("strides");
+    long[] dilations = op.ints("dilations");
     List<ConvProblem.Axis> axes = new ArrayList<>();
     for (int i = 0; i < x.rank() - 2; i++) {
+      long stride = i < strides.length ? strides[i] : 1;
+      long dilation = i < dilations.length ? dilations[i] : 1;
       axes.add(
           new ConvProblem.Axis(
-              x.dim(i + 2),
-              y.dim(i + 2),
-              weights.dim(i + 2),
-              i < strides.length ? strides[i] : 1,
-              i < dilations.length ? dilations[i] : 1,
-              1));
+              x.dim(i + 2), y.dim(i + 2), weights.dim(i + 2), stride, dilation, 1));
     }
+    long inputs = x.dim(CHANNELS) / groups;
+    long outputs = y.dim(CHANNELS) / groups;
+    Precision precision = op.input(0).precision();
     return new ConvProblem(
-        groups,
-        x.dim(BATCH),
-        x.dim(CHANNELS) / groups,
-        y.dim(CHANNELS) / groups,
-        axes,
-        op.input(0).precision(),
-        Contraction.partials(op));
+        groups, x.dim(BATCH), inputs, outputs, axes, precision, Contraction.partials(op));
   }
 
   /** Every element of {@code y} takes one product with each weight of its channel. */
@@ -104,16 +96,14 @@ final class ConvolutionRules {
     long channels = Math.max(1, x.dim(CHANNELS));
     var sampling =
         new SliceProblem(1, x.elements() / channels, channels, lookups, x.elementBytes(), false);
-    op.work().then(Planner.plan(sampling, op.target(), op.call().hints().proportion()).work());
+    op.work().then(SliceRules.plan(op, sampling).work());
     bias(op, 3, forward(op, 1));
   }
 
   private static void bias(Costing op, int index, Layout result) {
     if (op.optionalInput(index).isPresent()) {
-      long[] dims = new long[op.output().rank() - 1];
-      Arrays.fill(dims, 1);
-      dims[0] = op.output().dim(CHANNELS);
-      Contraction.addBias(op, Shape.of(dims), result);
+      Shape perSample = op.output().shape().slice(CHANNELS, op.output().rank());
+      Contraction.addBias(op, Broadcast.along(0, perSample), result);
     }
   }
 }

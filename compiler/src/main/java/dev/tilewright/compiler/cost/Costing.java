@@ -5,15 +5,18 @@ import dev.tilewright.compiler.vertex.VertexCycles;
 import dev.tilewright.compiler.vertex.WorkBuilder;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.TileRuns;
+import dev.tilewright.onnx.infer.Attributed;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.function.LongUnaryOperator;
 
 /** The state of one cost rule at work, with the primitives that all families share. */
-final class Costing {
+final class Costing implements Attributed {
 
   private final OpCall call;
   private final WorkBuilder work;
@@ -51,8 +54,19 @@ final class Costing {
     return call.operator().type();
   }
 
-  Attributes attributes() {
+  @Override
+  public Attributes attributes() {
     return call.operator().attributes();
+  }
+
+  @Override
+  public Attributes defaults() {
+    return call.operator().use(List.of(), List.of()).defaults();
+  }
+
+  /** The attribute {@code axis}, as it is given. */
+  int axis(int fallback) {
+    return attributes().getInt("axis", fallback);
   }
 
   Target target() {
@@ -102,7 +116,16 @@ final class Costing {
   }
 
   Layout linear(Operand operand) {
-    return Layout.linear(operand.elements(), operand.elementBytes(), target());
+    return linear(operand.elements(), operand.elementBytes());
+  }
+
+  Layout linear(long elements, int elementBytes) {
+    return Layout.linear(elements, elementBytes, target());
+  }
+
+  /** A reduction of the first input over some of its axes. */
+  Reduction over(IntPredicate reduced) {
+    return Reduction.over(input(0), place(0), reduced);
   }
 
   /** Says where an output ends up, if it is present and {@code layout} has as many elements. */
@@ -154,15 +177,13 @@ final class Costing {
   void transpose(String name, Layout layout) {
     Precision precision = Precision.ofBytes(layout.elementBytes());
     long elements = layout.bytes().sum() / layout.elementBytes();
-    Layout spread = Layout.linear(elements, layout.elementBytes(), target());
-    work.step(
-        "transpose " + name,
-        spread.bytes(),
-        "Transpose",
+    Layout spread = linear(elements, layout.elementBytes());
+    TileRuns cycles =
         spread.perTile(
             count ->
                 packing(count * layout.elementBytes(), precision)
-                    + vertices.transpose(count, precision)));
+                    + vertices.transpose(count, precision));
+    work.step("transpose " + name, spread.bytes(), "Transpose", cycles);
     work.scratch(spread.bytes(), spread.bytes());
   }
 

@@ -79,10 +79,7 @@ final class ElementwiseRules {
     rules.onnx("Swish", at(Rate.SWISH));
     rules.onnx(
         "Gelu",
-        op -> {
-          boolean byTanh = op.attributes().getString("approximate", "none").equals("tanh");
-          apply(op, byTanh ? Rate.GELU : Rate.GELU_BY_ERF);
-        });
+        op -> apply(op, op.text("approximate").equals("tanh") ? Rate.GELU : Rate.GELU_BY_ERF));
   }
 
   private static void registerGenerators(CostTable rules) {
@@ -117,9 +114,9 @@ final class ElementwiseRules {
   }
 
   private static Rate derivative(Costing op) {
-    return switch (op.attributes().getString("of", "")) {
-      case "Relu", "Neg", "Exp", "Scale" -> ADD;
-      case "Sigmoid", "Tanh", "Abs", "LeakyRelu", "Clip", "HardSigmoid" -> ADD.times(3);
+    return switch (op.text("of")) {
+      case "Relu", "Exp" -> ADD;
+      case "Sigmoid", "Tanh", "Abs", "LeakyRelu", "HardSigmoid" -> ADD.times(3);
       case "Sin", "Cos", "Tan" -> Rate.SINE.then(ADD);
       case "Log", "Sqrt", "Reciprocal" -> DIVIDE.then(ADD);
       // The rest need one transcendental function and a few products.

@@ -10,9 +10,7 @@ final class MatMulRules {
 
   static void register(CostTable rules) {
     rules.onnx("MatMul MatMulInteger", op -> product(op, 1));
-    rules.onnx(
-        "QLinearMatMul",
-        op -> op.loop("requantise", product(op, 3), Rate.SCALED_ADD.then(Rate.CAST_INTEGER)));
+    rules.onnx("QLinearMatMul", op -> op.loop("requantise", product(op, 3), Rate.REQUANTISE));
     rules.onnx("Gemm", MatMulRules::gemm);
 
     rules.onnx("Attention", MatMulRules::attention);
@@ -25,8 +23,8 @@ final class MatMulRules {
   private static Layout product(Costing op, int rightIndex) {
     Operand a = op.input(0);
     Operand b = op.input(rightIndex);
-    int summedA = a.rank() > 1 && op.attributes().getBoolean("transA", false) ? -2 : -1;
-    int summedB = b.rank() == 1 || op.attributes().getBoolean("transB", false) ? -1 : -2;
+    int summedA = a.rank() > 1 && op.flag("transA") ? -2 : -1;
+    int summedB = b.rank() == 1 || op.flag("transB") ? -1 : -2;
     long k = a.dim(summedA);
     long groups = 1;
     for (int axis = -3; axis >= -Math.min(a.rank(), b.rank()); axis--) {
@@ -93,14 +91,14 @@ final class MatMulRules {
     Operand output = op.output();
     boolean shortTime = op.type().equals("STFT");
     List<Double> given = op.optionalInput(2).map(Operand::values).orElse(List.of());
-    int fallback = op.call().operator().opset() < 20 ? op.attributes().getInt("axis", 1) : -2;
+    int fallback = op.call().operator().opset() < 20 ? op.axis(1) : -2;
     int axis = shortTime ? -2 : given.size() == 1 ? given.getFirst().intValue() : fallback;
     long bins = output.dim(axis);
     boolean halved = op.attributes().getBoolean("onesided", shortTime);
     long length = (halved ? Math.max(1, 2 * (bins - 1)) : bins) * input.dim(-1);
     long columns = bins * output.dim(-1);
     long signals = output.elements() / columns;
-    op.work().hold(Layout.linear(length * columns, input.elementBytes(), op.target()).bytes());
+    op.work().hold(op.linear(length * columns, input.elementBytes()).bytes());
     op.result(
         0, Contraction.matmul(op, 1, signals, length, columns).run(output.elements() * length, 1));
   }

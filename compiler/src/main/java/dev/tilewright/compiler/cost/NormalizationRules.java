@@ -4,7 +4,6 @@ import dev.tilewright.compiler.cost.Reduction.Kind;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.tensor.Shape;
-import java.util.function.IntPredicate;
 import java.util.stream.LongStream;
 
 /** Softmax and the normalisations: statistics by reduction, then a loop that applies them. */
@@ -17,7 +16,7 @@ final class NormalizationRules {
     rules.onnx("LayerNormalization", op -> normalize(op, trailingAxes(op, -1), true));
     rules.onnx("RMSNormalization", op -> normalize(op, trailingAxes(op, -1), false));
     rules.onnx("LpNormalization", op -> normalize(op, ReductionRules.alongAxis(op, -1), false));
-    rules.onnx("InstanceNormalization", op -> normalize(op, over(op, axis -> axis >= 2), true));
+    rules.onnx("InstanceNormalization", op -> normalize(op, op.over(axis -> axis >= 2), true));
     rules.onnx("GroupNormalization", NormalizationRules::groupNorm);
     rules.onnx("BatchNormalization", NormalizationRules::batchNorm);
     rules.onnx("MeanVarianceNormalization", op -> normalize(op, listedAxes(op, 0, 2, 3), true));
@@ -28,18 +27,14 @@ final class NormalizationRules {
     rules.internal(InternalOp.NORM_GRAD, NormalizationRules::normGradient);
   }
 
-  private static Reduction over(Costing op, IntPredicate reduced) {
-    return Reduction.over(op.input(0), op.place(0), reduced);
-  }
-
   private static Reduction trailingAxes(Costing op, int fallback) {
-    int first = op.input(0).axis(op.attributes().getInt("axis", fallback));
-    return over(op, axis -> axis >= first);
+    int first = op.input(0).axis(op.axis(fallback));
+    return op.over(axis -> axis >= first);
   }
 
   private static Reduction listedAxes(Costing op, long... fallback) {
     long[] axes = op.attributes().getLongs("axes", fallback);
-    return over(op, axis -> LongStream.of(axes).anyMatch(a -> op.input(0).axis(a) == axis));
+    return op.over(axis -> LongStream.of(axes).anyMatch(a -> op.input(0).axis(a) == axis));
   }
 
   /** Before opset 13 these operators flatten their input to two axes. */
@@ -95,20 +90,20 @@ final class NormalizationRules {
 
   private static void scaleAndShift(Costing op, Layout layout, boolean perChannel) {
     Operand input = op.input(0);
-    Shape scale = perChannel ? over(op, axis -> axis != 1).kept() : op.input(1).shape();
+    Shape scale = perChannel ? op.over(axis -> axis != 1).kept() : op.input(1).shape();
     TileRuns received = op.broadcastBytes(scale, 2 * input.elementBytes(), input.shape(), layout);
     op.loop("scale and shift", layout, Rate.ADD.times(2), received);
   }
 
   /** Reduced for each channel; combining a group's few channels is part of the last stage. */
   private static void groupNorm(Costing op) {
-    normalize(op, over(op, axis -> axis >= 2), true);
+    normalize(op, op.over(axis -> axis >= 2), true);
   }
 
   /** In inference the statistics are known, and fold into the scale and the shift. */
   private static void batchNorm(Costing op) {
-    Reduction channels = over(op, axis -> axis != 1);
-    if (op.optionalOutput(1).isPresent() || op.attributes().getBoolean("training_mode", false)) {
+    Reduction channels = op.over(axis -> axis != 1);
+    if (op.optionalOutput(1).isPresent() || op.flag("training_mode")) {
       normalize(op, channels, true);
     } else {
       scaleAndShift(op, channels.layout(), true);

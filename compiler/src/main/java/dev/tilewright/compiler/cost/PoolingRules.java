@@ -16,44 +16,30 @@ final class PoolingRules {
 
   private PoolingRules() {}
 
-  /**
-   * One pass over an image.
-   *
-   * @param written the tensor that is split over the tiles
-   * @param read the tensor whose windows each tile needs
-   * @param tensorsRead how many tensors of that size it reads
-   * @param cyclesPerVector worker cycles for one vector of channels at one window position
-   */
-  private record Pass(Operand written, Operand read, int tensorsRead, int cyclesPerVector) {}
-
   static void register(CostTable rules) {
-    rules.onnx("MaxPool AveragePool", op -> forward(op, 3));
-    rules.onnx("LpPool", op -> forward(op, 5));
-    rules.internal(InternalOp.AVERAGE_POOL_GRAD, op -> backward(op, 0, 1, 3));
-    rules.internal(InternalOp.MAX_POOL_GRAD, op -> backward(op, 2, 2, 5));
-    rules.onnx("Resize Upsample", op -> resample(op, interpolationTaps(op)));
-    rules.internal(InternalOp.RESIZE_GRAD, op -> resample(op, interpolationTaps(op)));
+    rules.onnx("MaxPool AveragePool", op -> slide(op, 0, 1, 3));
+    rules.onnx("LpPool", op -> slide(op, 0, 1, 5));
+    rules.internal(InternalOp.AVERAGE_POOL_GRAD, op -> slide(op, 0, 1, 3));
+    rules.internal(InternalOp.MAX_POOL_GRAD, op -> slide(op, 2, 2, 5));
+    rules.onnx("Resize Upsample", PoolingRules::resize);
+    rules.internal(InternalOp.RESIZE_GRAD, PoolingRules::resize);
     rules.onnx("Col2Im", op -> resample(op, 1));
   }
 
-  private static void forward(Costing op, int cyclesPerVector) {
-    slide(op, 0, new Pass(op.output(), op.input(0), 1, cyclesPerVector), false);
-  }
-
-  private static void backward(Costing op, int gradient, int tensorsRead, int cyclesPerVector) {
-    slide(
-        op,
-        gradient,
-        new Pass(op.output(), op.input(gradient), tensorsRead, cyclesPerVector),
-        true);
-  }
-
-  /** A tile takes a few vectors of channels and a patch of positions, with the patch's halo. */
-  private static void slide(Costing op, int source, Pass pass, boolean backward) {
-    Operand written = pass.written;
-    Operand read = pass.read;
+  /**
+   * A tile takes a few vectors of channels and a patch of the result's positions, with the patch's
+   * halo.
+   *
+   * @param source the input whose windows each tile needs
+   * @param tensorsRead how many tensors of that size it reads
+   * @param cyclesPerVector worker cycles for one vector of channels at one window position
+   */
+  private static void slide(Costing op, int source, int tensorsRead, int cyclesPerVector) {
+    Operand written = op.output();
+    Operand read = op.input(source);
+    boolean backward = !op.call().operator().isStandard();
     int axes = written.rank() - 2;
-    long[] kernel = op.attributes().getLongs("kernel_shape");
+    long[] kernel = op.ints("kernel_shape");
     int width = Precision.ofBytes(written.elementBytes()).vectorWidth();
     long vectors = Math.min(2, ceilDiv(written.dim(1), width));
     long planes = written.dim(0) * ceilDiv(written.dim(1), vectors * width);
@@ -89,31 +75,29 @@ final class PoolingRules {
     rows = (long) Math.ceil(rows * Math.pow(density, (axes - 1.0) / axes));
     int workers = op.target().workers();
     long perWorker =
-        ROW_OVERHEAD * ceilDiv(rows, workers) + pass.cyclesPerVector * ceilDiv(perTap, workers);
+        ROW_OVERHEAD * ceilDiv(rows, workers) + cyclesPerVector * ceilDiv(perTap, workers);
     long positionBytes = vectors * Long.BYTES;
-    long received = (halo * pass.tensorsRead + (pass.tensorsRead - 1) * positions) * positionBytes;
+    long received = (halo * tensorsRead + (tensorsRead - 1) * positions) * positionBytes;
     long cycles =
         op.vertices().copy(positions * positionBytes)
             + workers * (VERTEX_OVERHEAD + vectors * taps * perWorker);
-    op.work()
-        .step(
-            op.type(),
-            TileRuns.uniform((int) tiles, received),
-            op.type(),
-            TileRuns.uniform((int) tiles, cycles));
+    TileRuns each = TileRuns.uniform((int) tiles, 1);
+    op.work().step(op.type(), each.times(received), op.type(), each.times(cycles));
     op.result(0, layout);
   }
 
-  private static long interpolationTaps(Costing op) {
+  private static void resize(Costing op) {
     Operand input = op.input(0);
     Operand output = op.output();
     long resized =
         IntStream.range(0, input.rank()).filter(a -> input.dim(a) != output.dim(a)).count();
-    return switch (op.attributes().getString("mode", "nearest")) {
-      case "linear", "bilinear" -> 2 * resized;
-      case "cubic" -> 4 * resized;
-      default -> 0;
-    };
+    int neighbours =
+        switch (op.text("mode")) {
+          case "linear", "bilinear" -> 2;
+          case "cubic" -> 4;
+          default -> 0;
+        };
+    resample(op, neighbours * resized);
   }
 
   /** The positions are fixed, so the exchange does the picking; axes are blended one by one. */
@@ -122,11 +106,8 @@ final class PoolingRules {
     long gathered = Math.max(1, ceilDiv(op.input(0).elements(), op.output().elements()));
     Rate rate =
         taps == 0 && gathered == 1 ? Rate.CAST : Rate.SCALED_ADD.times(Math.max(taps, gathered));
-    op.loop(
-        op.type(),
-        layout,
-        rate,
-        layout.bytes().times(taps == 0 ? gathered : Math.max(2, gathered)));
+    long copies = taps == 0 ? gathered : Math.max(2, gathered);
+    op.loop(op.type(), layout, rate, layout.bytes().times(copies));
     op.result(0, layout);
   }
 }

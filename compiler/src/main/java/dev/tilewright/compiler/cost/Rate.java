@@ -38,6 +38,8 @@ final class Rate {
   /** A multiply and an add, which the hardware does in one instruction. */
   static final Rate SCALED_ADD = ADD;
 
+  static final Rate REQUANTISE = SCALED_ADD.then(CAST_INTEGER);
+
   private final Function<Rates, Rates.Rate> on;
 
   private Rate(Function<Rates, Rates.Rate> on) {
@@ -55,24 +57,23 @@ final class Rate {
   }
 
   private Rate plus(long count, Rate other) {
-    Rate fused = other.fused();
-    return new Rate(
-        rates -> {
-          Rates.Rate own = on.apply(rates);
-          Rates.Rate added = fused.on.apply(rates);
-          return new Rates.Rate(
-              own.perFloat() + count * added.perFloat(), own.perHalf() + count * added.perHalf());
-        });
+    return new Rate(rates -> sum(on.apply(rates), count, inRegister(other.on.apply(rates))));
+  }
+
+  private static Rates.Rate sum(Rates.Rate own, long count, Rates.Rate added) {
+    return new Rates.Rate(
+        own.perFloat() + count * added.perFloat(), own.perHalf() + count * added.perHalf());
   }
 
   /** The rate when the operand is already in a register. */
   Rate fused() {
-    return new Rate(
-        on.andThen(
-            own ->
-                new Rates.Rate(
-                    Math.max(TRAFFIC.perFloat(), own.perFloat() - TRAFFIC.perFloat()),
-                    Math.max(TRAFFIC.perHalf(), own.perHalf() - TRAFFIC.perHalf()))));
+    return new Rate(on.andThen(Rate::inRegister));
+  }
+
+  private static Rates.Rate inRegister(Rates.Rate own) {
+    return new Rates.Rate(
+        Math.max(TRAFFIC.perFloat(), own.perFloat() - TRAFFIC.perFloat()),
+        Math.max(TRAFFIC.perHalf(), own.perHalf() - TRAFFIC.perHalf()));
   }
 
   /** Tile cycles by the number of elements, which the workers share in whole vectors. */

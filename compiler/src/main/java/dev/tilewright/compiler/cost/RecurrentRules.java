@@ -1,5 +1,8 @@
 package dev.tilewright.compiler.cost;
 
+import static dev.tilewright.compiler.cost.Rate.ADD;
+import static dev.tilewright.compiler.cost.Rate.TANH;
+
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.onnx.model.Domains;
@@ -21,18 +24,13 @@ final class RecurrentRules {
    */
   private record Cell(List<Integer> products, List<Rate> loops) {
     static Cell of(String type) {
-      Rate gate = Rate.ADD.then(Rate.SIGMOID);
-      Rate candidate = Rate.ADD.then(Rate.TANH);
+      Rate gate = ADD.then(Rate.SIGMOID);
+      Rate candidate = ADD.then(TANH);
       return switch (type) {
         case "LSTM" ->
-            new Cell(
-                List.of(4),
-                List.of(
-                    gate.times(3), candidate, Rate.ADD, Rate.ADD, Rate.ADD, Rate.TANH, Rate.ADD));
+            new Cell(List.of(4), List.of(gate.times(3), candidate, ADD, ADD, ADD, TANH, ADD));
         case "GRU" ->
-            new Cell(
-                List.of(2, 1),
-                List.of(gate.times(2), Rate.ADD, candidate, Rate.ADD, Rate.ADD, Rate.ADD));
+            new Cell(List.of(2, 1), List.of(gate.times(2), ADD, candidate, ADD, ADD, ADD));
         default -> new Cell(List.of(1), List.of(candidate));
       };
     }
@@ -44,12 +42,8 @@ final class RecurrentRules {
       Operand x = op.input(0);
       int time = op.attributes().getInt("layout", 0);
       long steps = x.dim(time) * op.input(1).dim(0);
-      return new Layer(
-          Cell.of(type),
-          steps,
-          x.dim(1 - time),
-          x.dim(2),
-          op.input(2).dim(op.input(2).integer() ? 1 : -1));
+      long hidden = op.input(2).dim(op.input(2).integer() ? 1 : -1);
+      return new Layer(Cell.of(type), steps, x.dim(1 - time), x.dim(2), hidden);
     }
 
     long width() {
@@ -57,7 +51,7 @@ final class RecurrentRules {
     }
 
     Layout state(Costing op) {
-      return Layout.linear(batch * hidden, op.input(0).elementBytes(), op.target());
+      return op.linear(batch * hidden, op.input(0).elementBytes());
     }
   }
 
@@ -102,19 +96,19 @@ final class RecurrentRules {
       op.work().hold(op.place(weights).bytes());
     }
     step.loop("slice saved gates", state, Rate.CAST.times(allGates + 2), state.bytes());
-    layer.cell.loops.forEach(_ -> step.loop("gate gradients", state, Rate.ADD.times(3)));
+    layer.cell.loops.forEach(_ -> step.loop("gate gradients", state, ADD.times(3)));
     for (int gates : layer.cell.products) {
       long columns = gates * layer.hidden;
       multiply(step, layer.batch, columns, layer.width());
       step.work().exchange("gather gradients", state.bytes().times(2));
       step.transpose("gradients", state);
       Layout gradient = multiply(step, layer.width(), layer.batch, columns);
-      step.loop("accumulate", gradient, Rate.ADD);
+      step.loop("accumulate", gradient, ADD);
       step.work().scratch(TileRuns.ZERO, gradient.bytes());
     }
     // The gates of every step are kept from the forward pass.
     long saved = layer.steps * layer.batch * layer.hidden * (allGates + 2);
-    op.work().hold(Layout.linear(saved, state.elementBytes(), op.target()).bytes());
+    op.work().hold(op.linear(saved, state.elementBytes()).bytes());
     op.work().repeat(step.finish().work(), layer.steps);
   }
 

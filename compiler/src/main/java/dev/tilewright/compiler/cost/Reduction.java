@@ -35,7 +35,7 @@ record Reduction(Shape shape, Shape kept, Layout layout) {
 
   /** Charges the reduction and returns where its result is. */
   Layout run(Costing op, String name, Kind kind) {
-    Layout result = Layout.linear(kept.elements(), layout.elementBytes(), op.target());
+    Layout result = op.linear(kept.elements(), layout.elementBytes());
     if (shape.elements() == 0) {
       op.loop(name, result, Rate.CAST);
       return result;

@@ -21,20 +21,15 @@ final class ReductionRules {
     rules.onnx("GlobalAveragePool GlobalLpPool", op -> global(op, Kind.SUM));
     rules.onnx("GlobalMaxPool", op -> global(op, Kind.EXTREME));
     rules.onnx("CumSum CumProd", ReductionRules::scan);
-    rules.onnx("TopK", op -> sort(op, op.output().dim(op.attributes().getInt("axis", -1))));
+    rules.onnx("TopK", op -> sort(op, op.output().dim(op.axis(-1))));
     rules.onnx("Multinomial", op -> sort(op, op.output().dim(-1)));
     rules.onnx("DynamicQuantizeLinear", ReductionRules::quantize);
     rules.onnx("NegativeLogLikelihoodLoss", op -> loss(op, Rate.COMPARE));
-    rules.onnx(
-        "SoftmaxCrossEntropyLoss",
-        op -> {
-          NormalizationRules.softmax(op, Reduction.over(op.input(0), op.place(0), a -> a == 1));
-          loss(op, Rate.COMPARE);
-        });
+    rules.onnx("SoftmaxCrossEntropyLoss", ReductionRules::crossEntropy);
     rules.graphcore("IdentityLoss", ReductionRules::total);
     rules.graphcore("L1", op -> loss(op, Rate.NEGATE.then(Rate.ADD)));
     rules.graphcore("Nll", op -> loss(op, Rate.COMPARE));
-    rules.graphcore("Sort", op -> sort(op, op.input(0).dim(op.attributes().getInt("axis", -1))));
+    rules.graphcore("Sort", op -> sort(op, op.input(0).dim(op.axis(-1))));
   }
 
   private static Layout reduce(Costing op, Kind kind, Rate before) {
@@ -50,22 +45,27 @@ final class ReductionRules {
     long[] listed =
         op.optionalInput(1)
             .map(axes -> axes.values().stream().mapToLong(Double::longValue).toArray())
-            .orElseGet(() -> op.attributes().getLongs("axes"));
+            .orElseGet(() -> op.ints("axes"));
     IntPredicate reduced =
         output.rank() == input.rank()
             ? axis -> output.dim(axis) != input.dim(axis)
             : axis ->
                 listed.length == 0 || LongStream.of(listed).anyMatch(a -> input.axis(a) == axis);
-    return Reduction.over(input, op.place(0), reduced).run(op, op.type(), kind);
+    return op.over(reduced).run(op, op.type(), kind);
   }
 
   static Reduction alongAxis(Costing op, int fallback) {
-    int reduced = op.input(0).axis(op.attributes().getInt("axis", fallback));
-    return Reduction.over(op.input(0), op.place(0), axis -> axis == reduced);
+    int reduced = op.input(0).axis(op.axis(fallback));
+    return op.over(axis -> axis == reduced);
   }
 
   private static void global(Costing op, Kind kind) {
-    Reduction.over(op.input(0), op.place(0), axis -> axis >= 2).run(op, op.type(), kind);
+    op.over(axis -> axis >= 2).run(op, op.type(), kind);
+  }
+
+  private static void crossEntropy(Costing op) {
+    NormalizationRules.softmax(op, op.over(axis -> axis == 1));
+    loss(op, Rate.COMPARE);
   }
 
   private static void loss(Costing op, Rate perElement) {
@@ -76,7 +76,7 @@ final class ReductionRules {
   /** With the reduction {@code None} only the axes that the output lacks are summed. */
   private static void total(Costing op) {
     int kept = op.output().rank();
-    Reduction.over(op.input(0), op.place(0), axis -> axis >= kept).run(op, op.type(), Kind.SUM);
+    op.over(axis -> axis >= kept).run(op, op.type(), Kind.SUM);
   }
 
   /** Each tile scans its piece; the pieces' totals are then combined and added back. */
@@ -84,7 +84,7 @@ final class ReductionRules {
     Operand input = op.input(0);
     List<Double> given = op.input(1).values();
     int scanned = given.isEmpty() ? input.rank() - 1 : input.axis(given.getFirst().longValue());
-    Reduction totals = Reduction.over(input, op.place(0), axis -> axis == scanned);
+    Reduction totals = op.over(axis -> axis == scanned);
     op.loop(op.type(), totals.layout(), Rate.ADD.times(2));
     totals.run(op, "totals", Kind.SUM);
     totals.applyBack(op, "Add", 1, Rate.ADD);
@@ -94,7 +94,7 @@ final class ReductionRules {
   /** A bitonic network: sorted runs of {@code kept} elements, then merges that halve the data. */
   private static void sort(Costing op, long kept) {
     Layout layout = op.place(0);
-    long length = op.input(0).dim(op.attributes().getInt("axis", -1));
+    long length = op.input(0).dim(op.axis(-1));
     int levels = log2(kept);
     Costing round = op.body();
     // Keys and their indices move together.
@@ -109,7 +109,7 @@ final class ReductionRules {
   }
 
   private static void quantize(Costing op) {
-    Reduction all = Reduction.over(op.input(0), op.place(0), _ -> true);
+    Reduction all = op.over(_ -> true);
     all.run(op, "minimum", Kind.EXTREME);
     all.run(op, "maximum", Kind.EXTREME);
     all.applyBack(op, "QuantizeLinear", 2, Rate.SCALED_ADD.then(Rate.ROUND, Rate.CAST_INTEGER));

@@ -11,17 +11,16 @@ final class SliceRules {
 
   static void register(CostTable rules) {
     rules.onnx("Gather", SliceRules::gather);
-    rules.onnx("GatherElements", op -> gatherElements(op, op.attributes().getInt("axis", 0)));
+    rules.onnx("GatherElements", op -> gatherElements(op, op.axis(0)));
     rules.onnx("ReverseSequence", op -> gatherElements(op, op.attributes().getInt("time_axis", 0)));
     rules.onnx("GatherND", SliceRules::gatherNd);
     rules.onnx("GridSample RoiAlign MaxRoiPool", SliceRules::sample);
     rules.onnx("Scatter ScatterElements", op -> scatterElements(op, 2, 0));
     rules.onnx("ScatterND", SliceRules::scatterNd);
-    rules.onnx("TensorScatter", op -> scatterRows(op, 1, op.attributes().getInt("axis", -2)));
+    rules.onnx("TensorScatter", op -> scatterRows(op, 1, op.axis(-2)));
     rules.onnx("MaxUnpool", op -> scatterElements(op, 0, -1));
     rules.graphcore("ScatterReduce", op -> scatterElements(op, 0, -1));
-    rules.internal(
-        InternalOp.GATHER_GRAD, op -> scatterRows(op, 1, op.attributes().getInt("axis", 0)));
+    rules.internal(InternalOp.GATHER_GRAD, op -> scatterRows(op, 1, op.axis(0)));
   }
 
   private static void gather(Costing op) {
@@ -32,7 +31,7 @@ final class SliceRules {
       MovementRules.copy(op);
       return;
     }
-    long rows = table.dim(op.attributes().getInt("axis", 0));
+    long rows = table.dim(op.axis(0));
     read(op, 1, rows, table.elements() / Math.max(1, rows), indices.elements());
   }
 
@@ -76,7 +75,7 @@ final class SliceRules {
 
   private static void scatterElements(Costing op, int updatesIndex, int fallbackAxis) {
     Operand updates = op.input(updatesIndex);
-    int axis = op.attributes().getInt("axis", fallbackAxis);
+    int axis = op.axis(fallbackAxis);
     long lookups = updates.dim(axis);
     long lanes = updates.elements() / Math.max(1, lookups);
     // Indices that are broadcast along the other axes move whole rows.
@@ -108,7 +107,7 @@ final class SliceRules {
     op.result(0, layout);
   }
 
-  private static Planned plan(Costing op, SliceProblem problem) {
+  static Planned plan(Costing op, SliceProblem problem) {
     return Planner.plan(problem, op.target(), op.call().hints().proportion());
   }
 }

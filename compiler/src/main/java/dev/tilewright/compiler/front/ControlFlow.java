@@ -14,6 +14,7 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -273,17 +274,13 @@ final class ControlFlow {
           node.id());
     }
     NamedTensors inner = scope.inner(into, context);
-    for (int i = 0; i < arguments.size(); i++) {
-      inner.define(graph.inputs().get(i).name(), arguments.get(i));
-    }
+    inner.define(graph.inputs().stream().map(ValueInfo::name).toList(), arguments);
     importer.importGraph(graph, inner);
     return graph.outputs().stream().map(output -> inner.get(output.name())).toList();
   }
 
   private void define(List<Tensor> results) {
-    for (int i = 0; i < Math.min(results.size(), node.outputs().size()); i++) {
-      scope.define(node.output(i), results.get(i));
-    }
+    scope.define(node.outputs(), results);
   }
 
   private Set<Tensor> touches(Function<Op, List<Tensor>> side) {

@@ -175,12 +175,11 @@ final class NodeImporter {
             node.outputs().size(),
             operands);
     if (!(inferred instanceof Inferred.Outputs(List<Value> values))
-        || !values.stream().allMatch(value -> value.info().isPresent())) {
+        || !values.stream().allMatch(Value::isStatic)) {
       onHost(node, opset, scope, context, inferred, "the shape of its output depends on data");
     } else if (values.stream().allMatch(value -> value.constant().isPresent())) {
-      define(
-          node,
-          scope,
+      scope.define(
+          node.outputs(),
           IntStream.range(0, values.size())
               .mapToObj(
                   i -> Tensor.constant(node.output(i), values.get(i).constant().orElseThrow()))
@@ -196,12 +195,12 @@ final class NodeImporter {
               ? Optional.empty()
               : expansion(node, op, operator);
       if (rewritten.isPresent()) {
-        define(node, scope, rewritten.get());
+        scope.define(node.outputs(), rewritten.get());
       } else if (expansion.isPresent()) {
         importSteps(node, op, expansion.get(), scope);
       } else if (CostRules.covers(operator)) {
         scope.ops().add(op);
-        define(node, scope, op.outputs());
+        scope.define(node.outputs(), op.outputs());
       } else {
         onHost(node, opset, scope, context, inferred, "it has no IPU form");
       }
@@ -290,7 +289,7 @@ final class NodeImporter {
           op.context().with(hints.of(node, part, convolutions)));
       convolutions += Definition.of(part).is(Trait.CONVOLUTION) ? 1 : 0;
     }
-    define(node, scope, inner.operands(expansion.results().stream().map(named).toList()));
+    scope.define(node.outputs(), inner.operands(expansion.results().stream().map(named).toList()));
   }
 
   private void convertFloatIndices(Node node, List<@Nullable Tensor> inputs, Emitter emit) {
@@ -317,18 +316,11 @@ final class NodeImporter {
       Op.Context context,
       Inferred inferred,
       String reason) {
-    List<Value> values =
-        switch (inferred) {
-          case Inferred.Mismatch(String message) ->
-              throw new ModelException(
-                  node.opType() + " '" + node.label() + "': " + message,
-                  "",
-                  sourceOf.apply(node.id()));
-          case Inferred.Outputs(List<Value> results) -> results;
-          case Inferred.DataDependent(List<Value> results) -> results;
-          case Inferred.UnknownOperator _ ->
-              node.outputs().stream().map(_ -> Value.UNKNOWN).toList();
-        };
+    if (inferred instanceof Inferred.Mismatch(String message)) {
+      throw new ModelException(
+          node.opType() + " '" + node.label() + "': " + message, "", sourceOf.apply(node.id()));
+    }
+    List<Value> values = inferred.orUnknown(node.outputs().size());
     boolean hasShapeRule = !(inferred instanceof Inferred.UnknownOperator);
     List<String> captured =
         node.attributes().subgraphs().values().stream()
@@ -353,7 +345,7 @@ final class NodeImporter {
         new HostNode(
             node, captured, versions, hasShapeRule ? reason : "it has no IPU form", hasShapeRule);
     scope.ops().add(new Op(new Action.OnHost(host), inputs, outputs, context));
-    define(node, scope, outputs);
+    scope.define(node.outputs(), outputs);
   }
 
   private List<Value> withDeclared(Node node, List<Value> inferred, List<@Nullable Tensor> inputs) {
@@ -417,16 +409,6 @@ final class NodeImporter {
       throw new ModelException(
           "Tensor '" + name + "' of " + info + " is too large: the limit is 1 PiB",
           "Check its dimensions.");
-    }
-  }
-
-  private static void define(
-      Node node, NamedTensors scope, List<? extends @Nullable Tensor> results) {
-    for (int i = 0; i < Math.min(results.size(), node.outputs().size()); i++) {
-      Tensor result = results.get(i);
-      if (result != null) {
-        scope.define(node.output(i), result);
-      }
     }
   }
 

@@ -2,6 +2,7 @@ package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.Broadcast;
+import dev.tilewright.onnx.schema.RuleTable;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
@@ -15,48 +16,46 @@ import java.util.function.LongUnaryOperator;
 final class ArithmeticKernels {
   private ArithmeticKernels() {}
 
-  static void register(Evaluator.Kernels kernels) {
-    kernels.add("Add Sum", combine(Long::sum, Double::sum));
-    kernels.add("Sub", combine((a, b) -> a - b, (a, b) -> a - b));
-    kernels.add("Mul And", combine((a, b) -> a * b, (a, b) -> a * b));
-    kernels.add("Div", combine((a, b) -> a / nonZero(b), (a, b) -> a / b));
-    kernels.add("Max Or", combine(Math::max, Math::max));
-    kernels.add("Min", combine(Math::min, Math::min));
-    kernels.add("Pow", combine((a, b) -> (long) Math.pow((double) a, (double) b), Math::pow));
-    kernels.add("Mod", ArithmeticKernels::mod);
-    kernels.add("Equal", compare((a, b) -> a == b ? 1 : 0, (a, b) -> a == b ? 1 : 0));
-    kernels.add("Xor", compare((a, b) -> a != b ? 1 : 0, (a, b) -> a != b ? 1 : 0));
-    kernels.add("Less", compare((a, b) -> a < b ? 1 : 0, (a, b) -> a < b ? 1 : 0));
-    kernels.add("LessOrEqual", compare((a, b) -> a <= b ? 1 : 0, (a, b) -> a <= b ? 1 : 0));
-    kernels.add("Greater", compare((a, b) -> a > b ? 1 : 0, (a, b) -> a > b ? 1 : 0));
-    kernels.add("GreaterOrEqual", compare((a, b) -> a >= b ? 1 : 0, (a, b) -> a >= b ? 1 : 0));
-    kernels.add("Neg", map(a -> -a, a -> -a));
-    kernels.add("Abs", map(Math::abs, Math::abs));
-    kernels.add("Sign", map(Long::signum, Math::signum));
-    kernels.add("Not", map(a -> a == 0 ? 1 : 0, a -> a == 0 ? 1 : 0));
-    kernels.add("Relu", map(a -> Math.max(a, 0), a -> Math.max(a, 0)));
-    kernels.add("Floor", map(a -> a, Math::floor));
-    kernels.add("Ceil", map(a -> a, Math::ceil));
-    kernels.add("Round", map(a -> a, Math::rint));
-    kernels.add("Sqrt", real(Math::sqrt));
-    kernels.add("Reciprocal", real(a -> 1 / a));
-    kernels.add("Exp", real(Math::exp));
-    kernels.add("Log", real(Math::log));
-    kernels.add(
+  static void register(RuleTable<Evaluator.Kernel> kernels) {
+    kernels.onnx("Add Sum", combine(Long::sum, Double::sum));
+    kernels.onnx("Sub", combine((a, b) -> a - b, (a, b) -> a - b));
+    kernels.onnx("Mul And", combine((a, b) -> a * b, (a, b) -> a * b));
+    kernels.onnx("Div", combine((a, b) -> a / nonZero(b), (a, b) -> a / b));
+    kernels.onnx("Max Or", combine(Math::max, Math::max));
+    kernels.onnx("Min", combine(Math::min, Math::min));
+    kernels.onnx("Pow", combine((a, b) -> (long) Math.pow((double) a, (double) b), Math::pow));
+    kernels.onnx("Mod", ArithmeticKernels::mod);
+    kernels.onnx("Equal", compare((a, b) -> a == b ? 1 : 0, (a, b) -> a == b ? 1 : 0));
+    kernels.onnx("Xor", compare((a, b) -> a != b ? 1 : 0, (a, b) -> a != b ? 1 : 0));
+    kernels.onnx("Less", compare((a, b) -> a < b ? 1 : 0, (a, b) -> a < b ? 1 : 0));
+    kernels.onnx("LessOrEqual", compare((a, b) -> a <= b ? 1 : 0, (a, b) -> a <= b ? 1 : 0));
+    kernels.onnx("Greater", compare((a, b) -> a > b ? 1 : 0, (a, b) -> a > b ? 1 : 0));
+    kernels.onnx("GreaterOrEqual", compare((a, b) -> a >= b ? 1 : 0, (a, b) -> a >= b ? 1 : 0));
+    kernels.onnx("Neg", map(a -> -a, a -> -a));
+    kernels.onnx("Abs", map(Math::abs, Math::abs));
+    kernels.onnx("Sign", map(Long::signum, Math::signum));
+    kernels.onnx("Not", map(a -> a == 0 ? 1 : 0, a -> a == 0 ? 1 : 0));
+    kernels.onnx("Relu", map(a -> Math.max(a, 0), a -> Math.max(a, 0)));
+    kernels.onnx("Floor", map(a -> a, Math::floor));
+    kernels.onnx("Ceil", map(a -> a, Math::ceil));
+    kernels.onnx("Round", map(a -> a, Math::rint));
+    kernels.onnx("Sqrt", real(Math::sqrt));
+    kernels.onnx("Reciprocal", real(a -> 1 / a));
+    kernels.onnx("Exp", real(Math::exp));
+    kernels.onnx("Log", real(Math::log));
+    kernels.onnx(
         "Cast CastLike",
         (call, output) -> output.data().copyFrom(call.array(0).cast(output.type()).data()));
-    kernels.add("Clip", ArithmeticKernels::clip);
-    kernels.add("ReduceSum", reduce(Long::sum, Double::sum));
-    kernels.add("ReduceProd", reduce((a, b) -> a * b, (a, b) -> a * b));
-    kernels.add("ReduceMax", reduce(Math::max, Math::max));
-    kernels.add("ReduceMin", reduce(Math::min, Math::min));
-    kernels.add("Range", ArithmeticKernels::range);
+    kernels.onnx("Clip", ArithmeticKernels::clip);
+    kernels.onnx("ReduceSum", reduce(Long::sum, Double::sum));
+    kernels.onnx("ReduceProd", reduce((a, b) -> a * b, (a, b) -> a * b));
+    kernels.onnx("ReduceMax", reduce(Math::max, Math::max));
+    kernels.onnx("ReduceMin", reduce(Math::min, Math::min));
+    kernels.onnx("Range", ArithmeticKernels::range);
   }
 
   private static long nonZero(long divisor) {
-    if (divisor == 0) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(divisor != 0);
     return divisor;
   }
 
@@ -81,8 +80,7 @@ final class ArithmeticKernels {
   private static Evaluator.Kernel combine(LongBinaryOperator integer, DoubleBinaryOperator real) {
     return (call, output) -> {
       refuseLegacyBroadcast(call);
-      MovementKernels.take(
-          call.array(0), Broadcast.positions(call.array(0).shape(), output.shape()), output);
+      MovementKernels.expand(call, output);
       for (int i = 1; i < call.inputs().size(); i++) {
         apply(output, call.array(i), output, integer, real);
       }
@@ -98,9 +96,7 @@ final class ArithmeticKernels {
 
   /** Before opset 7 an axis could align the operands differently. */
   private static void refuseLegacyBroadcast(Call call) {
-    if (call.attributes().has("axis")) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(!call.attributes().has("axis"));
   }
 
   private static void apply(
@@ -118,7 +114,7 @@ final class ArithmeticKernels {
   }
 
   private static void mod(Call call, NdArray output) {
-    boolean likeC = call.attributes().getBoolean("fmod", false);
+    boolean likeC = call.flag("fmod");
     combine((a, b) -> likeC ? a % nonZero(b) : Math.floorMod(a, nonZero(b)), (a, b) -> a % b)
         .run(call, output);
   }
@@ -138,33 +134,23 @@ final class ArithmeticKernels {
   private static Evaluator.Kernel reduce(LongBinaryOperator integer, DoubleBinaryOperator real) {
     return (call, output) -> {
       NdArray input = call.array(0);
-      if (input.size() == 0 || input.size() > Evaluator.MAX_ELEMENTS) {
-        throw new Call.Undecidable();
-      }
+      Call.needs(input.size() > 0 && input.size() <= Evaluator.MAX_ELEMENTS);
       Shape kept = input.shape();
       for (int axis : Axes.reduced(call.attributes(), call.constant(1), kept.rank())) {
         kept = kept.withDim(axis, 1);
       }
       long[] targets = Broadcast.positions(kept, input.shape());
-      boolean isReal = input.type().isFloat();
-      NdArray totals =
-          NdArray.zerosOnHeap(
-              output.info().withType(isReal ? ElementType.FLOAT64 : ElementType.INT64));
+      ElementType wide = input.type().isFloat() ? ElementType.FLOAT64 : ElementType.INT64;
+      NdArray totals = NdArray.zerosOnHeap(output.info().withType(wide));
       boolean[] started = new boolean[(int) output.size()];
       for (int i = 0; i < targets.length; i++) {
         int at = (int) targets[i];
-        if (isReal) {
-          totals.setDouble(
-              at,
-              started[at]
-                  ? real.applyAsDouble(totals.getDouble(at), input.getDouble(i))
-                  : input.getDouble(i));
+        if (wide.isFloat()) {
+          double next = input.getDouble(i);
+          totals.setDouble(at, started[at] ? real.applyAsDouble(totals.getDouble(at), next) : next);
         } else {
-          totals.setLong(
-              at,
-              started[at]
-                  ? integer.applyAsLong(totals.getLong(at), input.getLong(i))
-                  : input.getLong(i));
+          long next = input.getLong(i);
+          totals.setLong(at, started[at] ? integer.applyAsLong(totals.getLong(at), next) : next);
         }
         started[at] = true;
       }

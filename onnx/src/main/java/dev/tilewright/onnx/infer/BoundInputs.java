@@ -36,13 +36,11 @@ public final class BoundInputs {
 
   public static BoundInputs of(Graph graph, Bindings bindings) {
     BoundInputs bound = new BoundInputs(bindings);
-    List<ValueInfo> inputs =
-        graph.inputs().stream()
-            .filter(
-                input ->
-                    graph.initializer(input.name()).isEmpty()
-                        || bindings.values().containsKey(input.name()))
-            .toList();
+    List<ValueInfo> inputs = new ArrayList<>(graph.inputs());
+    inputs.removeIf(
+        input ->
+            graph.initializer(input.name()).isPresent()
+                && !bindings.values().containsKey(input.name()));
     bound.checkNames(graph);
     inputs.forEach(bound::learnSizes);
     inputs.forEach(input -> bound.values.put(input.name(), bound.bind(input)));
@@ -63,20 +61,22 @@ public final class BoundInputs {
     return Collections.unmodifiableList(problems);
   }
 
+  private void error(String message, String remedy) {
+    problems.add(Problem.error(message, remedy));
+  }
+
+  private void warning(String message, String remedy) {
+    problems.add(Problem.warning(message, remedy));
+  }
+
   private void checkNames(Graph graph) {
     List<String> inputs = graph.inputs().stream().map(ValueInfo::name).toList();
     String remedy =
         "Its inputs are " + graph.requiredInputs().stream().map(ValueInfo::name).toList() + ".";
     Stream.concat(bindings.shapes().keySet().stream(), bindings.values().keySet().stream())
         .filter(name -> !inputs.contains(name))
-        .forEach(
-            name ->
-                problems.add(
-                    Problem.error(
-                        "A shape or value is set for '"
-                            + name
-                            + "', but the model has no such input",
-                        remedy)));
+        .map("A shape or value is set for '%s', but the model has no such input"::formatted)
+        .forEach(message -> error(message, remedy));
     Set<String> named = new TreeSet<>();
     Stream.of(graph.inputs(), graph.outputs())
         .flatMap(List::stream)
@@ -85,10 +85,9 @@ public final class BoundInputs {
         .forEach(dim -> named.add(dim.toString()));
     for (String name : bindings.dims().keySet()) {
       if (!named.contains(name)) {
-        problems.add(
-            Problem.warning(
-                "dims." + name + " has no effect: no input has a dimension of that name",
-                named.isEmpty() ? "" : "The named dimensions are " + named + "."));
+        warning(
+            "dims." + name + " has no effect: no input has a dimension of that name",
+            named.isEmpty() ? "" : "The named dimensions are " + named + ".");
       }
     }
   }
@@ -96,27 +95,21 @@ public final class BoundInputs {
   /** The shape that the bindings give an input, directly or through a value of its rank. */
   private Optional<Shape> givenShape(ValueInfo input) {
     boolean ranked = input.tensorType().filter(TensorType::hasRank).isPresent();
+    Optional<Shape> ofValue =
+        Optional.ofNullable(bindings.values().get(input.name())).map(NdArray::shape);
     return Optional.ofNullable(bindings.shapes().get(input.name()))
-        .or(
-            () ->
-                Optional.ofNullable(bindings.values().get(input.name()))
-                    .map(NdArray::shape)
-                    .filter(shape -> !ranked || shape.rank() == input.dims().size()));
+        .or(() -> ofValue.filter(shape -> !ranked || shape.rank() == input.dims().size()));
   }
 
   /** A whole shape also says what its named dimensions are, for the other inputs that use them. */
   private void learnSizes(ValueInfo input) {
     List<Dim> declared = input.dims();
-    givenShape(input)
-        .filter(shape -> shape.rank() == declared.size())
-        .ifPresent(
-            shape -> {
-              for (int axis = 0; axis < declared.size(); axis++) {
-                if (declared.get(axis) instanceof Dim.Symbolic name) {
-                  sizes.putIfAbsent(name.toString(), shape.dim(axis));
-                }
-              }
-            });
+    Shape shape = givenShape(input).orElse(Shape.SCALAR);
+    for (int axis = 0; axis < declared.size() && shape.rank() == declared.size(); axis++) {
+      if (declared.get(axis) instanceof Dim.Symbolic name) {
+        sizes.putIfAbsent(name.toString(), shape.dim(axis));
+      }
+    }
   }
 
   private Value bind(ValueInfo input) {
@@ -129,9 +122,7 @@ public final class BoundInputs {
             .orElseGet(() -> withSizes(input.name(), declared));
     Optional<String> tooLarge = type.sizeProblem();
     if (tooLarge.isPresent()) {
-      problems.add(
-          Problem.error(
-              "Input '" + input.name() + "': " + tooLarge.get(), "Give it a smaller shape."));
+      error("Input '" + input.name() + "': " + tooLarge.get(), "Give it a smaller shape.");
       return Value.UNKNOWN;
     }
     NdArray pinned = bindings.values().get(input.name());
@@ -141,15 +132,10 @@ public final class BoundInputs {
   private TensorType withShape(String name, TensorType declared, Shape shape) {
     TensorType given = TensorType.of(declared.type(), shape.dims());
     if (Types.conflict(declared, given)) {
-      problems.add(
-          Problem.error(
-              "Input '"
-                  + name
-                  + "' is declared as "
-                  + declared
-                  + ", but is given the shape "
-                  + shape,
-              "Only open dimensions can be bound; edit the model to change the others."));
+      error(
+          "Input '%s' is declared as %s, but is given the shape %s"
+              .formatted(name, declared, shape),
+          "Only open dimensions can be bound; edit the model to change the others.");
     }
     return given;
   }
@@ -157,25 +143,18 @@ public final class BoundInputs {
   private TensorType withSizes(String name, TensorType declared) {
     if (!declared.hasRank()) {
       if (bindings.unboundAsOne()) {
-        problems.add(
-            Problem.error(
-                "Input '" + name + "' has no declared shape", "Set shapes." + name + "."));
+        error("Input '" + name + "' has no declared shape", "Set shapes." + name + ".");
       }
       return declared;
     }
     List<Dim> dims = new ArrayList<>();
     for (Dim dim : declared.dims()) {
-      Long size =
+      Optional<Long> size =
           dim instanceof Dim.Symbolic
               ? SizeNames.evaluate(dim.toString(), part -> Optional.ofNullable(sizes.get(part)))
-                  .orElse(null)
-              : null;
-      dims.add(
-          size != null
-              ? Dim.of(size)
-              : dim.isFixed() || !bindings.unboundAsOne()
-                  ? dim
-                  : assumeOne(name, dims.size(), dim));
+              : Optional.empty();
+      boolean stays = dim.isFixed() || !bindings.unboundAsOne();
+      dims.add(size.map(Dim::of).orElseGet(() -> stays ? dim : assumeOne(name, dims.size(), dim)));
     }
     return declared.withDims(dims);
   }
@@ -183,15 +162,13 @@ public final class BoundInputs {
   private Dim assumeOne(String input, int axis, Dim dim) {
     if (dim instanceof Dim.Symbolic) {
       sizes.put(dim.toString(), 1L);
-      problems.add(
-          Problem.warning(
-              "The dimension '" + dim + "' of input '" + input + "' is not bound and is taken as 1",
-              "Set dims." + dim + "."));
+      warning(
+          "The dimension '" + dim + "' of input '" + input + "' is not bound and is taken as 1",
+          "Set dims." + dim + ".");
     } else {
-      problems.add(
-          Problem.warning(
-              "Axis " + axis + " of input '" + input + "' has no size and is taken as 1",
-              "Set shapes." + input + "."));
+      warning(
+          "Axis " + axis + " of input '" + input + "' has no size and is taken as 1",
+          "Set shapes." + input + ".");
     }
     return Dim.of(1);
   }
@@ -203,13 +180,12 @@ public final class BoundInputs {
     }
     if (info.isPresent() && given.size() == 1 && info.get().elements() <= MAX_FILLED_ELEMENTS) {
       NdArray filled = NdArray.zerosOnHeap(info.get());
-      MovementKernels.take(given.cast(type.type()), new long[(int) filled.size()], filled);
+      MovementKernels.fill(filled, given);
       return Value.of(filled);
     }
-    problems.add(
-        Problem.error(
-            "Input '" + name + "' is " + type + ", which the value " + given + " does not fill",
-            "Change values." + name + "."));
+    error(
+        "Input '" + name + "' is " + type + ", which the value " + given + " does not fill",
+        "Change values." + name + ".");
     return Value.of(type);
   }
 }

@@ -32,6 +32,7 @@ public record Call(
   }
 
   /** Refuses operands that do not suit the operator. */
+  @SuppressWarnings("AnnotateFormatMethod") // The library does not depend on that annotation.
   public static void check(boolean suits, String format, Object... arguments) {
     if (!suits) {
       throw new IllegalArgumentException(format.formatted(arguments));

@@ -13,6 +13,7 @@ import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** The rules of the operators that run subgraphs. */
@@ -61,11 +62,13 @@ final class ControlFlow {
           case "Scan" -> opset < 9 ? batchedScan() : scan(valuesFrom(0));
           default -> map();
         };
-    if (outputs.size() < node.outputs().size()) {
-      throw new IllegalArgumentException(
-          "it has " + node.outputs().size() + " outputs, but its subgraph gives " + outputs.size());
-    }
-    return outputs.subList(0, node.outputs().size());
+    int count = node.outputs().size();
+    Call.check(
+        outputs.size() >= count,
+        "it has %s outputs, but its subgraph gives %s",
+        count,
+        outputs.size());
+    return outputs.subList(0, count);
   }
 
   private List<Value> valuesFrom(int first) {
@@ -76,38 +79,25 @@ final class ControlFlow {
     return index < inputs.size() ? inputs.get(index) : Optional.empty();
   }
 
-  private static Optional<Long> scalar(Optional<Value> value) {
-    return value
-        .flatMap(Value::constant)
-        .filter(array -> array.size() == 1)
-        .map(array -> array.getLong(0));
-  }
-
   private List<Value> branch() {
     Result whenTrue = bodies.infer(node.attributes().getGraph("then_branch"), List.of());
     Result whenFalse = bodies.infer(node.attributes().getGraph("else_branch"), List.of());
-    Optional<Long> condition = scalar(input(0));
+    Optional<Long> condition = input(0).flatMap(Value::scalar);
     if (condition.isPresent()) {
       // The other branch is usually written for other shapes, so its mismatches mean nothing.
       return accept(condition.get() != 0 ? whenTrue : whenFalse);
     }
     if (whenTrue.failed() != whenFalse.failed()) {
       for (Problem problem : (whenTrue.failed() ? whenTrue : whenFalse).problems()) {
+        String message = "In one branch of " + node + ", " + problem.message();
         problems.add(
-            new Problem(
-                Problem.Severity.WARNING,
-                "In one branch of " + node + ", " + problem.message(),
-                problem.remedy(),
-                problem.nodes()));
+            new Problem(Problem.Severity.WARNING, message, problem.remedy(), problem.nodes()));
       }
       return accept(whenTrue.failed() ? whenFalse : whenTrue);
     }
     List<Value> a = accept(whenTrue);
     List<Value> b = accept(whenFalse);
-    if (a.size() != b.size()) {
-      throw new IllegalArgumentException(
-          "its branches give " + a.size() + " and " + b.size() + " outputs");
-    }
+    Call.check(a.size() == b.size(), "its branches give %s and %s outputs", a.size(), b.size());
     return IntStream.range(0, a.size())
         .mapToObj(i -> Value.of(Types.either(a.get(i).type(), b.get(i).type())))
         .toList();
@@ -120,27 +110,19 @@ final class ControlFlow {
 
   private Result run(List<Value> arguments, int leastOutputs) {
     Graph body = node.attributes().getGraph("body");
-    if (body.inputs().size() < arguments.size()
-        || body.requiredInputs().size() > arguments.size()
-        || body.outputs().size() < leastOutputs) {
-      throw new IllegalArgumentException(
-          "its body needs "
-              + arguments.size()
-              + " inputs and at least "
-              + leastOutputs
-              + " outputs, but has "
-              + body.inputs().size()
-              + " and "
-              + body.outputs().size());
-    }
+    int taken = body.inputs().size();
+    int outputs = body.outputs().size();
+    int given = arguments.size();
+    boolean fits =
+        taken >= given && body.requiredInputs().size() <= given && outputs >= leastOutputs;
+    String mismatch = "its body needs %s inputs and at least %s outputs, but has %s and %s";
+    Call.check(fits, mismatch, given, leastOutputs, taken, outputs);
     return bodies.infer(body, arguments);
   }
 
   private List<Value> loop() {
     List<Value> loose = everyTrip();
-    return loose.stream().allMatch(value -> value.info().isPresent())
-        ? loose
-        : tripByTrip().orElse(loose);
+    return loose.stream().allMatch(Value::isStatic) ? loose : tripByTrip().orElse(loose);
   }
 
   /** Exact results, where the trips are known and nothing in them goes wrong. */
@@ -149,15 +131,12 @@ final class ControlFlow {
     List<Result> trips = new ArrayList<>();
     Recording loop =
         new Recording(Use.of(node, Expansion.OPSET, inputs, List.of()), Expansion.Depth.ONCE);
-    Optional<List<Value>> results =
-        unrolling
-            .unroll(
-                loop,
-                arguments -> {
-                  trips.add(bodies.infer(body, arguments.stream().map(Term::value).toList()));
-                  return loop.terms(trips.getLast().outputs());
-                })
-            .map(terms -> terms.stream().map(Term::value).toList());
+    UnaryOperator<List<Term>> trip =
+        arguments -> {
+          trips.add(bodies.infer(body, Term.values(arguments)));
+          return loop.terms(trips.getLast().outputs());
+        };
+    Optional<List<Value>> results = unrolling.unroll(loop, trip).map(Term::values);
     if (!trips.isEmpty()) {
       // The body's own tensors should keep the types that hold in every trip, not the last one's.
       new ControlFlow(node, inputs, bodies, unrolling, new ArrayList<>()).everyTrip();
@@ -169,11 +148,9 @@ final class ControlFlow {
   private List<Value> everyTrip() {
     List<ValueType> carried = valuesFrom(2).stream().map(Value::type).toList();
     while (true) {
-      List<Value> arguments =
-          new ArrayList<>(
-              List.of(
-                  Value.of(TensorInfo.of(ElementType.INT64)),
-                  Value.of(NdArray.scalar(ElementType.BOOL, 1))));
+      List<Value> arguments = new ArrayList<>();
+      arguments.add(Value.of(TensorInfo.of(ElementType.INT64)));
+      arguments.add(Value.of(NdArray.scalar(ElementType.BOOL, 1)));
       carried.forEach(type -> arguments.add(Value.of(type)));
       Result result = run(arguments, 1 + carried.size());
       // A carried value may change shape from trip to trip: widen it until it covers every trip.
@@ -189,22 +166,17 @@ final class ControlFlow {
   }
 
   private List<Value> loopOutputs(List<ValueType> carried, List<Value> body) {
-    boolean starts = input(1).isEmpty() || scalar(input(1)).orElse(0L) != 0;
-    boolean continues = scalar(Optional.of(body.getFirst())).orElse(0L) != 0;
-    Dim trips =
-        starts && continues
-            ? scalar(input(0)).map(count -> Dim.of(Math.max(0, count))).orElse(Dim.unknown())
-            : Dim.unknown();
+    boolean starts = input(1).map(first -> first.scalar().orElse(0L) != 0).orElse(true);
+    boolean continues = body.getFirst().scalar().orElse(0L) != 0;
+    Optional<Long> limit = input(0).flatMap(Value::scalar).filter(_ -> starts && continues);
+    Dim trips = limit.map(count -> Dim.of(Math.max(0, count))).orElse(Dim.unknown());
     List<Value> outputs = new ArrayList<>();
     for (int i = 1; i < body.size(); i++) {
       if (i > carried.size()) {
         outputs.add(stack(body.get(i), 0, trips));
       } else {
-        outputs.add(
-            Value.of(
-                carried.get(i - 1) instanceof ValueType.Unknown
-                    ? body.get(i).type()
-                    : carried.get(i - 1)));
+        ValueType type = carried.get(i - 1);
+        outputs.add(Value.of(type instanceof ValueType.Unknown ? body.get(i).type() : type));
       }
     }
     return outputs;
@@ -240,14 +212,9 @@ final class ControlFlow {
   }
 
   private List<Value> map() {
-    List<Value> elements =
-        valuesFrom(0).stream()
-            .map(
-                value ->
-                    value.type() instanceof ValueType.SequenceOf(ValueType element)
-                        ? Value.of(element)
-                        : value)
-            .toList();
+    List<Value> elements = new ArrayList<>(valuesFrom(0));
+    elements.replaceAll(
+        x -> x.type() instanceof ValueType.SequenceOf(ValueType each) ? Value.of(each) : x);
     return accept(run(elements, 1)).stream()
         .map(value -> Value.of(new ValueType.SequenceOf(value.type())))
         .toList();

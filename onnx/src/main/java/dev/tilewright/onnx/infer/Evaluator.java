@@ -2,12 +2,11 @@ package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
+import dev.tilewright.onnx.schema.RuleTable;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -28,19 +27,11 @@ final class Evaluator {
     void run(Call call, NdArray output);
   }
 
-  /** Where kernels are registered, for the standard operators in a space-separated list. */
-  @FunctionalInterface
-  interface Kernels {
-    void add(String types, Kernel kernel);
-  }
-
-  private static final Map<String, Kernel> KERNELS = new HashMap<>();
+  private static final RuleTable<Kernel> KERNELS = new RuleTable<>();
 
   static {
-    Kernels table =
-        (types, kernel) -> Stream.of(types.split(" ")).forEach(type -> KERNELS.put(type, kernel));
-    ArithmeticKernels.register(table);
-    MovementKernels.register(table);
+    ArithmeticKernels.register(KERNELS);
+    MovementKernels.register(KERNELS);
   }
 
   private Evaluator() {}
@@ -91,22 +82,17 @@ final class Evaluator {
   /** Throws {@link Call.Undecidable} when there is no kernel for the call. */
   static List<NdArray> run(Call call, List<Value> outputs) {
     boolean isSplit = call.schema().name().equals("Split");
-    Kernel kernel =
-        isSplit
-            ? null
-            : Optional.ofNullable(KERNELS.get(call.schema().name()))
-                .orElseThrow(Call.Undecidable::new);
-    if (!call.constants().stream()
-        .flatMap(Optional::stream)
-        .allMatch(input -> input.type().isNumeric() && input.type() != ElementType.UINT64)) {
-      throw new Call.Undecidable();
-    }
+    Optional<Kernel> kernel = KERNELS.find(Domains.ONNX, call.schema().name());
+    Call.needs(isSplit || kernel.isPresent());
+    Stream<ElementType> types =
+        call.constants().stream().flatMap(Optional::stream).map(NdArray::type);
+    Call.needs(types.allMatch(type -> type.isNumeric() && type != ElementType.UINT64));
     List<NdArray> results =
         outputs.stream().map(output -> NdArray.zerosOnHeap(output.info().orElseThrow())).toList();
-    if (kernel == null) {
+    if (isSplit) {
       MovementKernels.split(call, results);
     } else {
-      kernel.run(call, results.getFirst());
+      kernel.orElseThrow().run(call, results.getFirst());
     }
     return results;
   }

@@ -41,14 +41,10 @@ public record Expansion(List<Step> steps, Map<String, NdArray> constants, List<S
    * @throws NoDecomposition when there is none, or none for this use
    */
   public static Expansion of(Node node, int opset, Function<String, Value> values, Depth depth) {
-    Function<List<String>, List<Optional<Value>>> known =
-        names ->
-            names.stream()
-                .map(
-                    name ->
-                        name.isEmpty() ? Optional.<Value>empty() : Optional.of(values.apply(name)))
-                .toList();
-    return of(Use.of(node, opset, known.apply(node.inputs()), known.apply(node.outputs())), depth);
+    Function<String, Optional<Value>> value =
+        name -> Optional.of(name).filter(_ -> !name.isEmpty()).map(values);
+    List<Optional<Value>> inputs = node.inputs().stream().map(value).toList();
+    return of(Use.of(node, opset, inputs, node.outputs().stream().map(value).toList()), depth);
   }
 
   /** As {@link #of(Node, int, Function, Depth)}, without a node. */

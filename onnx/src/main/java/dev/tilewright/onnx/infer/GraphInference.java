@@ -1,5 +1,12 @@
 package dev.tilewright.onnx.infer;
 
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.FLOAT;
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.FLOATS;
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.INT;
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.INTS;
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.STRING;
+import static dev.tilewright.onnx.proto.AttributeProto.AttributeType.STRINGS;
+
 import dev.tilewright.onnx.graph.FunctionCalls;
 import dev.tilewright.onnx.graph.Renaming;
 import dev.tilewright.onnx.graph.TopologicalOrder;
@@ -8,19 +15,24 @@ import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.LocalFunction;
 import dev.tilewright.onnx.model.ModelException;
+import dev.tilewright.onnx.model.NamedAttribute;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.ops.Constants;
+import dev.tilewright.onnx.proto.AttributeProto.AttributeType;
 import dev.tilewright.onnx.proto.SparseTensorProto;
 import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -32,24 +44,44 @@ final class GraphInference {
   /** Nested loops whose shapes keep changing would otherwise take exponential time. */
   private static final long MAX_VISITS = 4L * FunctionCalls.MAX_EXPANDED_NODES;
 
-  private final KnownValues main;
+  private static final Set<AttributeType> PLAIN =
+      EnumSet.of(INT, INTS, FLOAT, FLOATS, STRING, STRINGS);
+
+  private final Place main;
 
   /** The scope in which each node outside the main graph was last inferred. */
-  final Map<NodeId, KnownValues> scopes = new HashMap<>();
+  final Map<NodeId, Namespace<Value>> scopes = new HashMap<>();
 
   private final Function<Node, Optional<LocalFunction>> functions;
   private final Map<String, Long> sizes;
-  private final KnownCalls known = new KnownCalls();
+
+  /** The outputs of the uses that were found sound. A deep model repeats a few layers. */
+  private final Map<Use, List<Value>> known = new HashMap<>();
+
   private final Unrolling unrolling = new Unrolling();
   private long visits;
 
   /** Where a node stands: the operator versions in force, the tensors in view, and who listens. */
-  record Place(Map<String, Integer> opsets, KnownValues scope, List<Problem> problems) {}
+  record Place(Map<String, Integer> opsets, Namespace<Value> scope, List<Problem> problems) {
+    Value get(String tensor) {
+      return scope.find(tensor).orElse(Value.UNKNOWN);
+    }
+
+    List<Optional<Value>> inputsOf(Node node) {
+      List<Optional<Value>> inputs = new ArrayList<>(node.inputs().size());
+      for (String name : node.inputs()) {
+        inputs.add(name.isEmpty() ? Optional.empty() : Optional.of(get(name)));
+      }
+      return inputs;
+    }
+
+    int opsetOf(Node node) {
+      return opsets.getOrDefault(node.domain(), 1);
+    }
+  }
 
   GraphInference(
-      KnownValues main,
-      Function<Node, Optional<LocalFunction>> functions,
-      Map<String, Long> sizes) {
+      Place main, Function<Node, Optional<LocalFunction>> functions, Map<String, Long> sizes) {
     this.main = main;
     this.functions = functions;
     this.sizes = sizes;
@@ -57,10 +89,10 @@ final class GraphInference {
 
   static Inferred alone(
       Node node, Map<String, Integer> opsets, Function<String, Optional<Value>> scope) {
-    Place place = new Place(opsets, new KnownValues(scope), new ArrayList<>());
+    Place place = new Place(opsets, new Namespace<>(scope), new ArrayList<>());
     Inferred inferred =
-        new GraphInference(place.scope(), _ -> Optional.empty(), Map.of())
-            .inferNode(node, inputsOf(node, place.scope()), place);
+        new GraphInference(place, _ -> Optional.empty(), Map.of())
+            .inferNode(node, place.inputsOf(node), place);
     return place.problems().stream()
         .filter(Problem::isError)
         .findFirst()
@@ -73,65 +105,49 @@ final class GraphInference {
     addStoredTensors(graph, place);
     Map<String, ValueType> declared = new HashMap<>();
     graph.valueInfos().forEach(value -> declared.put(value.name(), value.type()));
-    graph
-        .outputs()
-        .forEach(
-            value ->
-                declared.merge(
-                    value.name(), value.type(), (inner, output) -> Types.fill(output, inner)));
+    for (ValueInfo output : graph.outputs()) {
+      declared.merge(output.name(), output.type(), (inner, outer) -> Types.fill(outer, inner));
+    }
     for (Node node : TopologicalOrder.of(graph).all()) {
       if (Thread.currentThread().isInterrupted()) {
         throw new CancellationException();
       }
-      if (!place.scope().equals(main)) {
+      if (!place.scope().equals(main.scope())) {
         scopes.put(node.id(), place.scope());
       }
       List<Value> outputs = outputsOf(node, place);
       for (int i = 0; i < node.outputs().size(); i++) {
-        if (!node.output(i).isEmpty()) {
-          place
-              .scope()
-              .values
-              .put(
-                  node.output(i),
-                  filled(
-                      i < outputs.size() ? outputs.get(i) : Value.UNKNOWN,
-                      declared.get(node.output(i))));
-        }
+        Value value = i < outputs.size() ? outputs.get(i) : Value.UNKNOWN;
+        place.scope().define(node.output(i), filled(value, declared.get(node.output(i))));
       }
     }
-    return graph.outputs().stream().map(output -> place.scope().get(output.name())).toList();
+    return graph.outputs().stream().map(output -> place.get(output.name())).toList();
   }
 
   private Value filled(Value inferred, @Nullable ValueType declared) {
-    return declared == null || inferred.info().isPresent() || inferred.members().isPresent()
+    return declared == null || inferred.isStatic() || inferred.members().isPresent()
         ? inferred
         : Value.of(Types.fill(inferred.type(), Types.substitute(declared, sizes)));
   }
 
   private static void addStoredTensors(Graph graph, Place place) {
     for (Initializer tensor : graph.initializers()) {
-      addStored(
-          tensor.name(),
-          place,
-          () -> {
-            TensorType.of(tensor.info())
-                .sizeProblem()
-                .ifPresent(
-                    problem -> {
-                      throw new IllegalArgumentException(problem);
-                    });
-            return Evaluator.valueOf(tensor);
-          });
+      addStored(tensor.name(), place, () -> countable(tensor));
     }
     for (SparseTensorProto sparse : graph.header().getSparseInitializerList()) {
       addStored(sparse.getValues().getName(), place, () -> Value.of(Constants.infoOf(sparse)));
     }
   }
 
+  private static Value countable(Initializer tensor) {
+    Optional<String> problem = TensorType.of(tensor.info()).sizeProblem();
+    Call.check(problem.isEmpty(), "%s", problem.orElse(""));
+    return Evaluator.valueOf(tensor);
+  }
+
   private static void addStored(String name, Place place, Supplier<Value> value) {
     try {
-      place.scope().values.computeIfAbsent(name, _ -> value.get());
+      place.scope().defineOnce(name, value);
     } catch (ModelException e) {
       place.problems().addAll(e.problems());
     } catch (IllegalArgumentException | ArithmeticException e) {
@@ -139,23 +155,12 @@ final class GraphInference {
     }
   }
 
-  private static List<Optional<Value>> inputsOf(Node node, KnownValues scope) {
-    List<Optional<Value>> inputs = new ArrayList<>(node.inputs().size());
-    for (int i = 0; i < node.inputs().size(); i++) {
-      String name = node.input(i);
-      inputs.add(name.isEmpty() ? Optional.empty() : Optional.of(scope.get(name)));
-    }
-    return inputs;
-  }
-
   private List<Value> outputsOf(Node node, Place place) {
     visits++;
-    List<Optional<Value>> inputs = inputsOf(node, place.scope());
-    Optional<KnownCalls.Key> call =
-        functions.apply(node).isPresent()
-            ? Optional.empty()
-            : KnownCalls.keyOf(node, place.opsets().getOrDefault(node.domain(), 1), inputs);
-    Optional<List<Value>> seen = call.flatMap(known::find);
+    List<Optional<Value>> inputs = place.inputsOf(node);
+    Optional<Use> call =
+        functions.apply(node).isPresent() ? Optional.empty() : keyOf(node, inputs, place);
+    Optional<List<Value>> seen = call.map(known::get);
     if (seen.isPresent()) {
       return seen.get();
     }
@@ -163,9 +168,27 @@ final class GraphInference {
     List<Value> outputs = checkAndInfer(node, inputs, place);
     // A problem names its node, so each node that has it must find it for itself.
     if (call.isPresent() && place.problems().size() == problems) {
-      known.add(call.get(), outputs);
+      known.put(call.get(), outputs);
     }
     return outputs;
+  }
+
+  /** All that a node's check and its rule depend on; none where that costs more than inferring. */
+  private static Optional<Use> keyOf(Node node, List<Optional<Value>> inputs, Place place) {
+    for (NamedAttribute attribute : node.attributes()) {
+      if (!PLAIN.contains(attribute.value().type())) {
+        return Optional.empty();
+      }
+    }
+    for (Optional<Value> input : inputs) {
+      if (input.isPresent() && !input.get().isSmall()) {
+        return Optional.empty();
+      }
+    }
+    List<Optional<Value>> outputs = Collections.nCopies(node.outputs().size(), Optional.empty());
+    return Optional.of(
+        new Use(
+            node.domain(), node.opType(), place.opsetOf(node), node.attributes(), inputs, outputs));
   }
 
   /** The node's outputs; none when it has a problem, so that one fault is reported once. */
@@ -177,29 +200,17 @@ final class GraphInference {
         return List.of();
       }
     }
-    return switch (inferNode(node, inputs, place)) {
-      case Inferred.Outputs(List<Value> values) -> values;
-      case Inferred.DataDependent(List<Value> values) -> values;
-      case Inferred.Mismatch(String message) -> {
-        place
-            .problems()
-            .add(
-                Problem.error(
-                    node + ": " + message, "Check its inputs and attributes.", node.id()));
-        yield List.of();
-      }
-      case Inferred.UnknownOperator _ -> {
-        String domain = Domains.label(node.domain());
-        place
-            .problems()
-            .add(
-                Problem.warning(
-                    node + ": there is no shape rule for this operator of " + domain,
-                    "Its outputs have only the shapes that the file declares.",
-                    node.id()));
-        yield List.of();
-      }
-    };
+    Inferred inferred = inferNode(node, inputs, place);
+    if (inferred instanceof Inferred.Mismatch(String message)) {
+      String remedy = "Check its inputs and attributes.";
+      place.problems().add(Problem.error(node + ": " + message, remedy, node.id()));
+    } else if (inferred instanceof Inferred.UnknownOperator) {
+      String message =
+          node + ": there is no shape rule for this operator of " + Domains.label(node.domain());
+      String remedy = "Its outputs have only the shapes that the file declares.";
+      place.problems().add(Problem.warning(message, remedy, node.id()));
+    }
+    return inferred.orUnknown(0);
   }
 
   private Inferred inferNode(Node node, List<Optional<Value>> inputs, Place place) {
@@ -207,15 +218,10 @@ final class GraphInference {
     if (function.isPresent()) {
       return new Inferred.Outputs(call(function.get(), node, inputs, place));
     }
-    int opset = place.opsets().getOrDefault(node.domain(), 1);
+    int opset = place.opsetOf(node);
     if (ControlFlow.handles(node)) {
-      ControlFlow flow =
-          new ControlFlow(
-              node,
-              inputs,
-              (body, arguments) -> inferBody(body, arguments, place),
-              unrolling,
-              place.problems());
+      ControlFlow.Bodies bodies = (body, arguments) -> inferBody(body, arguments, place);
+      ControlFlow flow = new ControlFlow(node, inputs, bodies, unrolling, place.problems());
       return NodeInference.guarded(inputs, () -> flow.outputs(opset));
     }
     return NodeInference.infer(
@@ -223,21 +229,14 @@ final class GraphInference {
   }
 
   private ControlFlow.Result inferBody(Graph body, List<Value> arguments, Place outer) {
-    if (visits > MAX_VISITS) {
-      throw new IllegalArgumentException("its loops are nested too deeply to infer their shapes");
-    }
-    Place place = new Place(outer.opsets(), outer.scope().child(), new ArrayList<>());
+    Call.check(visits <= MAX_VISITS, "its loops are nested too deeply to infer their shapes");
+    Place place =
+        new Place(outer.opsets(), new Namespace<>(outer.scope()::find), new ArrayList<>());
     for (int i = 0; i < Math.min(arguments.size(), body.inputs().size()); i++) {
       ValueInfo input = body.inputs().get(i);
       Value argument = arguments.get(i);
-      place
-          .scope()
-          .values
-          .put(
-              input.name(),
-              argument.type() instanceof ValueType.Unknown
-                  ? filled(argument, input.type())
-                  : argument);
+      boolean open = argument.type() instanceof ValueType.Unknown;
+      place.scope().define(input.name(), open ? filled(argument, input.type()) : argument);
     }
     return new ControlFlow.Result(inferGraph(body, place), place.problems());
   }
@@ -247,27 +246,21 @@ final class GraphInference {
     Graph body = FunctionCalls.bodyFor(function, node);
     Map<String, Integer> opsets = new HashMap<>(outer.opsets());
     opsets.putAll(function.opsets());
-    Place place = new Place(opsets, KnownValues.of(body), new ArrayList<>());
+    Place place = new Place(opsets, new Namespace<>(new HashMap<>()), new ArrayList<>());
     Map<String, String> omitted = new HashMap<>();
     for (int i = 0; i < body.inputs().size(); i++) {
       String name = body.inputs().get(i).name();
       if (node.input(i).isEmpty()) {
         omitted.put(name, "");
       } else {
-        place.scope().values.put(name, inputs.get(i).orElseThrow());
+        place.scope().define(name, inputs.get(i).orElseThrow());
       }
     }
     List<Value> outputs = inferGraph(Renaming.apply(body, omitted), place);
     for (Problem problem : place.problems()) {
       List<NodeId> nodes = Stream.concat(Stream.of(node.id()), problem.nodes().stream()).toList();
-      outer
-          .problems()
-          .add(
-              new Problem(
-                  problem.severity(),
-                  "In " + node + ", " + problem.message(),
-                  problem.remedy(),
-                  nodes));
+      String message = "In " + node + ", " + problem.message();
+      outer.problems().add(new Problem(problem.severity(), message, problem.remedy(), nodes));
     }
     return outputs;
   }

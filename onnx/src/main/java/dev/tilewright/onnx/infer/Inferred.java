@@ -1,15 +1,24 @@
 package dev.tilewright.onnx.infer;
 
+import java.util.Collections;
 import java.util.List;
 
 /** The result of inferring one node. */
 public sealed interface Inferred {
   /** The outputs; throws {@link IllegalArgumentException} if there are none. */
   default List<Value> orThrow() {
+    if (this instanceof Mismatch || this instanceof UnknownOperator) {
+      throw new IllegalArgumentException(obstacle());
+    }
+    return orUnknown(0);
+  }
+
+  /** The outputs, or so many unknown values if there are none. */
+  default List<Value> orUnknown(int count) {
     return switch (this) {
       case Outputs(List<Value> values) -> values;
       case DataDependent(List<Value> values) -> values;
-      case Mismatch _, UnknownOperator _ -> throw new IllegalArgumentException(obstacle());
+      case Mismatch _, UnknownOperator _ -> Collections.nCopies(count, Value.UNKNOWN);
     };
   }
 

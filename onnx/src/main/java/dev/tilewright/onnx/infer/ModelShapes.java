@@ -10,11 +10,12 @@ import java.util.Map;
 
 /** What inference found out about every tensor of a model, and every problem it met. */
 public final class ModelShapes {
-  private final KnownValues main;
-  private final Map<NodeId, KnownValues> scopes;
+  private final Map<String, Value> main;
+  private final Map<NodeId, Namespace<Value>> scopes;
   private final List<Problem> problems;
 
-  ModelShapes(KnownValues main, Map<NodeId, KnownValues> scopes, List<Problem> problems) {
+  ModelShapes(
+      Map<String, Value> main, Map<NodeId, Namespace<Value>> scopes, List<Problem> problems) {
     this.main = main;
     this.scopes = scopes;
     this.problems = List.copyOf(problems);
@@ -22,17 +23,18 @@ public final class ModelShapes {
 
   /** Every tensor of the main graph: the inputs, the initialisers, then the nodes' outputs. */
   public Map<String, Value> values() {
-    return Collections.unmodifiableMap(main.values);
+    return Collections.unmodifiableMap(main);
   }
 
   /** A tensor of the main graph; {@link Value#UNKNOWN} when there is none of that name. */
   public Value value(String tensor) {
-    return main.get(tensor);
+    return main.getOrDefault(tensor, Value.UNKNOWN);
   }
 
   /** A tensor as a node sees it, also in a subgraph; in a function, as of its last call. */
   public Value valueAt(NodeId node, String tensor) {
-    return scopes.getOrDefault(node, main).get(tensor);
+    Namespace<Value> scope = scopes.get(node);
+    return scope == null ? value(tensor) : scope.find(tensor).orElse(Value.UNKNOWN);
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.tilewright.onnx.infer;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.ops.SliceRange;
+import dev.tilewright.onnx.schema.RuleTable;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.Arrays;
@@ -13,30 +14,26 @@ import java.util.stream.IntStream;
 final class MovementKernels {
   private MovementKernels() {}
 
-  static void register(Evaluator.Kernels kernels) {
-    kernels.add(
+  static void register(RuleTable<Evaluator.Kernel> kernels) {
+    kernels.onnx(
         "Reshape Flatten Squeeze Unsqueeze",
         (call, output) -> output.data().copyFrom(call.array(0).data()));
-    kernels.add(
-        "Expand",
-        (call, output) ->
-            take(
-                call.array(0), Broadcast.positions(call.array(0).shape(), output.shape()), output));
-    kernels.add("Transpose", MovementKernels::transpose);
-    kernels.add("Slice", MovementKernels::slice);
-    kernels.add("Concat", MovementKernels::concat);
-    kernels.add("Gather", MovementKernels::gather);
-    kernels.add("Tile", MovementKernels::tile);
-    kernels.add("Pad", MovementKernels::pad);
-    kernels.add("Where", MovementKernels::where);
-    kernels.add("Trilu", MovementKernels::trilu);
-    kernels.add("NonZero", MovementKernels::nonZero);
-    kernels.add("ScatterND", MovementKernels::scatterNd);
-    kernels.add("ConstantOfShape", MovementKernels::constantOfShape);
+    kernels.onnx("Expand", MovementKernels::expand);
+    kernels.onnx("Transpose", MovementKernels::transpose);
+    kernels.onnx("Slice", MovementKernels::slice);
+    kernels.onnx("Concat", MovementKernels::concat);
+    kernels.onnx("Gather", MovementKernels::gather);
+    kernels.onnx("Tile", MovementKernels::tile);
+    kernels.onnx("Pad", MovementKernels::pad);
+    kernels.onnx("Where", MovementKernels::where);
+    kernels.onnx("Trilu", MovementKernels::trilu);
+    kernels.onnx("NonZero", MovementKernels::nonZero);
+    kernels.onnx("ScatterND", MovementKernels::scatterNd);
+    kernels.onnx("ConstantOfShape", MovementKernels::constantOfShape);
   }
 
   /** Sets each element of {@code output} to the one at its position in {@code input}. */
-  static void take(NdArray input, long[] positions, NdArray output) {
+  private static void take(NdArray input, long[] positions, NdArray output) {
     for (int i = 0; i < positions.length; i++) {
       output.setBits(i, input.getBits(positions[i]));
     }
@@ -50,6 +47,10 @@ final class MovementKernels {
     }
   }
 
+  static void expand(Call call, NdArray output) {
+    take(call.array(0), Broadcast.positions(call.array(0).shape(), output.shape()), output);
+  }
+
   private static void transpose(Call call, NdArray output) {
     long[] strides = call.array(0).shape().strides();
     long[] permuted =
@@ -60,9 +61,7 @@ final class MovementKernels {
   }
 
   private static void slice(Call call, NdArray output) {
-    if (!IntStream.range(1, call.inputs().size()).allMatch(call::isSettled)) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(IntStream.range(1, call.inputs().size()).allMatch(call::isSettled));
     NdArray input = call.array(0);
     List<SliceRange> ranges = SliceRange.of(input.shape(), call.attributes(), call.constants());
     long[] strides = input.shape().strides();
@@ -108,45 +107,36 @@ final class MovementKernels {
   }
 
   private static long checkedIndex(long index, long size) {
-    if (index < -size || index >= size) {
-      throw new IllegalArgumentException(
-          "index " + index + " is out of range for an axis of size " + size);
-    }
+    Call.check(
+        index >= -size && index < size,
+        "index %s is out of range for an axis of size %s",
+        index,
+        size);
     return index < 0 ? index + size : index;
   }
 
   private static void tile(Call call, NdArray output) {
     Shape shape = call.array(0).shape();
-    long[] from = shape.strides();
-    long[] to = output.shape().strides();
-    for (long i = 0; i < output.size(); i++) {
-      long position = 0;
-      for (int axis = 0; axis < to.length; axis++) {
-        position += i / to[axis] % shape.dim(axis) * from[axis];
-      }
-      output.setBits(i, call.array(0).getBits(position));
+    // Each axis is a pair of axes, along the first of which the input repeats.
+    long[] pairs = new long[2 * shape.rank()];
+    long[] strides = new long[pairs.length];
+    for (int axis = 0; axis < shape.rank(); axis++) {
+      pairs[2 * axis] = output.shape().dim(axis) / Math.max(1, shape.dim(axis));
+      pairs[2 * axis + 1] = shape.dim(axis);
+      strides[2 * axis + 1] = shape.strides()[axis];
     }
+    take(call.array(0), Broadcast.positions(Shape.of(pairs), 0, strides), output);
   }
 
   private static void pad(Call call, NdArray output) {
     long[] pads = call.integers(1, "pads");
-    if (pads.length == 0
-        || call.has(3)
-        || !call.attributes().getString("mode", "constant").equals("constant")
-        || Arrays.stream(pads).anyMatch(pad -> pad < 0)) {
-      throw new Call.Undecidable();
-    }
-    fill(
-        output,
-        call.constant(2)
-            .filter(value -> value.size() > 0)
-            .orElseGet(
-                () -> NdArray.scalar(output.type(), call.attributes().getFloat("value", 0))));
+    Call.needs(pads.length > 0 && !call.has(3) && call.text("mode").equals("constant"));
+    Call.needs(Arrays.stream(pads).allMatch(pad -> pad >= 0));
+    NdArray usual = NdArray.scalar(output.type(), call.setting("value"));
+    fill(output, call.constant(2).filter(value -> value.size() > 0).orElse(usual));
     long[] strides = output.shape().strides();
-    place(
-        call.array(0),
-        IntStream.range(0, strides.length).mapToLong(axis -> pads[axis] * strides[axis]).sum(),
-        output);
+    long start = IntStream.range(0, strides.length).mapToLong(i -> pads[i] * strides[i]).sum();
+    place(call.array(0), start, output);
   }
 
   private static void where(Call call, NdArray output) {
@@ -154,17 +144,14 @@ final class MovementKernels {
     long[] whenTrue = Broadcast.positions(call.array(1).shape(), output.shape());
     long[] whenFalse = Broadcast.positions(call.array(2).shape(), output.shape());
     for (int i = 0; i < conditions.length; i++) {
-      output.setBits(
-          i,
-          call.array(0).getBits(conditions[i]) != 0
-              ? call.array(1).getBits(whenTrue[i])
-              : call.array(2).getBits(whenFalse[i]));
+      boolean holds = call.array(0).getBits(conditions[i]) != 0;
+      output.setBits(i, call.array(holds ? 1 : 2).getBits(holds ? whenTrue[i] : whenFalse[i]));
     }
   }
 
   private static void trilu(Call call, NdArray output) {
     long diagonal = call.has(1) ? call.array(1).getLong(0) : 0;
-    boolean upper = call.attributes().getBoolean("upper", true);
+    boolean upper = call.flag("upper");
     long columns = output.shape().dim(-1);
     for (long i = 0; i < output.size(); i++) {
       long above = i % columns - i / columns % output.shape().dim(-2);
@@ -192,18 +179,15 @@ final class MovementKernels {
   private static void scatterNd(Call call, NdArray output) {
     NdArray indices = call.array(1);
     int depth = (int) indices.shape().dim(-1);
-    if (depth == 0 || !call.attributes().getString("reduction", "none").equals("none")) {
-      throw new Call.Undecidable();
-    }
+    Call.needs(depth > 0 && call.attributes().getString("reduction", "none").equals("none"));
     output.data().copyFrom(call.array(0).data());
     long[] strides = output.shape().strides();
     long inner = strides[depth - 1];
     for (long i = 0; i < call.array(2).size(); i++) {
       long position = i % inner;
       for (int axis = 0; axis < depth; axis++) {
-        position +=
-            checkedIndex(indices.getLong(i / inner * depth + axis), output.shape().dim(axis))
-                * strides[axis];
+        long index = indices.getLong(i / inner * depth + axis);
+        position += checkedIndex(index, output.shape().dim(axis)) * strides[axis];
       }
       output.setBits(position, call.array(2).getBits(i));
     }
@@ -215,7 +199,7 @@ final class MovementKernels {
     }
   }
 
-  private static void fill(NdArray output, NdArray value) {
+  static void fill(NdArray output, NdArray value) {
     take(value.cast(output.type()), new long[(int) output.size()], output);
   }
 }

@@ -71,8 +71,8 @@ public final class NodeInference {
     try {
       List<Value> outputs = rule.get();
       boolean open =
-          !outputs.stream().allMatch(NodeInference::isStatic)
-              && inputs.stream().flatMap(Optional::stream).allMatch(NodeInference::isStatic);
+          !outputs.stream().allMatch(Value::isStatic)
+              && inputs.stream().flatMap(Optional::stream).allMatch(Value::isStatic);
       return open ? new Inferred.DataDependent(outputs) : new Inferred.Outputs(outputs);
     } catch (ArithmeticException e) {
       return new Inferred.Mismatch("a size is too large for 64 bits, or is divided by zero");
@@ -82,10 +82,6 @@ public final class NodeInference {
       return new Inferred.Mismatch(
           Objects.requireNonNullElse(e.getMessage(), "its inputs do not fit"));
     }
-  }
-
-  private static boolean isStatic(Value value) {
-    return value.info().isPresent();
   }
 
   private static List<Value> apply(ShapeRule rule, Call call) {

@@ -68,19 +68,14 @@ public final class OutputTypes {
       case "Multinomial" -> ElementType.INT32;
       case "LayerNormalization" ->
           output.type().equals("U")
-              ? ElementType.fromOnnxCode(call.attributes().getLong("stash_type", 1))
+              ? ElementType.fromOnnxCode(call.integer("stash_type"))
               : ElementType.UNDEFINED;
       case "ConstantOfShape" ->
           call.attributes().has("value")
               ? call.attributes().getTensor("value").info().type()
               : ElementType.FLOAT32;
-      case "RandomNormal",
-          "RandomUniform",
-          "SequenceEmpty",
-          "BlackmanWindow",
-          "HammingWindow",
-          "HannWindow",
-          "MelWeightMatrix" ->
+      case "RandomNormal", "RandomUniform", "SequenceEmpty" -> ElementType.FLOAT32;
+      case "BlackmanWindow", "HammingWindow", "HannWindow", "MelWeightMatrix" ->
           ElementType.FLOAT32;
       default -> ElementType.UNDEFINED;
     };

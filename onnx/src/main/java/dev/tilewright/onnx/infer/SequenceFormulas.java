@@ -1,6 +1,5 @@
 package dev.tilewright.onnx.infer;
 
-import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
@@ -38,7 +37,7 @@ public final class SequenceFormulas {
           default -> Optional.empty();
         };
     return members.filter(
-        all -> all.size() <= MOST_MEMBERS && all.stream().allMatch(SequenceFormulas::isFixed));
+        all -> all.size() <= MOST_MEMBERS && all.stream().allMatch(x -> x.value().isStatic()));
   }
 
   /** The tensor that the operator takes from a known sequence, if it does. */
@@ -52,10 +51,6 @@ public final class SequenceFormulas {
                   all.isEmpty() ? Optional.empty() : Optional.of(joined(all));
               default -> Optional.empty();
             });
-  }
-
-  private static boolean isFixed(Term x) {
-    return x.value().info().isPresent();
   }
 
   private Optional<List<Term>> inserted(List<Term> before) {
@@ -76,34 +71,26 @@ public final class SequenceFormulas {
 
   /** The one of some places that an input names; the last if that input is omitted. */
   private Optional<Integer> position(int input, int length, int places) {
-    Optional<Long> wanted =
-        call.optional(input).isEmpty()
-            ? Optional.of(places - 1L)
-            : call.input(input)
-                .value()
-                .constant()
-                .filter(index -> index.size() == 1)
-                .map(index -> index.getLong(0) + (index.getLong(0) < 0 ? length : 0));
+    Optional<Long> named =
+        call.has(input) ? call.input(input).value().scalar() : Optional.of(places - 1L);
+    Optional<Long> wanted = named.map(index -> index < 0 ? index + length : index);
     return wanted.filter(at -> at >= 0 && at < places).map(Long::intValue);
   }
 
   private Optional<List<Term>> split() {
     Term x = call.input(0);
-    Optional<NdArray> sizes =
-        call.optional(1).isEmpty()
-            ? Optional.of(NdArray.scalar(ElementType.INT64, 1))
-            : call.input(1).value().constant();
-    if (!isFixed(x) || sizes.isEmpty()) {
+    Optional<NdArray> sizes = call.optional(1).orElseGet(() -> call.index(1)).value().constant();
+    if (!x.value().isStatic() || sizes.isEmpty()) {
       return Optional.empty();
     }
     Shape shape = x.shape();
-    int axis = Math.floorMod(call.attributes().getInt("axis", 0), shape.rank());
+    int axis = call.axis(0);
     long[] lengths = lengths(sizes.get(), shape.dim(axis));
     if (lengths.length == 0 || lengths.length > MOST_MEMBERS) {
       return Optional.empty();
     }
     List<Term> parts = x.split(axis, lengths);
-    if (call.optional(1).isPresent() || call.attributes().getBoolean("keepdims", true)) {
+    if (call.has(1) || call.flag("keepdims")) {
       return Optional.of(parts);
     }
     long[] squeezed =

@@ -1,6 +1,8 @@
 package dev.tilewright.onnx.infer;
 
 import dev.tilewright.onnx.graph.FunctionCalls;
+import dev.tilewright.onnx.model.Graph;
+import dev.tilewright.onnx.model.LocalFunction;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
@@ -9,8 +11,12 @@ import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.ValueType;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Checks a whole model and infers its shapes, in linear time. A broken model gives problems, never
@@ -30,30 +36,27 @@ public final class ShapeInference {
     problems.addAll(inputs.problems());
     Optional<Problem> runaway = FunctionCalls.check(model);
     runaway.ifPresent(problems::add);
-    KnownValues scope = KnownValues.of(model.graph());
-    scope.values.putAll(inputs.values());
-    GraphInference inference =
-        new GraphInference(
-            scope, runaway.isEmpty() ? model::function : _ -> Optional.empty(), inputs.sizes());
-    inference.inferGraph(model.graph(), new GraphInference.Place(model.opsets(), scope, problems));
-    for (ValueInfo output : model.graph().outputs()) {
-      ValueType inferred = scope.get(output.name()).type();
+    Graph graph = model.graph();
+    Map<String, Value> values =
+        LinkedHashMap.newLinkedHashMap(graph.nodes().size() + graph.initializers().size());
+    values.putAll(inputs.values());
+    var main = new GraphInference.Place(model.opsets(), new Namespace<>(values), problems);
+    Function<Node, Optional<LocalFunction>> functions =
+        runaway.isEmpty() ? model::function : _ -> Optional.empty();
+    GraphInference inference = new GraphInference(main, functions, inputs.sizes());
+    inference.inferGraph(graph, main);
+    for (ValueInfo output : graph.outputs()) {
+      ValueType inferred = main.get(output.name()).type();
       if (Types.conflict(inferred, output.type())) {
-        NodeId[] producer =
-            model.graph().producer(output.name()).stream().map(Node::id).toArray(NodeId[]::new);
+        String message =
+            "Output '%s' is declared as %s, but is %s"
+                .formatted(output.name(), output.type(), inferred);
+        Stream<NodeId> producer = graph.producer(output.name()).stream().map(Node::id);
         problems.add(
-            Problem.warning(
-                "Output '"
-                    + output.name()
-                    + "' is declared as "
-                    + output.type()
-                    + ", but is "
-                    + inferred,
-                "Correct the declaration.",
-                producer));
+            Problem.warning(message, "Correct the declaration.", producer.toArray(NodeId[]::new)));
       }
     }
     problems.sort(Comparator.comparing(Problem::severity));
-    return new ModelShapes(scope, inference.scopes, problems);
+    return new ModelShapes(values, inference.scopes, problems);
   }
 }

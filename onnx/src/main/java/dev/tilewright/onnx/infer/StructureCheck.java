@@ -6,6 +6,7 @@ import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.schema.Schemas;
@@ -29,14 +30,17 @@ final class StructureCheck {
     check.graph(model.graph(), _ -> false);
     model.functions().forEach(function -> check.graph(function.body(), _ -> false));
     if (model.opset(Domains.ONNX) > Schemas.LATEST_OPSET) {
+      String remedy =
+          "Its operators are read as those of opset %s, the newest known."
+              .formatted(Schemas.LATEST_OPSET);
       check.problems.add(
-          Problem.warning(
-              "The model imports opset " + model.opset(Domains.ONNX),
-              "Its operators are read as those of opset "
-                  + Schemas.LATEST_OPSET
-                  + ", the newest known."));
+          Problem.warning("The model imports opset " + model.opset(Domains.ONNX), remedy));
     }
     return check.problems;
+  }
+
+  private void error(String message, String remedy, NodeId... nodes) {
+    problems.add(Problem.error(message, remedy, nodes));
   }
 
   private void graph(Graph graph, Predicate<String> outer) {
@@ -55,10 +59,9 @@ final class StructureCheck {
     }
     for (ValueInfo output : graph.outputs()) {
       if (!visible.test(output.name())) {
-        problems.add(
-            Problem.error(
-                "The graph's output '" + output.name() + "' is undefined: no node writes it",
-                "Connect it or remove it."));
+        error(
+            "The graph's output '" + output.name() + "' is undefined: no node writes it",
+            "Connect it or remove it.");
       }
     }
     cycle(TopologicalOrder.of(graph).cycle());
@@ -68,11 +71,10 @@ final class StructureCheck {
     for (Node node : graph.nodes()) {
       for (String input : node.inputs()) {
         if (!input.isEmpty() && !visible.test(input)) {
-          problems.add(
-              Problem.error(
-                  node + " reads the undefined tensor '" + input + "'",
-                  "Connect that input, or add the tensor as an input of the graph.",
-                  node.id()));
+          error(
+              node + " reads the undefined tensor '" + input + "'",
+              "Connect that input, or add the tensor as an input of the graph.",
+              node.id());
         }
       }
     }
@@ -85,11 +87,10 @@ final class StructureCheck {
     for (Node node : graph.nodes()) {
       for (String output : node.outputs()) {
         if (!output.isEmpty() && !defined.add(output)) {
-          problems.add(
-              Problem.error(
-                  node + " writes the tensor '" + output + "', which is defined already",
-                  "Give each tensor a name of its own.",
-                  node.id()));
+          error(
+              node + " writes the tensor '" + output + "', which is defined already",
+              "Give each tensor a name of its own.",
+              node.id());
         }
       }
     }
@@ -104,14 +105,11 @@ final class StructureCheck {
             .limit(CYCLE_NODES_NAMED)
             .map(Node::toString)
             .collect(Collectors.joining(" -> "));
-    problems.add(
-        new Problem(
-            Problem.Severity.ERROR,
-            "The graph has a cycle: "
-                + path
-                + (nodes.size() > CYCLE_NODES_NAMED ? " -> ... -> " : " -> ")
-                + nodes.getFirst(),
-            "Disconnect one of these edges.",
-            nodes.stream().map(Node::id).toList()));
+    String back = nodes.size() > CYCLE_NODES_NAMED ? " -> ... -> " : " -> ";
+    NodeId[] ids = nodes.stream().map(Node::id).toArray(NodeId[]::new);
+    error(
+        "The graph has a cycle: " + path + back + nodes.getFirst(),
+        "Disconnect one of these edges.",
+        ids);
   }
 }

@@ -1,5 +1,6 @@
 package dev.tilewright.onnx.infer;
 
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
@@ -14,6 +15,7 @@ import java.util.function.BinaryOperator;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Follows named sizes through shape arithmetic, so that a Reshape to [batch, -1] keeps "batch". */
 final class SymbolicEvaluator {
@@ -25,17 +27,11 @@ final class SymbolicEvaluator {
     if (info.elements() > Call.MAX_ENTRIES || info.type().isFloat()) {
       return outputs;
     }
+    if (Definition.of(Domains.ONNX, call.schema().name()).is(Trait.RESHAPE)) {
+      return move(call, outputs, input -> input == 0);
+    }
     return switch (call.schema().name()) {
-      case "Reshape",
-          "Flatten",
-          "Squeeze",
-          "Unsqueeze",
-          "Expand",
-          "Transpose",
-          "Slice",
-          "Gather",
-          "Tile",
-          "Split" ->
+      case "Expand", "Transpose", "Slice", "Gather", "Tile", "Split" ->
           move(call, outputs, input -> input == 0);
       case "Concat" -> move(call, outputs, _ -> true);
       case "Where" -> move(call, outputs, input -> input > 0);
@@ -44,14 +40,7 @@ final class SymbolicEvaluator {
       case "Add" -> combine(call, info, Dim::plus);
       case "Sub" -> combine(call, info, (a, b) -> a.plus(b.times(Dim.of(-1))));
       case "Mul" -> combine(call, info, Dim::times);
-      case "Div" ->
-          combine(
-              call,
-              info,
-              (a, b) ->
-                  a.isFixed() && b.isFixed() && !b.is(0)
-                      ? Dim.of(a.size() / b.size())
-                      : a.dividedBy(b));
+      case "Div" -> combine(call, info, SymbolicEvaluator::quotient);
       case "Equal" -> combine(call, info, SymbolicEvaluator::equal);
       case "ReduceProd" ->
           info.elements() == 1
@@ -68,15 +57,10 @@ final class SymbolicEvaluator {
     for (int i = 0; i < inputs.size(); i++) {
       if (isData.test(i)) {
         Shape shape = call.type(i).shape().orElseThrow(Call.Undecidable::new);
-        inputs.set(
-            i,
-            Optional.of(
-                Value.of(
-                    NdArray.ofLongs(
-                        shape,
-                        LongStream.range(sizes.size(), sizes.size() + (long) call.entries(i).size())
-                            .toArray()))));
+        int first = sizes.size();
         sizes.addAll(call.entries(i));
+        NdArray numbers = NdArray.ofLongs(shape, LongStream.range(first, sizes.size()).toArray());
+        inputs.set(i, Optional.of(Value.of(numbers)));
       }
     }
     List<Value> numbered =
@@ -85,33 +69,30 @@ final class SymbolicEvaluator {
             .toList();
     ElementType type = outputs.getFirst().tensorType().type();
     return Evaluator.run(call.withInputs(inputs), numbered).stream()
-        .map(
-            moved ->
-                Value.ofEntries(
-                    moved.info().withType(type),
-                    Arrays.stream(moved.toLongs())
-                        .mapToObj(number -> sizes.get((int) number))
-                        .toList()))
+        .map(moved -> Value.ofEntries(moved.info().withType(type), at(sizes, moved.toLongs())))
         .toList();
+  }
+
+  private static List<Dim> at(List<Dim> sizes, long[] positions) {
+    return Arrays.stream(positions).mapToObj(position -> sizes.get((int) position)).toList();
   }
 
   private static List<Value> combine(Call call, TensorInfo info, BinaryOperator<Dim> operation) {
     List<Dim> a = broadcast(call, 0, info.shape());
     List<Dim> b = broadcast(call, 1, info.shape());
-    return List.of(
-        Value.ofEntries(
-            info,
-            IntStream.range(0, a.size())
-                .mapToObj(i -> operation.apply(a.get(i), b.get(i)))
-                .toList()));
+    Stream<Dim> results =
+        IntStream.range(0, a.size()).mapToObj(i -> operation.apply(a.get(i), b.get(i)));
+    return List.of(Value.ofEntries(info, results.toList()));
   }
 
   private static List<Dim> broadcast(Call call, int input, Shape result) {
-    List<Dim> entries = call.entries(input);
+
     Shape shape = call.type(input).shape().orElseThrow(Call.Undecidable::new);
-    return Arrays.stream(Broadcast.positions(shape, result))
-        .mapToObj(position -> entries.get((int) position))
-        .toList();
+    return at(call.entries(input), Broadcast.positions(shape, result));
+  }
+
+  private static Dim quotient(Dim a, Dim b) {
+    return a.isFixed() && b.isFixed() && !b.is(0) ? Dim.of(a.size() / b.size()) : a.dividedBy(b);
   }
 
   /** Exporters ask whether each size is -1; a named size never is. */

@@ -4,6 +4,8 @@ import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.onnx.tensor.ValueType;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
@@ -76,13 +78,12 @@ public final class Types {
     if (sizes.isEmpty() || !(type instanceof TensorType tensor) || !tensor.hasRank()) {
       return type;
     }
-    return tensor.withDims(
-        tensor.dims().stream()
-            .map(
-                dim -> {
-                  Long size = dim instanceof Dim.Symbolic ? sizes.get(dim.toString()) : null;
-                  return size == null ? dim : Dim.of(size);
-                })
-            .toList());
+    List<Dim> dims = new ArrayList<>(tensor.dims());
+    dims.replaceAll(
+        dim -> {
+          Long size = dim instanceof Dim.Symbolic ? sizes.get(dim.toString()) : null;
+          return size == null ? dim : Dim.of(size);
+        });
+    return tensor.withDims(dims);
   }
 }

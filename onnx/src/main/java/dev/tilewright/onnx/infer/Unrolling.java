@@ -26,14 +26,14 @@ public final class Unrolling {
     List<Term> carried = loop.inputs().stream().skip(2).filter(x -> !x.isAbsent()).toList();
     int states = carried.size();
     long nodes = body.nodes().size() + 1L;
-    Optional<Long> trips = loop.optional(0).flatMap(Unrolling::scalar);
+    Optional<Long> trips = loop.optional(0).flatMap(count -> count.value().scalar());
     if (trips.filter(count -> count <= nodesLeft / nodes).isEmpty()
         || body.inputs().size() != 2 + states
         || body.outputs().size() <= states) {
       return Optional.empty();
     }
     boolean conditional = loop.optional(1).isPresent();
-    Optional<Long> again = conditional ? scalar(loop.input(1)) : Optional.of(1L);
+    Optional<Long> again = conditional ? loop.input(1).value().scalar() : Optional.of(1L);
     List<List<Term>> slices = new ArrayList<>();
     while (slices.size() < trips.get() && !again.equals(Optional.of(0L))) {
       nodesLeft -= nodes;
@@ -45,7 +45,7 @@ public final class Unrolling {
       arguments.add(loop.number(ElementType.BOOL, 1));
       arguments.addAll(carried);
       List<Term> outputs = trip.apply(arguments);
-      again = conditional ? scalar(outputs.getFirst()) : again;
+      again = conditional ? outputs.getFirst().value().scalar() : again;
       carried = outputs.subList(1, 1 + states);
       slices.add(outputs.subList(1 + states, outputs.size()));
     }
@@ -59,15 +59,11 @@ public final class Unrolling {
       int stack = i;
       List<Term> slices = slicesByTrip.stream().map(ofTrip -> ofTrip.get(stack)).toList();
       if (slices.stream().map(x -> x.value().info()).distinct().count() != 1
-          || slices.getFirst().value().info().isEmpty()) {
+          || !slices.getFirst().value().isStatic()) {
         return Optional.empty();
       }
       results.add(algebra.stack(0, slices));
     }
     return Optional.of(results);
-  }
-
-  private static Optional<Long> scalar(Term x) {
-    return x.value().constant().filter(array -> array.size() == 1).map(array -> array.getLong(0));
   }
 }

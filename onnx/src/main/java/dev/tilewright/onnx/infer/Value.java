@@ -13,17 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What inference knows about a tensor: its type and, when it is a small constant, its contents. */
 public final class Value {
-  public static final Value UNKNOWN = new Value(ValueType.UNKNOWN, null, null);
+  public static final Value UNKNOWN = of(ValueType.UNKNOWN);
 
   private final ValueType type;
   private final @Nullable NdArray constant;
   private final @Nullable List<Dim> entries;
   private final @Nullable List<Value> members;
   private int hash;
-
-  private Value(ValueType type, @Nullable NdArray constant, @Nullable List<Dim> entries) {
-    this(type, constant, entries, null);
-  }
 
   private Value(
       ValueType type,
@@ -37,7 +33,7 @@ public final class Value {
   }
 
   public static Value of(ValueType type) {
-    return new Value(type, null, null);
+    return new Value(type, null, null, null);
   }
 
   public static Value of(TensorInfo info) {
@@ -45,7 +41,7 @@ public final class Value {
   }
 
   public static Value of(NdArray constant) {
-    return new Value(TensorType.of(constant.info()), constant, null);
+    return new Value(TensorType.of(constant.info()), constant, null, null);
   }
 
   /** An integer tensor of static shape whose elements are sizes, perhaps only partly known. */
@@ -55,7 +51,7 @@ public final class Value {
           NdArray.ofLongs(
               info.type(), info.shape(), entries.stream().mapToLong(Dim::size).toArray()));
     }
-    return new Value(TensorType.of(info), null, List.copyOf(entries));
+    return new Value(TensorType.of(info), null, List.copyOf(entries), null);
   }
 
   public ValueType type() {
@@ -70,6 +66,15 @@ public final class Value {
   /** The element type and shape, when both are fully known. */
   public Optional<TensorInfo> info() {
     return constant != null ? Optional.of(constant.info()) : type.info();
+  }
+
+  public boolean isStatic() {
+    return info().isPresent();
+  }
+
+  /** The one element of a constant that has one. */
+  Optional<Long> scalar() {
+    return constant().filter(array -> array.size() == 1).map(array -> array.getLong(0));
   }
 
   public Optional<NdArray> constant() {

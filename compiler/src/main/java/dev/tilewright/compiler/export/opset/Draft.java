@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.graph.Names;
+import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
@@ -25,14 +26,19 @@ final class Draft {
     return nodes;
   }
 
-  void add(
+  /** Adds a node, and gives its results fresh names that are like a label. */
+  List<Operand> add(
       String domain,
       String type,
+      Attributes attributes,
       List<String> inputs,
-      List<Operand> outputs,
-      Attributes attributes) {
+      String label,
+      List<Value> values) {
+    List<Operand> results =
+        values.stream().map(value -> Operand.defined(fresh(label), value)).toList();
     nodes.add(
-        Node.of(domain, type, inputs, outputs.stream().map(Operand::name).toList(), attributes));
+        Node.of(domain, type, inputs, results.stream().map(Operand::name).toList(), attributes));
+    return results;
   }
 
   String fresh(String wanted) {

@@ -1,39 +1,26 @@
 package dev.tilewright.compiler.export.opset;
 
+import dev.tilewright.onnx.infer.Namespace;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.ModelException;
-import java.util.HashMap;
-import java.util.Map;
+import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.ValueInfo;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The operands that the nodes of one source graph can read.
- *
- * @param draft where its nodes go: that of the outer scope, for a branch that is known to be taken
- * @param inherited the annotations of the control-flow node that holds the graph
- */
-record NamedOperands(
-    @Nullable NamedOperands outer,
-    Map<String, Operand> operands,
-    Draft draft,
-    Attributes inherited) {
-  NamedOperands inner(Draft into, Attributes annotations) {
-    return new NamedOperands(this, new HashMap<>(), into, annotations);
-  }
+/** The operands that the nodes of one source graph can read. */
+final class NamedOperands extends Namespace<Operand> {
+  /** Where its nodes go: that of the outer graph, for a branch that is known to be taken. */
+  final Draft draft;
 
-  Optional<Operand> find(String name) {
-    Operand own = operands.get(name);
-    return own != null || outer == null ? Optional.ofNullable(own) : outer.find(name);
-  }
+  /** The annotations of the control-flow node that holds the graph. */
+  final Attributes inherited;
 
-  Operand get(String name) {
-    return find(name)
-        .orElseThrow(
-            () ->
-                new ModelException(
-                    "Tensor '" + name + "' is read, but nothing defines it",
-                    "Connect or remove its readers."));
+  private final boolean nested;
+
+  NamedOperands(Optional<NamedOperands> outer, Draft draft, Attributes inherited) {
+    super(name -> outer.flatMap(names -> names.find(name)));
+    this.draft = draft;
+    this.inherited = inherited;
+    nested = outer.isPresent();
   }
 
   /**
@@ -41,6 +28,17 @@ record NamedOperands(
    * changed.
    */
   String nameFor(String tensor) {
-    return outer == null || tensor.isEmpty() ? tensor : draft.fresh(tensor);
+    return nested && !tensor.isEmpty() ? draft.fresh(tensor) : tensor;
+  }
+
+  /**
+   * Makes an operand available under a name, which folding or an Identity may have taken from it.
+   */
+  ValueInfo export(Operand operand, String name) {
+    String current = draft.read(operand);
+    if (!current.equals(name)) {
+      draft.nodes().add(Node.identity(current, name).withAttributes(inherited));
+    }
+    return ValueInfo.of(name, operand.value().type());
   }
 }

@@ -184,20 +184,14 @@ final class Rewrite extends Formula {
   protected List<Term> write(Use part, List<Term> operands) {
     List<Value> values = part.outputs().stream().map(Optional::orElseThrow).toList();
     values.forEach(value -> Vocabulary.requireType(value.tensorType().type()));
-    List<Operand> outputs =
-        values.stream().map(value -> Operand.defined(fresh(part.type()), value)).toList();
-    draft.add(
-        part.domain(),
-        part.type(),
-        operands.stream().map(this::read).toList(),
-        outputs,
-        part.attributes());
-    return terms(outputs);
+    List<String> reads = operands.stream().map(this::read).toList();
+    String label = label() + "/" + part.type();
+    return terms(draft.add(part.domain(), part.type(), part.attributes(), reads, label, values));
   }
 
   @Override
   public Term constant(NdArray values) {
-    return term(Operand.literal(fresh("constant"), values));
+    return term(Operand.literal(draft.fresh(label() + "/constant"), values));
   }
 
   @Override
@@ -209,10 +203,6 @@ final class Rewrite extends Formula {
   protected RuntimeException notConstant(Term input, String role) {
     return new Unsupported(
         "its " + role + " must be constant", "Pin the input that decides it with values.NAME.");
-  }
-
-  private String fresh(String what) {
-    return draft.fresh(label() + "/" + what);
   }
 
   private String label() {

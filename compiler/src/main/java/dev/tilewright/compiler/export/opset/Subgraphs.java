@@ -1,10 +1,12 @@
 package dev.tilewright.compiler.export.opset;
 
 import dev.tilewright.onnx.graph.Pruning;
+import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Graph;
+import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.ops.Axes;
@@ -13,7 +15,7 @@ import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Converts an If, Loop or Scan with the graphs that it holds. */
@@ -31,21 +33,20 @@ final class Subgraphs {
   }
 
   /** Writes the branch that a constant condition chooses in place of the If. */
-  List<Operand> takenBranch() {
-    boolean holds = scope.get(node.input(0)).value().constant().orElseThrow().getLong(0) != 0;
+  List<Operand> branch(boolean holds) {
     return run(
         node.attributes().getGraph(holds ? "then_branch" : "else_branch"),
-        scope.inner(scope.draft(), annotations));
+        List.of(),
+        inner(scope.draft));
   }
 
   /** Writes one trip of a Loop's body in place. */
   List<Operand> trip(List<Operand> arguments) {
-    Graph body = node.attributes().getGraph("body");
-    NamedOperands inner = scope.inner(scope.draft(), annotations);
-    for (int i = 0; i < arguments.size(); i++) {
-      inner.operands().put(body.inputs().get(i).name(), arguments.get(i));
-    }
-    return run(body, inner);
+    return run(node.attributes().getGraph("body"), arguments, inner(scope.draft));
+  }
+
+  private NamedOperands inner(Draft draft) {
+    return new NamedOperands(Optional.of(scope), draft, annotations);
   }
 
   List<Operand> convert(Rewrite r) {
@@ -57,20 +58,14 @@ final class Subgraphs {
       attributes =
           converted(attributes, "body", node.is("Loop") ? loopArguments(r) : scanArguments(r));
     }
-    Draft draft = scope.draft();
-    List<Operand> results =
-        r.results().stream()
-            .map(value -> Operand.defined(draft.fresh(node.label()), value))
-            .toList();
-    draft.add("", node.opType(), r.inputs().stream().map(r::read).toList(), results, attributes);
-    return results;
+    List<String> inputs = r.inputs().stream().map(r::read).toList();
+    return scope.draft.add("", node.opType(), attributes, inputs, node.label(), r.results());
   }
 
   private static List<TensorInfo> loopArguments(Rewrite r) {
-    return Stream.concat(
-            Stream.of(TensorInfo.of(ElementType.INT64), TensorInfo.of(ElementType.BOOL)),
-            IntStream.range(2, r.inputCount()).mapToObj(i -> r.input(i).info()))
-        .toList();
+    Stream<TensorInfo> counters =
+        Stream.of(TensorInfo.of(ElementType.INT64), TensorInfo.of(ElementType.BOOL));
+    return Stream.concat(counters, r.inputs().stream().skip(2).map(Term::info)).toList();
   }
 
   private static List<TensorInfo> scanArguments(Rewrite r) {
@@ -92,36 +87,28 @@ final class Subgraphs {
 
   private Attributes converted(Attributes attributes, String name, List<TensorInfo> arguments) {
     Graph graph = attributes.getGraph(name);
-    NamedOperands inner = scope.inner(converter.subgraphDraft(), annotations);
-    List<ValueInfo> inputs = new ArrayList<>();
-    for (int i = 0; i < arguments.size(); i++) {
-      String source = graph.inputs().get(i).name();
-      Operand argument = Operand.defined(inner.nameFor(source), Value.of(arguments.get(i)));
-      inner.operands().put(source, argument);
-      inputs.add(ValueInfo.of(argument.name(), argument.value().type()));
+    NamedOperands inner = inner(new Draft(converter.names, false));
+    List<Operand> given = new ArrayList<>();
+    for (TensorInfo argument : arguments) {
+      String source = graph.inputs().get(given.size()).name();
+      given.add(Operand.defined(inner.nameFor(source), Value.of(argument)));
     }
+    List<ValueInfo> inputs =
+        given.stream().map(x -> ValueInfo.of(x.name(), x.value().type())).toList();
     List<ValueInfo> outputs =
-        run(graph, inner).stream()
-            .map(result -> converter.export(result, inner.nameFor(result.name()), inner))
+        run(graph, given, inner).stream()
+            .map(x -> inner.export(x, inner.nameFor(x.name())))
             .toList();
-    Graph body =
-        Graph.EMPTY
-            .withName(inner.nameFor(name))
-            .withNodes(inner.draft().nodes())
-            .withOutputs(outputs);
-    return attributes.with(
-        name, new Attribute.Subgraph(Pruning.keepNeeded(body).withInputs(inputs)));
+    Graph body = Graph.EMPTY.withName(inner.nameFor(name)).withNodes(inner.draft.nodes());
+    Graph needed = Pruning.keepNeeded(body.withOutputs(outputs));
+    return attributes.with(name, new Attribute.Subgraph(needed.withInputs(inputs)));
   }
 
-  private List<Operand> run(Graph graph, NamedOperands inner) {
-    graph
-        .initializers()
-        .forEach(
-            stored ->
-                inner
-                    .operands()
-                    .putIfAbsent(
-                        stored.name(), Operand.literal(inner.nameFor(stored.name()), stored)));
+  private List<Operand> run(Graph graph, List<Operand> arguments, NamedOperands inner) {
+    inner.define(graph.inputs().stream().map(ValueInfo::name).toList(), arguments);
+    for (Initializer stored : graph.initializers()) {
+      inner.defineOnce(stored.name(), () -> Operand.literal(inner.nameFor(stored.name()), stored));
+    }
     converter.convertNodes(graph, inner);
     return graph.outputs().stream().map(output -> inner.get(output.name())).toList();
   }
