@@ -36,7 +36,13 @@ final class Coverage {
 
   private static final long MOST_TAIL_BYTES = 512;
   private static final List<Trait> CONTRACTIONS =
-      List.of(Trait.MATMUL, Trait.CONVOLUTION, Trait.RECURRENT);
+      List.of(Trait.MATMUL, Trait.CONVOLUTION, Trait.RECURRENT, Trait.GENERATION);
+
+  /**
+   * Their tensors are in blocks whose size the file does not give, or in a provider's own order.
+   */
+  private static final Set<String> PROCESSOR_DOMAINS =
+      Set.of("com.microsoft.nchwc", "com.ms.internal.nhwc");
 
   private final Model model;
   private final Set<String> noRule = new LinkedHashSet<>();
@@ -45,6 +51,7 @@ final class Coverage {
   private String remedy = "";
   private final Set<Step> seen = Collections.newSetFromMap(new IdentityHashMap<>());
   private boolean computes;
+  private boolean isForOneProcessor;
 
   private Coverage(Model model) {
     this.model = model;
@@ -75,7 +82,9 @@ final class Coverage {
         gaps,
         Cause.NO_RULE,
         noRule,
-        "Replace these nodes with standard operators, or extract the part of the model that lacks them.");
+        isForOneProcessor
+            ? "ONNX Runtime saved this model in the layout of one processor. Save it with graph_optimization_level = ORT_ENABLE_EXTENDED and the CPU provider, or open the model that it came from."
+            : "Replace these nodes with standard operators, or extract the part of the model that lacks them.");
     add(gaps, Cause.HOST_WORK, hostWork, remedy);
     if (gaps.isEmpty() && !computes) {
       gaps.add(
@@ -121,6 +130,8 @@ final class Coverage {
     Node node = step.node().node();
     if (!step.node().known()) {
       noRule.add(node.opType());
+      isForOneProcessor |=
+          PROCESSOR_DOMAINS.contains(node.domain()) || node.opType().equals("EPContext");
     } else if ((isHeavy(node) && !isPostProcessing(step))
         || step.reads().stream()
             .anyMatch(
@@ -167,6 +178,12 @@ final class Coverage {
   /** The first step on the host is the cause of those that read its results. */
   private String remedyFor(Step.OnHost step) {
     Node node = step.node().node();
+    if (Definition.of(node).is(Trait.GENERATION)) {
+      return ("%s '%s' calls its decoder for each token, on a cache that grows, so all of it runs on the host."
+              + " Take one step out with the edit {\"edit\": \"extract-graph\", \"node\": \"%s\", \"attribute\": \"decoder\"},"
+              + " and size that with 'tilewright decoder'.")
+          .formatted(node.opType(), node.label(), node.firstOutput().orElse(""));
+    }
     String cause =
         node.opType()
             + " '"

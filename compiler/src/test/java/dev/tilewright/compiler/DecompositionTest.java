@@ -3,6 +3,7 @@ package dev.tilewright.compiler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.device.kernel.KernelLibrary;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.HostNode;
@@ -17,11 +18,13 @@ import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +36,9 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Fused and quantised operators give what ONNX Runtime's own kernels do. */
+/** Fused and quantised operators give what ONNX Runtime's own kernels do, alone or put together. */
 class DecompositionTest {
   private static final Settings TOY = Settings.DEFAULTS.with("target", "toy");
 
@@ -49,31 +53,53 @@ class DecompositionTest {
     Profile profile = Compiler.compile(model, TOY).profile();
     assertThat(profile.hostOps()).isEmpty();
     assertThat(profile.unmodelled()).isEmpty();
-    Map<String, NdArray> expected = byOnnxRuntime(example, model);
+    Map<String, NdArray> expected =
+        example.results().isEmpty() ? byOnnxRuntime(example, model) : example.given();
     assertAgree(run(example, model, TOY), expected);
-    assertAgree(run(example, decomposed(model), TOY), expected);
+    PopartExport export = PopartExport.of(model, TOY);
+    if (example.operands().stream().anyMatch(DecompositionTest::isNarrow)) {
+      assertAgree(run(example, decomposed(model), TOY), expected);
+    } else {
+      assertThat(export.problems()).noneMatch(Problem::isError);
+      assertAgree(run(example, export.model(), TOY), expected);
+    }
   }
 
+  /** Of a type that PopART lacks. */
+  private static boolean isNarrow(NdArray operand) {
+    return operand != null && operand.type().bits() < (operand.type().isFloat() ? 16 : 8);
+  }
+
+  /** Those that are left have results of no fixed shape, and tests of their own. */
   @Test
-  void everyOperatorWithACpuKernelHasACase() throws IOException {
+  void everyOperatorHasACase() throws IOException {
     Set<String> untested = new TreeSet<>(Definitions.of(Domains.MICROSOFT).keySet());
     cases().forEach(example -> untested.remove(example.operator().replace("ms.", "")));
     assertThat(untested)
         .containsExactly(
-            "BiasAdd",
-            "BiasSoftmax",
-            "BiasSplitGelu",
-            "DynamicQuantizeLSTM",
-            "FusedMatMulActivation",
-            "GemmFastGelu",
-            "GemmaRotaryEmbedding",
-            "GroupNorm",
-            "NhwcConv",
-            "NhwcFusedConv",
-            "QLinearReduceMean",
+            "BeamSearch",
+            "DynamicTimeWarping",
+            "GreedySearch",
             "Range",
-            "RelativePositionBias",
-            "SkipGroupNorm");
+            "Sampling",
+            "WhisperBeamSearch");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ms.Range : j[1](2) j[1](9) j[1](3)",
+        "ms.Range : f[](1) f[](3.5)",
+        "ms.DynamicTimeWarping : f[3,5]"
+      })
+  void anOperatorWhoseShapeDependsOnDataRunsOnTheHost(String line) {
+    RuntimeCase example = RuntimeCase.parse(line).findFirst().orElseThrow();
+    assertThat(Compiler.compile(example.model(), TOY).profile().hostOps()).hasSize(1);
+    Map<String, NdArray> expected = byOnnxRuntime(example, example.model());
+    assertAgree(run(example, example.model(), TOY), expected);
+    if (example.operator().equals("ms.Range")) {
+      assertAgree(run(example, decomposed(example.model()), TOY), expected);
+    }
   }
 
   /** The buckets are those of T5's own code, for 8 buckets and a distance of 16. */
@@ -146,15 +172,20 @@ class DecompositionTest {
         .withOpset("", 21);
   }
 
-  /** Kernels that work in integers may round a tie the other way. */
+  /**
+   * Kernels that work in integers may round a tie the other way. NaN is expected of what is not
+   * specified.
+   */
   private static void assertAgree(Map<String, NdArray> found, Map<String, NdArray> expected) {
     assertThat(found).containsOnlyKeys(expected.keySet());
     expected.forEach(
         (name, wanted) -> {
           assertThat(found.get(name).info()).isEqualTo(wanted.info());
-          assertThat(found.get(name).toDoubles())
-              .as(name)
-              .containsExactly(wanted.toDoubles(), within(wanted.type().bits() == 8 ? 1 : 2e-4));
+          double[] values = found.get(name).toDoubles();
+          double[] specified = wanted.toDoubles();
+          Arrays.setAll(specified, i -> Double.isNaN(specified[i]) ? values[i] : specified[i]);
+          boolean bytes = wanted.type().isInteger() && wanted.type().bits() == 8;
+          assertThat(values).as(name).containsExactly(specified, within(bytes ? 1 : 2e-4));
         });
   }
 }

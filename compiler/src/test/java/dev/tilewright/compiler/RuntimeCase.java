@@ -5,6 +5,7 @@ import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -13,52 +14,62 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A line of runtime-cases.txt as a model of one node, whose first operand is an input and whose
- * others are stored.
+ * A line of runtime-cases.txt or reference-cases.txt as a model of one node, whose first operand is
+ * an input and whose others are stored.
+ *
+ * @param results those that the line gives, or empty if ONNX Runtime's kernel is to give them
  */
-record RuntimeCase(String operator, String line) {
+record RuntimeCase(String operator, String line, String results) {
   private static final Pattern OPERAND = Pattern.compile("([a-z])\\[(.*?)](?:\\((.*)\\))?");
   private static final Map<String, ElementType> TYPES =
-      Map.of(
-          "f",
-          ElementType.FLOAT32,
-          "p",
-          ElementType.FLOAT32,
-          "u",
-          ElementType.UINT8,
-          "s",
-          ElementType.INT8,
-          "n",
-          ElementType.UINT4,
-          "h",
-          ElementType.INT16,
-          "j",
-          ElementType.INT32,
-          "i",
-          ElementType.INT64,
-          "b",
-          ElementType.BOOL);
+      Map.ofEntries(
+          Map.entry("f", ElementType.FLOAT32),
+          Map.entry("p", ElementType.FLOAT32),
+          Map.entry("e", ElementType.FLOAT8E4M3FN),
+          Map.entry("m", ElementType.FLOAT8E8M0),
+          Map.entry("u", ElementType.UINT8),
+          Map.entry("s", ElementType.INT8),
+          Map.entry("n", ElementType.UINT4),
+          Map.entry("h", ElementType.INT16),
+          Map.entry("j", ElementType.INT32),
+          Map.entry("i", ElementType.INT64),
+          Map.entry("b", ElementType.BOOL));
 
   static List<RuntimeCase> all() throws IOException {
-    try (var in = RuntimeCase.class.getResourceAsStream("runtime-cases.txt")) {
-      return new String(in.readAllBytes(), StandardCharsets.UTF_8)
-          .lines()
-          .filter(line -> !line.startsWith("#"))
-          .flatMap(
-              line ->
-                  Stream.of(line.substring(0, line.indexOf(' ')).split("\\|"))
-                      .map(
-                          operator -> new RuntimeCase(operator, line.substring(line.indexOf(' ')))))
-          .toList();
+    List<RuntimeCase> cases = new ArrayList<>();
+    for (String file : List.of("runtime-cases.txt", "reference-cases.txt")) {
+      try (var in = RuntimeCase.class.getResourceAsStream(file)) {
+        new String(in.readAllBytes(), StandardCharsets.UTF_8)
+            .lines()
+            .filter(line -> !line.startsWith("#"))
+            .flatMap(RuntimeCase::parse)
+            .forEach(cases::add);
+      }
     }
+    return cases;
+  }
+
+  static Stream<RuntimeCase> parse(String line) {
+    String[] sides = line.substring(line.indexOf(' ')).split(" => ", 2);
+    return Stream.of(line.substring(0, line.indexOf(' ')).split("\\|"))
+        .map(operator -> new RuntimeCase(operator, sides[0], sides.length == 2 ? sides[1] : ""));
+  }
+
+  /** The line's results, by output. */
+  Map<String, NdArray> given() {
+    Iterator<String> texts = List.of(results.split(" ")).iterator();
+    return model().graph().outputs().stream()
+        .collect(Collectors.toMap(ValueInfo::name, _ -> operand(texts.next(), null)));
   }
 
   /** Null where one is omitted. */

@@ -20,18 +20,22 @@ final class PackedRules {
   private PackedRules() {}
 
   static void register(CostTable rules) {
-    rules.add(Domains.MICROSOFT, "MatMulNBits MatMulBnb4", PackedRules::product);
+    rules.add(
+        Domains.MICROSOFT,
+        "MatMulNBits MatMulBnb4 MatMulBlockQuantizedFp4Weight",
+        op -> product(op, 5));
+    rules.add(Domains.MICROSOFT, "MatMulBlockQuantizedFp8Weight", op -> product(op, 4));
     rules.add(Domains.MICROSOFT, "MoE", op -> experts(op, 2, false));
     rules.add(Domains.MICROSOFT, "QMoE", op -> experts(op, 3, true));
   }
 
-  private static void product(Costing op) {
+  private static void product(Costing op, int biasInput) {
     Operand a = op.input(0);
     Layout result = unpacking(op, 1, a.span(0, a.rank() - 1), a.dim(-1), op.output().dim(-1), true);
     op.work().macs(Math.multiplyExact(a.elements(), op.output().dim(-1)));
     op.place(1);
     op.result(0, result);
-    op.optionalInput(5).ifPresent(bias -> Contraction.addBias(op, bias.shape(), result));
+    op.optionalInput(biasInput).ifPresent(bias -> Contraction.addBias(op, bias.shape(), result));
   }
 
   /** Charges the cycles of {@code groups} products, and returns where their result is. */
@@ -66,7 +70,10 @@ final class PackedRules {
     long experts = op.input(1).dim(-1);
     long routed = x.elements() / width * op.attributes().getLong("k", 1);
     long each = Math.ceilDiv(routed, experts);
-    long perByte = packed ? Byte.SIZE / op.attributes().getLong("expert_weight_bits", 4) : 1;
+    long perByte =
+        packed && !op.attributes().getString("quant_type", "").equals("fp8")
+            ? Byte.SIZE / op.attributes().getLong("expert_weight_bits", 4)
+            : 1;
     IntToLongFunction features =
         layer ->
             op.optionalInput(2 + inputsPerLayer * layer)

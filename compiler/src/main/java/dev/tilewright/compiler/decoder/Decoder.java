@@ -5,9 +5,11 @@ import dev.tilewright.compiler.state.StatePairs;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Graph;
+import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.Comparator;
@@ -22,6 +24,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * A model that takes new tokens and a cache of the earlier ones, and what the axes of its inputs
@@ -173,10 +176,35 @@ public final class Decoder {
     Graph graph = model.graph();
     return graph.withNestedGraphs().stream()
         .flatMap(each -> each.nodes().stream())
-        .flatMap(node -> graph.initializer(positionTable(node)).stream())
-        .filter(table -> table.info().shape().rank() == 2)
-        .mapToLong(table -> table.info().shape().dim(0))
+        .flatMapToLong(node -> rowsOf(graph, positionTable(node)).stream())
         .min();
+  }
+
+  /** A model with tables for short and long texts chooses between them with an If. */
+  private static OptionalLong rowsOf(Graph graph, String table) {
+    Optional<Node> producer = graph.producer(table);
+    Optional<Initializer> stored =
+        graph.initializer(table).or(() -> producer.flatMap(Constants::of));
+    return LongStream.concat(
+            stored.stream()
+                .map(values -> values.info().shape())
+                .filter(shape -> shape.rank() == 2)
+                .mapToLong(shape -> shape.dim(0)),
+            producer.filter(node -> node.is("If")).stream()
+                .flatMapToLong(
+                    choice ->
+                        choice.attributes().subgraphs().values().stream()
+                            .filter(branch -> branch.outputs().size() == choice.outputs().size())
+                            .flatMapToLong(
+                                branch ->
+                                    rowsOf(
+                                        branch,
+                                        branch
+                                            .outputs()
+                                            .get(choice.outputs().indexOf(table))
+                                            .name())
+                                        .stream())))
+        .max();
   }
 
   private static String positionTable(Node node) {
@@ -185,7 +213,7 @@ public final class Decoder {
       case "PagedAttention" -> node.input(8);
       case "SparseAttention" -> node.input(9);
       case "RotaryEmbedding", "MRotaryEmbedding" -> node.input(node.domain().isEmpty() ? 1 : 2);
-      case "Gather" -> node.input(0).matches("(?i).*(wpe|pos).*") ? node.input(0) : "";
+      case "Gather" -> node.input(0).matches("(?i).*(wpe|pos|cos_cache).*") ? node.input(0) : "";
       default -> "";
     };
   }

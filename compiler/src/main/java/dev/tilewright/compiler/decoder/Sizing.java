@@ -153,7 +153,9 @@ public record Sizing(
         longestContext == 0
             ? "none fits"
             : Units.counted(longestContext, "token")
-                + (limitedByModel ? ", the model's own limit" : ""));
+                + (limitedByModel
+                    ? ", the model's own limit"
+                    : longestContext == Request.MOST_TOKENS ? ", the most that is tried" : ""));
     facts.put(
         "Memory",
         "weights %s, cache %s, rest %s, of %s"

@@ -72,6 +72,9 @@ final class NodeImporter {
   private final Map<Tensor, Value> dynamicFacts = new HashMap<>();
   private final UnknownResults unknown;
 
+  /** Why an operator was last left whole, although it has a decomposition. */
+  private final Map<Operator, String> gaps = new HashMap<>();
+
   /** The tensors whose shapes are open only because an operator before them has no rule. */
   private final Set<Tensor> afterUnknown = new HashSet<>();
 
@@ -202,7 +205,13 @@ final class NodeImporter {
         scope.ops().add(op);
         scope.define(node.outputs(), op.outputs());
       } else {
-        onHost(node, opset, scope, context, inferred, "it has no IPU form");
+        onHost(
+            node,
+            opset,
+            scope,
+            context,
+            inferred,
+            gaps.getOrDefault(operator, "it has no IPU form"));
       }
     }
   }
@@ -252,6 +261,7 @@ final class NodeImporter {
                 List.of(op),
                 "Replace it with standard operators."));
       }
+      gaps.put(operator, gap.getMessage());
       return Optional.empty();
     }
   }

@@ -61,6 +61,13 @@ record Followers(Op op, Operator operator, int ranks) {
           ? Division.along(op, axis, Map.of(0, axis, 1, axis))
           : null;
     }
+    if (operator.is("ScatterND") && input != 1) {
+      int fromTheEnd = rank - axis;
+      int own = op.input(0).rank() - fromTheEnd;
+      return own >= op.input(1).dim(-1)
+          ? Division.along(op, own, Map.of(0, own, 2, op.input(2).rank() - fromTheEnd))
+          : null;
+    }
     if (operator.is("MatMul") && input == 1 && axis == rank - 1 && rank > 1) {
       return Division.along(op, op.output(0).rank() - 1, Map.of(1, axis));
     }

@@ -25,11 +25,15 @@ import org.jspecify.annotations.Nullable;
  * the other they need a single collective.
  */
 record Products(Op op, Operator operator, int ranks) {
+  private static final String FP4 = "MatMulBlockQuantizedFp4Weight";
+  private static final String FP8 = "MatMulBlockQuantizedFp8Weight";
+
   /** The weights, if it is an op that can be split by them. */
   Optional<Tensor> weights() {
     return Optional.ofNullable(
             switch (operator.type()) {
-              case "MatMul", "Gemm", "MatMulInteger", "Conv", "MatMulNBits" -> op.input(1);
+              case "MatMul", "Gemm", "MatMulInteger", "Conv", "MatMulNBits", FP4, FP8 ->
+                  op.input(1);
               case "MoE", "QMoE" -> op.input(2);
               case "QLinearMatMul" -> op.input(3);
               case "Gather" -> op.input(0);
@@ -53,6 +57,8 @@ record Products(Op op, Operator operator, int ranks) {
                       : null;
               case "MatMulNBits" ->
                   Division.along(dividing(op, "N"), last, Map.of(1, 0, 2, 0, 3, 0, 5, 0));
+              case FP4 -> Division.along(op, last, Map.of(1, 0, 2, 0, 5, 0));
+              case FP8 -> Division.along(op, last, Map.of(1, 0, 2, 0, 4, 0));
               default -> null;
             })
         .filter(division -> division.suits(ranks));
@@ -69,6 +75,8 @@ record Products(Op op, Operator operator, int ranks) {
                       op, Map.of(0, flag("transA") ? 0 : 1, 1, flag("transB") ? 1 : 0), 2);
               case "Conv" -> isDense() ? Division.summed(op, Map.of(0, 1, 1, 1), 2) : null;
               case "MatMulNBits" -> packedRows(last);
+              case FP4 -> floatRows(last, 16, 5);
+              case FP8 -> floatRows(last, 128, 4);
               case "MoE" -> experts(2);
               case "QMoE" -> experts(3);
               default -> null;
@@ -102,20 +110,32 @@ record Products(Op op, Operator operator, int ranks) {
     return Division.summed(dividing(byColumn, "K"), Map.of(0, last, 1, 1, 2, 1, 3, 1), 5);
   }
 
+  private @Nullable Division floatRows(int last, long usualBlock, int bias) {
+    return op.input(0).dim(last) % operator.attributes().getLong("block_size", usualBlock) == 0
+        ? Division.summed(op, Map.of(0, last, 1, 1, 2, 1), bias)
+        : null;
+  }
+
   /** Every expert is split: its first layers by columns, and its last by rows. */
   private @Nullable Division experts(int inputsPerLayer) {
     int down = 2 + inputsPerLayer;
-    boolean upright = op.input(down).dim(1) == op.input(0).dim(-1);
-    if (!upright
+    Tensor scales = inputsPerLayer == 3 ? op.optionalInput(3) : null;
+    // Weights for a GPU are [expert, input, output].
+    boolean transposed =
+        scales != null
+            && (op.input(2).dim(1) != scales.dim(1)
+                || operator.attributes().getString("quant_type", "").contains("fp4"));
+    if ((!transposed && op.input(down).dim(1) != op.input(0).dim(-1))
         || operator.attributes().getInt("swiglu_fusion", 0) == 2
-        || op.reads().size() > 11
         || IntStream.range(11, 14).anyMatch(zeros -> op.optionalInput(zeros) != null)) {
       return null;
     }
-    Map<Integer, Integer> axes = new HashMap<>(Map.of(down, 2));
-    IntStream.range(0, inputsPerLayer)
-        .forEach(i -> axes.putAll(Map.of(2 + i, 1, down + inputsPerLayer + i, 1)));
-    if (inputsPerLayer == 3 && op.input(down + 1).rank() == 3) {
+    Map<Integer, Integer> axes = new HashMap<>(Map.of(down, transposed ? 1 : 2));
+    for (int i = 0; i < inputsPerLayer; i++) {
+      int outputs = transposed && i == 0 ? 2 : 1;
+      axes.putAll(Map.of(2 + i, outputs, down + inputsPerLayer + i, outputs));
+    }
+    if (scales != null && op.input(down + 1).rank() == 3) {
       axes.put(down + 1, 2);
     }
     return Division.summed(op, axes, down + inputsPerLayer - 1);

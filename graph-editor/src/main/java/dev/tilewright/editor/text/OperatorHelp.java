@@ -55,7 +55,7 @@ public final class OperatorHelp {
     return Stream.of(
             operator.name() + "." + name,
             name,
-            name.replaceFirst(".*?(_scales?|_zero_points?)$", "*$1"))
+            name.replaceFirst(".*?(_scales?|_zero_points?|_token_id)$", "*$1"))
         .flatMap(key -> Stream.ofNullable(ENTRIES.get(new Key(operator.domain(), key))))
         .findFirst();
   }

@@ -28,6 +28,7 @@ public sealed interface Edit
         Expand,
         Externalize,
         Extract,
+        ExtractGraph,
         FoldConstants,
         FreezeInputs,
         FreezeWeights,

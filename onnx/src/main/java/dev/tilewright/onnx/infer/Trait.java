@@ -26,6 +26,8 @@ public enum Trait {
   PARAMETERISED,
   /** Builds or reads a sequence. */
   SEQUENCE,
+  /** Generates text by calling the graph in its attribute {@code decoder} for every token. */
+  GENERATION,
   /** Runs even when nothing reads its result. */
   SIDE_EFFECT,
   /** ONNX Runtime's kernel covers only some uses, so a run takes the decomposition. */

@@ -79,6 +79,7 @@ class EditPropertiesTest {
         new Externalize(List.of("w"), "weights.bin"),
         new Extract(
             model.graph().requiredInputs().stream().map(ValueInfo::name).toList(), List.of(tensor)),
+        new ExtractGraph(node, "then_branch"),
         new FoldConstants(),
         new FreezeInputs(),
         new FreezeWeights(List.of(node), random.nextBoolean()),

@@ -49,10 +49,15 @@ public final class KernelLibrary implements AutoCloseable {
     }
     // Products run faster once they have laid out their constant weights in their own way.
     boolean packs = operator.is(Trait.MATMUL) || operator.is(Trait.CONVOLUTION);
+    // MatMulNBits takes up the offer to round its input to bytes only if its weights are built in.
+    boolean roundsInput = packs && operator.attributes().getLong("accuracy_level", 0) == 4;
     Map<Integer, NdArray> fixed = new HashMap<>();
     for (int i = 1; i < inputs.size() && packs; i++) {
       NdArray input = inputs.get(i);
-      if (input != null && constant.test(i) && input.type().isFloat()) {
+      if (input != null
+          && constant.test(i)
+          && (input.type().isFloat() || roundsInput)
+          && Carriers.isFree(input.type())) {
         fixed.put(i, input);
       }
     }

@@ -6,6 +6,7 @@ import dev.tilewright.device.expand.Expansions;
 import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Expansion;
+import dev.tilewright.onnx.infer.NoDecomposition;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Initializer;
@@ -109,7 +110,7 @@ final class KernelModel {
                   roundsUp ? TensorType.unranked(carrier) : TensorType.of(info.withType(carrier)))
               .proto());
     }
-    if (carrier != info.type()) {
+    if (carrier != info.type() && !(expanded && info.type().isFloat())) {
       name = cast(name, info.type(), name + "/declared");
     }
     widened |= working != info.type();
@@ -126,7 +127,7 @@ final class KernelModel {
             : operator.opset());
     List<String> results = resultNames();
     Attributes attributes = operator.attributes();
-    if (operator.is(Trait.RECURRENT)) {
+    if (operator.is(Trait.RECURRENT) && operator.isStandard()) {
       // Optional in the standard, but not in ONNX Runtime.
       attributes =
           attributes.with("hidden_size", requireNonNull(signature.inputs().get(2)).shape().dim(-1));
@@ -136,7 +137,12 @@ final class KernelModel {
   }
 
   private List<String> expansion(Operator operator) {
-    Expansion expansion = Expansions.expand(operator, signature.inputs(), signature.outputs());
+    Expansion expansion;
+    try {
+      expansion = Expansions.expand(operator, signature.inputs(), signature.outputs());
+    } catch (NoDecomposition gap) {
+      throw new KernelException(gap);
+    }
     expansion
         .constants()
         .forEach((name, data) -> graph.addInitializer(Initializer.of(name, data).toProto()));

@@ -21,6 +21,9 @@ import java.util.stream.LongStream;
 
 /** Weights that are packed several to a byte, with a scale for each block of them. */
 final class BlockQuantised {
+  static final String GPU_LAYOUT =
+      "weights that were shuffled for a GPU's kernels; build the model for the CPU instead";
+
   /** What bitsandbytes' codes stand for: FP4's, then NormalFloat4's. */
   private static final double[][] CODES = {
     {
@@ -143,6 +146,7 @@ final class BlockQuantised {
 
   /** As [N, K]. */
   private static Term weights(Formula f) {
+    f.require(!f.flag("weight_prepacked"), GPU_LAYOUT);
     long columns = f.attributes().getLong("N");
     int bits = f.attributes().getInt("bits", 4);
     Term scales = f.input(2).reshape(columns, -1);

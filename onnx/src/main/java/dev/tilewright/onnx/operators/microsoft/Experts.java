@@ -18,6 +18,12 @@ import java.util.function.IntFunction;
  * those that the router did not choose get no weight.
  */
 final class Experts {
+  private static final int ROUTER_WEIGHTS = 14;
+  private static final int GLOBAL_SCALES = 15;
+
+  /** Twice the jitter of 0.01 that ONNX Runtime's kernel assumes. */
+  private static final double MIXER_MARGIN = 0.02;
+
   private Experts() {}
 
   static void define(Definitions ops) {
@@ -34,7 +40,6 @@ final class Experts {
    * last.
    */
   private static Term mix(Formula f, int stride, IntFunction<Term> weights) {
-    f.require(!f.flag("use_sparse_mixer"), "use_sparse_mixer");
     long experts = f.input(1).dim(-1);
     BiFunction<Integer, Term, Term> layer =
         (index, x) -> {
@@ -53,26 +58,49 @@ final class Experts {
     return mixed.apply("Reshape", f.input(0).apply("Shape"));
   }
 
-  /** Each token's weight for each expert. ONNX Runtime's QMoE always normalises them. */
+  /**
+   * Each token's weight for each expert. ONNX Runtime's QMoE always normalises those that it works
+   * out itself.
+   */
   private static Term shares(Formula f, long experts) {
-    Term probabilities = f.input(1).reshape(-1, experts).apply("Softmax");
-    Term best =
+    Term scores = f.input(1).reshape(-1, experts);
+    List<Term> best =
         f.node(
-                "TopK",
-                Attributes.EMPTY,
-                2,
-                List.of(probabilities, f.longs(f.attributes().getLong("k", 1))))
-            .get(1);
+            "TopK", Attributes.EMPTY, 2, List.of(scores, f.longs(f.attributes().getLong("k", 1))));
+    Term picked = best.get(1).unsqueeze(2).equalTo(f.range(experts)).asFloat();
+    if (f.flag("use_sparse_mixer")) {
+      return sparselyMixed(f, scores.unsqueeze(1), best.get(0).unsqueeze(2), picked);
+    }
     Term chosen =
-        best.unsqueeze(2)
-            .apply("Equal", f.range(experts))
-            .asFloat()
+        picked
             .sum(1)
             .regroup(1, experts)
-            .times(probabilities);
-    return f.flag("normalize_routing_weights") || f.type().equals("QMoE")
+            .times(
+                f.has(ROUTER_WEIGHTS)
+                    ? f.input(ROUTER_WEIGHTS).reshape(-1, experts)
+                    : scores.apply("Softmax"));
+    return f.flag("normalize_routing_weights")
+            || (f.type().equals("QMoE") && !f.has(ROUTER_WEIGHTS))
         ? chosen.over(chosen.sum(1))
         : chosen;
+  }
+
+  /**
+   * Each of two experts gets its share of a softmax over the scores that come near its own. The
+   * operands are [token, choice, expert].
+   */
+  private static Term sparselyMixed(Formula f, Term scores, Term best, Term picked) {
+    f.require(picked.dim(1) == 2, "a sparse mixer of other than two experts");
+    Term margin = scores.apply("Abs").apply("Max", best).times(MIXER_MARGIN);
+    Term taken = picked.slice(1, 0, 1).pad(1, 1, 0).above(0);
+    return best.minus(scores)
+        .apply("Greater", margin)
+        .apply("Or", taken)
+        .choose(scores.number(Double.NEGATIVE_INFINITY), scores)
+        .apply("Softmax")
+        .times(picked)
+        .sum(1)
+        .regroup(1, picked.dim(2));
   }
 
   private static Term activated(Formula f, Term x, Optional<Term> third) {
@@ -107,7 +135,30 @@ final class Experts {
     return third.map(y::times).orElse(y);
   }
 
+  /** As [expert, output, input]. Four-bit floats are packed along the outputs. */
   private static Term dequantised(Formula f, int layer) {
+    String kind = f.attributes().getString("quant_type", "int");
+    f.require(Set.of("int", "fp4", "nvfp4", "fp8").contains(kind), "quant_type " + kind);
+    if (kind.equals("int")) {
+      return ofIntegers(f, layer);
+    }
+    f.require(layer < 2, "a third layer of floats");
+    Term weights = f.input(2 + 3 * layer);
+    if (!kind.equals("fp8")) {
+      Term fields = SmallFloats.ofNibbles(f, weights).swap(1, 2);
+      Term scales = f.input(3 + 3 * layer).asFloat();
+      weights =
+          BlockQuantised.scaled(fields, f.number(0), scales, 2, fields.dim(2) / scales.dim(2));
+    }
+    return weights.asFloat().times(f.input(GLOBAL_SCALES + layer).asFloat().reshape(-1, 1, 1));
+  }
+
+  private static Term ofIntegers(Formula f, int layer) {
+    // The shuffled weights differ in nothing but their shape, which is [expert, input, output].
+    f.require(
+        f.attributes().getInt("weights_prepacked", -1) != 1
+            && f.input(2 + 3 * layer).dim(1) == f.input(3 + 3 * layer).dim(1),
+        BlockQuantised.GPU_LAYOUT);
     int bits = f.attributes().getInt("expert_weight_bits", 4);
     Term scales = f.input(3 + 3 * layer).regroup(2, -1);
     Term fields =

@@ -1,13 +1,15 @@
 package dev.tilewright.onnx.operators.microsoft;
 
-import static dev.tilewright.onnx.infer.Trait.*;
-
 import dev.tilewright.onnx.infer.Definitions;
+import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
-import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.operators.standard.Heads;
+import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,89 +17,144 @@ import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** The attention of encoders and of decoders with a growing cache, in terms of the standard's. */
+/** Attention with a head of keys for each head of queries, in terms of the standard's. */
 final class FusedAttention {
-  private FusedAttention() {}
+  /** A GPU reads this many bytes of a key at once. */
+  private static final int VECTOR_BYTES = 16;
+
+  /** Where an operator has each of these inputs; -1 if it has none. */
+  private record Ports(int mask, int bias, int past, int length, int beams) {}
+
+  private static final Ports ATTENTION = new Ports(3, 5, 4, 6, -1);
+  private static final Ports QUANTISED = new Ports(5, -1, 8, -1, -1);
+  private static final Ports MASKED_SELF = new Ports(3, 5, 4, 6, 8);
+  private static final Ports MULTI_HEAD = new Ports(4, 5, 6, 8, 9);
+  private static final Ports MASKED_MULTI_HEAD = new Ports(3, 4, 5, 7, 9);
+
+  private final Formula f;
+  private final Ports ports;
+
+  private FusedAttention(Formula f, Ports ports) {
+    this.f = f;
+    this.ports = ports;
+  }
 
   static void define(Definitions ops) {
     ops.add("Attention")
-        .is(MATMUL)
-        .asSeveral(
-            f ->
-                projected(
-                    f,
-                    FusedLayers.biased(f, f.input(0).matMul(f.input(1)), 2),
-                    f.optional(3),
-                    f.optional(4),
-                    f.optional(5)));
+        .is(Trait.MATMUL)
+        .asSeveral(f -> new FusedAttention(f, ATTENTION).projected(projection(f), false));
     ops.add("QAttention")
-        .is(MATMUL)
+        .is(Trait.MATMUL)
         .asSeveral(
             f ->
-                projected(
-                    f,
-                    LinearQuantised.product(
-                            f,
-                            f.input(0),
-                            f.optional(6),
-                            f.input(1),
-                            f.optional(7),
-                            f.input(3).times(f.input(4)))
-                        .plus(f.input(2)),
-                    f.optional(5),
-                    f.optional(8),
-                    Optional.empty()));
-    ops.add("MultiHeadAttention").is(MATMUL).asSeveral(f -> multiHead(f, 3, 4));
-    ops.add("DecoderMaskedMultiHeadAttention").is(MATMUL).asSeveral(f -> multiHead(f, 10, 3));
-    ops.add("RelativePositionBias").as(FusedAttention::relativeBias);
-    ops.add("GemmaRotaryEmbedding")
-        .asSeveral(
-            f -> {
-              Term cos = f.input(0).apply("Cos").cast(f.input(1).type()).unsqueeze(1);
-              Term sin = f.input(0).apply("Sin").cast(f.input(1).type()).unsqueeze(1);
-              return Stream.of(1, 3)
-                  .map(i -> f.input(i).times(cos).plus(f.input(i + 1).times(sin)))
-                  .toList();
-            });
-    ops.add("RotaryEmbedding", ShapeRule::likeInput).as(FusedAttention::rotary);
+                new FusedAttention(f, QUANTISED)
+                    .projected(
+                        LinearQuantised.product(
+                                f,
+                                f.input(0),
+                                f.optional(6),
+                                f.input(1),
+                                f.optional(7),
+                                f.input(3).times(f.input(4)))
+                            .plus(f.input(2)),
+                        false));
+    ops.add(
+            "DecoderMaskedSelfAttention",
+            call -> {
+              List<Dim> cache = call.dims(4, 5, 5);
+              return call.givesEach(
+                  List.of(
+                      Dims.replace(call.dims(0, 3, 3), 2, cache.get(2).times(cache.get(4))),
+                      cache));
+            })
+        .is(Trait.MATMUL)
+        .asSeveral(f -> new FusedAttention(f, MASKED_SELF).projected(projection(f), true));
+    ops.add("MultiHeadAttention")
+        .is(Trait.MATMUL)
+        .asSeveral(f -> new FusedAttention(f, MULTI_HEAD).multiHead(3));
+    ops.add("DecoderMaskedMultiHeadAttention")
+        .is(Trait.MATMUL)
+        .asSeveral(f -> new FusedAttention(f, MASKED_MULTI_HEAD).multiHead(10));
   }
 
-  /** Queries, keys and values lie side by side, and the cache stacks keys on values. */
-  private static List<Term> projected(
-      Formula f, Term all, Optional<Term> mask, Optional<Term> past, Optional<Term> bias) {
-    f.require(
-        !f.flag("do_rotary") && !f.flag("past_present_share_buffer"),
-        "do_rotary or past_present_share_buffer");
+  /** The first input by the weights and the bias that follow it. */
+  static Term projection(Formula f) {
+    return FusedLayers.biased(f, f.input(0).matMul(f.input(1)), 2);
+  }
+
+  /** The heads of the queries, keys and values that lie side by side. */
+  static List<Term> thirds(Formula f, Term all) {
     long third = all.dim(2) / 3;
-    List<Term> parts =
-        all.split(2, f.attributes().getLongs("qkv_hidden_sizes", third, third, third)).stream()
-            .map(x -> Heads.apart(x, f.attributes().getLong("num_heads")))
-            .toList();
-    IntFunction<Term> cached =
-        i ->
-            past.map(both -> Heads.appended(both.gather(0, f.index(i - 1L)), parts.get(i)))
-                .orElse(parts.get(i));
-    Term keys = cached.apply(1);
-    Term values = cached.apply(2);
-    Term output = attend(f, parts.get(0), keys, values, mask, bias, false).getFirst();
-    return f.writes(1)
-        ? List.of(output, f.concat(0, List.of(keys.unsqueeze(0), values.unsqueeze(0))))
-        : List.of(output);
+    return all.split(2, f.attributes().getLongs("qkv_hidden_sizes", third, third, third)).stream()
+        .map(x -> Heads.apart(x, f.attributes().getLong("num_heads")))
+        .toList();
   }
 
-  /** The inputs from the mask on are the scores' bias, the two caches and their valid length. */
-  private static List<Term> multiHead(Formula f, int bias, int mask) {
-    f.require(!f.has(9), "beam search");
+  /** A scale of zero stands for the usual one. */
+  static Attributes scale(Formula f) {
+    return f.attributes().filter(name -> name.equals("scale") && f.setting(name) != 0);
+  }
+
+  private Optional<Term> at(int port) {
+    return port < 0 ? Optional.empty() : f.optional(port);
+  }
+
+  /**
+   * The cache stacks keys on values.
+   *
+   * @param inVectors whether its keys lie as a GPU reads them: a few features of every position,
+   *     and then the next few
+   */
+  private List<Term> projected(Term all, boolean inVectors) {
+    List<Term> parts = new ArrayList<>(thirds(f, all));
+    List<Term> past =
+        at(ports.past).stream()
+            .flatMap(both -> Stream.of(both.gather(0, f.index(0)), both.gather(0, f.index(1))))
+            .toList();
+    boolean fixed = !past.isEmpty() && (inVectors || f.flag("past_present_share_buffer"));
+    f.require(!fixed || at(ports.length).isPresent(), "a shared buffer without its valid length");
+    long vector = VECTOR_BYTES * Byte.SIZE / f.declaredType(0).bits();
+    long depth = parts.getFirst().dim(3);
+    if (inVectors) {
+      Term keys = past.getFirst().regroup(2, depth / vector, -1, vector).swap(2, 3);
+      past = List.of(keys.regroup(3, depth), past.getLast());
+    }
+    Term start = start(past, fixed);
+    if (f.flag("do_rotary")) {
+      long asked = f.attributes().getLong("rotary_embedding_dim", 0);
+      for (int i = 0; i < 2; i++) {
+        parts.set(i, Rotations.byWavelength(f, parts.get(i), start, asked > 0 ? asked : depth));
+      }
+    }
+    List<Term> results = attend(parts, past, fixed);
+    if (!f.writes(1)) {
+      return List.of(results.getFirst());
+    }
+    Term keys = results.get(1);
+    if (inVectors) {
+      keys = keys.regroup(3, depth / vector, vector).swap(2, 3).regroup(2, -1, depth);
+    }
+    return List.of(
+        results.getFirst(), f.concat(0, List.of(keys.unsqueeze(0), results.get(2).unsqueeze(0))));
+  }
+
+  private List<Term> multiHead(int bias) {
     List<Term> parts = new ArrayList<>();
     long offset = 0;
     for (int i = 0; i < 3; i++) {
-      // An operand that is absent is packed into the one before, along the fourth of five axes.
+      // An operand that is absent is packed into the one before: along the fourth of five axes, or
+      // side by side.
       int source = f.has(i) ? i : f.has(1) ? 1 : 0;
       Term x = f.input(source);
       Term part =
-          x.rank() == 5
-              ? x.gather(3, f.index(i - source)).swap(1, 2)
-              : x.rank() == 4 ? x : Heads.apart(x, f.attributes().getLong("num_heads"));
+          switch (x.rank()) {
+            case 5 -> x.gather(3, f.index(i - source)).swap(1, 2);
+            case 4 -> x;
+            default ->
+                f.has(1)
+                    ? Heads.apart(x, f.attributes().getLong("num_heads"))
+                    : thirds(f, x).get(i);
+          };
       long width = part.dim(1) * part.dim(3);
       parts.add(
           f.has(bias) && x.rank() != 4
@@ -106,130 +163,114 @@ final class FusedAttention {
               : part);
       offset += width;
     }
-    int past = mask + 2;
-    if (f.has(past) && f.has(past + 2)) {
-      return onFixedCache(f, parts, mask);
-    }
-    Term keys = f.has(past) ? Heads.appended(f.input(past), parts.get(1)) : parts.get(1);
-    Term values = f.has(past + 1) ? Heads.appended(f.input(past + 1), parts.get(2)) : parts.get(2);
-    List<Term> results =
-        attend(f, parts.get(0), keys, values, f.optional(mask), f.optional(mask + 1), f.writes(3));
-    return List.of(results.getFirst(), keys, values, results.getLast());
+    List<Term> past =
+        f.has(ports.past) ? List.of(f.input(ports.past), f.input(ports.past + 1)) : List.of();
+    return attend(parts, past, !past.isEmpty() && f.has(ports.length));
+  }
+
+  /** The position of the first new token. */
+  private Term start(List<Term> past, boolean fixed) {
+    return fixed
+        ? f.input(ports.length).reshape(1).asIndex()
+        : past.isEmpty() ? f.index(0) : past.getFirst().size(2);
   }
 
   /**
-   * The new keys and values are written after the valid ones, and the rest of the cache is hidden.
+   * The output with its heads together, the two caches and the scores. A fixed cache takes the new
+   * keys and values after its valid ones, and the rest of it is hidden.
    */
-  private static List<Term> onFixedCache(Formula f, List<Term> parts, int mask) {
+  private List<Term> attend(List<Term> parts, List<Term> past, boolean fixed) {
     Term queries = parts.getFirst();
-    f.require(
-        !f.writes(3) && (queries.dim(2) == 1 || !f.flag("unidirectional")),
-        "scores or causal prompts on a cache of fixed length");
-    Term start = f.input(mask + 4).reshape(1).asIndex();
-    Term keys =
-        f.input(mask + 2).apply("TensorScatter", parts.get(1), start.expand(queries.dim(0)));
-    Term values =
-        f.input(mask + 3).apply("TensorScatter", parts.get(2), start.expand(queries.dim(0)));
-    UnaryOperator<Term> widened =
-        x -> x.rank() < 2 ? x : x.pad(x.rank() - 1, 0, keys.dim(2) - x.dim(-1));
-    Term bias =
-        Heads.masked(
-            Optional.of(f.optional(mask + 1).map(widened).orElse(queries.number(0))),
-            keys.positions(2).apply("Less", start.plus((double) queries.dim(2))));
-    return List.of(
-        attend(f, queries, keys, values, f.optional(mask).map(widened), Optional.of(bias), false)
-            .getFirst(),
-        keys,
-        values);
-  }
-
-  /**
-   * Near distances have a bucket each, and far ones share buckets that widen logarithmically. The
-   * table's elements lie head by head, whatever its shape says.
-   */
-  private static Term relativeBias(Formula f) {
-    Term table = f.input(0);
-    boolean bothWays = f.flag("is_bidirectional");
-    long buckets = bothWays ? table.dim(0) / 2 : table.dim(0);
-    long near = buckets / 2;
-    IntFunction<Term> positions =
-        input -> f.index(0).apply("Range", f.input(input).reshape(), f.index(1)).asFloat();
-    Term ahead = positions.apply(2).minus(positions.apply(1).unsqueeze(1));
-    Term distance = bothWays ? ahead.apply("Abs") : ahead.apply("Neg").apply("Relu");
-    Term far =
-        distance
-            .times(1.0 / (double) near)
-            .apply("Max", distance.number(1))
-            .apply("Log")
-            .over(
-                distance.number(
-                    Math.log((double) f.attributes().getLong("max_distance") / (double) near)))
-            .times((double) (buckets - near))
-            .apply("Floor")
-            .plus((double) near)
-            .apply("Min", distance.number((double) (buckets - 1)));
-    Term bucket = distance.below((double) near).choose(distance, far);
-    if (bothWays) {
-      bucket = ahead.above(0).choose(bucket.plus((double) buckets), bucket);
-    }
-    return table.reshape(1, table.dim(1), table.dim(0)).gather(2, bucket.asIndex());
-  }
-
-  /** The output with its heads together, and perhaps the scores. */
-  private static List<Term> attend(
-      Formula f,
-      Term queries,
-      Term keys,
-      Term values,
-      Optional<Term> mask,
-      Optional<Term> bias,
-      boolean scores) {
+    Term start = start(past, fixed);
+    IntFunction<Term> cached =
+        i ->
+            past.isEmpty()
+                ? parts.get(i)
+                : fixed
+                    ? past.get(i - 1)
+                        .apply("TensorScatter", parts.get(i), start.expand(queries.dim(0)))
+                    : Heads.appended(past.get(i - 1), parts.get(i));
+    Term keys = cached.apply(1);
+    Term values = cached.apply(2);
+    Term rows =
+        queries.positions(2).unsqueeze(1).plus(fixed ? start : keys.size(2).minus(queries.size(2)));
+    UnaryOperator<Term> sized = x -> fixed && x.rank() > 1 ? Caches.sized(x, -1, keys.dim(2)) : x;
     Optional<Term> added =
         Stream.concat(
-                mask
-                    .map(
-                        given ->
-                            visible(given, queries, keys)
-                                .choose(
-                                    queries.number(0),
-                                    queries.number(
-                                        f.attributes().getFloat("mask_filter_value", -10_000))))
+                at(ports.mask)
+                    .map(mask -> penalty(sized.apply(mask), queries, keys, rows))
                     .stream(),
-                bias.stream())
+                at(ports.bias).map(sized).stream())
             .reduce(Term::plus);
-    Term rows = queries.positions(2).unsqueeze(1);
     if (f.flag("unidirectional")) {
+      added = Optional.of(Heads.masked(added, keys.positions(2).apply("LessOrEqual", rows)));
+    } else if (fixed) {
       added =
           Optional.of(
-              Heads.masked(
-                  added,
-                  keys.positions(2)
-                      .apply("LessOrEqual", rows.plus(keys.size(2).minus(queries.size(2))))));
+              Heads.masked(added, keys.positions(2).apply("Less", start.plus(queries.size(2)))));
     }
     // ONNX Runtime's kernel wants a row of the mask for each query.
-    Term full =
+    Term mask =
         added
             .map(
                 x ->
                     x.apply("Expand", f.concat(0, List.of(queries.size(2).reshape(1), f.longs(1)))))
             .orElse(f.absent());
-    Attributes attributes = scale(f).with("qk_matmul_output_mode", scores ? 2 : 0);
+    UnaryOperator<Term> read =
+        cache ->
+            at(ports.beams).filter(_ -> fixed).map(b -> ofBeams(cache, b, start)).orElse(cache);
+    boolean scores = f.writes(3);
     List<Term> results =
-        f.node("Attention", attributes, scores ? 4 : 1, List.of(queries, keys, values, full));
-    return List.of(Heads.together(results.getFirst()), results.getLast());
+        f.node(
+            "Attention",
+            scale(f).with("qk_matmul_output_mode", scores ? 2 : 0),
+            scores ? 4 : 1,
+            List.of(queries, read.apply(keys), read.apply(values), mask));
+    return List.of(
+        Heads.together(results.getFirst()),
+        keys,
+        values,
+        scores && fixed
+            ? results.getLast().apply("Slice", f.longs(0), start.plus(queries.size(2)), f.longs(3))
+            : results.getLast());
   }
 
-  /** A scale of zero stands for the usual one. */
-  static Attributes scale(Formula f) {
-    return f.attributes().filter(name -> name.equals("scale") && f.setting(name) != 0);
+  /** A search does not move its cache, but notes which beam each earlier position came from. */
+  private Term ofBeams(Term cache, Term origins, Term start) {
+    long beams = origins.dim(1);
+    long length = cache.dim(2);
+    Term own = cache.positions(0).unsqueeze(1);
+    Term firstBeams =
+        f.table(
+            TensorInfo.of(ElementType.INT64, cache.dim(0), 1), row -> (double) (row - row % beams));
+    Term earlier =
+        Caches.sized(origins.reshape(cache.dim(0), -1), 1, length).asIndex().plus(firstBeams);
+    return Caches.rows(
+        cache,
+        cache
+            .positions(2)
+            .apply("Less", start)
+            .choose(earlier, own)
+            .times((double) length)
+            .plus(cache.positions(2)));
+  }
+
+  private Term penalty(Term mask, Term queries, Term keys, Term rows) {
+    return visible(mask, queries, keys, rows)
+        .choose(
+            queries.number(0),
+            queries.number(f.attributes().getFloat("mask_filter_value", -10_000)));
   }
 
   /**
-   * A mask is a flag for each key, or each sample's length, which each sample's start may follow.
+   * A mask is a flag for each key, a square of flags for all positions, or each sample's length.
+   * Each sample's start may follow the lengths, or else offsets that only a GPU needs.
    */
-  private static Term visible(Term mask, Term queries, Term keys) {
+  private static Term visible(Term mask, Term queries, Term keys, Term rows) {
+    if (mask.rank() == 4) {
+      return mask.gather(2, rows.reshape(-1)).slice(3, 0, keys.dim(2)).above(0);
+    }
     if (mask.rank() > 1) {
-      mask.algebra().require(mask.rank() < 4, "a mask of rank 4");
       return mask.above(0).unsqueeze(mask.rank() == 2 ? new long[] {1, 2} : new long[] {1});
     }
     Term bounds = mask.asIndex();
@@ -237,47 +278,12 @@ final class FusedAttention {
       return keys.positions(2).apply("Less", bounds.unsqueeze(1, 2, 3));
     }
     long batch = queries.dim(0);
-    mask.algebra().require(mask.dim(0) == 2 * batch, "a mask of packed sequences");
-    return keys.positions(2)
-        .apply("Less", bounds.slice(0, 0, batch).unsqueeze(1, 2, 3))
-        .apply(
+    Term early = keys.positions(2).apply("Less", bounds.slice(0, 0, batch).unsqueeze(1, 2, 3));
+    return mask.dim(0) == 2 * batch
+        ? early.apply(
             "And",
             keys.positions(2)
-                .apply("GreaterOrEqual", bounds.slice(0, batch, 2 * batch).unsqueeze(1, 2, 3)));
-  }
-
-  private static Term rotary(Formula f) {
-    f.require(!f.flag("is_packed_batching"), "is_packed_batching");
-    Term x = f.input(0);
-    long count = f.attributes().getLong("num_heads", 0);
-    Term heads =
-        x.rank() == 4 ? x : Heads.apart(x, count > 0 ? count : x.dim(2) / (2 * f.input(2).dim(1)));
-    // One number is the position of the first token.
-    Term positions =
-        f.input(1).rank() == 2
-            ? f.input(1)
-            : heads
-                .positions(2)
-                .plus(f.input(1))
-                .apply("Expand", f.concat(0, List.of(heads.size(0).reshape(1), f.longs(1))));
-    long asked = f.attributes().getLong("rotary_embedding_dim", 0);
-    long half = asked > 0 ? asked / 2 : Math.min(heads.dim(3) / 2, f.input(2).dim(1));
-    Term turned =
-        rotated(
-            heads,
-            f.input(2).gather(0, positions).slice(2, 0, half),
-            f.input(3).gather(0, positions).slice(2, 0, half),
-            f.flag("interleaved"));
-    return x.rank() == 4 ? turned : Heads.together(turned);
-  }
-
-  static Term rotated(Term heads, Term cos, Term sin, boolean interleaved) {
-    return heads.apply(
-        "RotaryEmbedding",
-        Attributes.EMPTY
-            .with("interleaved", interleaved ? 1 : 0)
-            .with("rotary_embedding_dim", 2 * cos.dim(2)),
-        cos,
-        sin);
+                .apply("GreaterOrEqual", bounds.slice(0, batch, 2 * batch).unsqueeze(1, 2, 3)))
+        : early;
   }
 }

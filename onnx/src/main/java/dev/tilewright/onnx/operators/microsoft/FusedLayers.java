@@ -11,6 +11,7 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.schema.OpSchema;
 import dev.tilewright.onnx.schema.Schemas;
+import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -31,6 +32,18 @@ final class FusedLayers {
                         "Swish",
                         Attributes.EMPTY.with("alpha", f.attributes().getFloat("alpha", 1.702f))));
     ops.pointwise("BiasAdd").as(f -> f.input(0).plus(f.input(1)).plus(f.input(2)));
+    ops.pointwise("GatedAdd").as(f -> f.input(0).plus(f.input(1).times(f.input(2))));
+    ops.add("BiasDropout", ShapeRule::likeInput)
+        .asSeveral(
+            f -> {
+              List<Term> dropped =
+                  f.node(
+                      "Dropout",
+                      f.attributes(),
+                      f.writes(1) ? 2 : 1,
+                      List.of(biased(f, f.input(0), 1), f.orAbsent(3), f.orAbsent(4)));
+              return List.of(biased(f, dropped.getFirst(), 2), dropped.getLast());
+            });
     ops.add("BiasSplitGelu")
         .as(
             f -> {
@@ -38,8 +51,7 @@ final class FusedLayers {
               long half = x.dim(-1) / 2;
               return x.slice(-1, 0, half).times(x.slice(-1, half, 2 * half).apply("Gelu"));
             });
-    ops.add("BiasSoftmax", ShapeRule::likeInput)
-        .as(f -> softmaxFrom(biased(f, f.input(0), 1), f.axis(1)));
+    ops.add("BiasSoftmax", ShapeRule::likeInput).as(FusedLayers::biasSoftmax);
 
     ops.add("FusedMatMul TransposeMatMul FusedMatMulActivation")
         .is(MATMUL)
@@ -77,7 +89,13 @@ final class FusedLayers {
                     biased(
                         f,
                         channelsLast(
-                            convolved(f, channelsFirst(f.input(0)), channelsFirst(f.input(1)))),
+                            convolved(
+                                f,
+                                channelsFirst(f.input(0)),
+                                // Only the unfused one has the channels of its weights last too.
+                                f.type().equals("NhwcConv")
+                                    ? channelsFirst(f.input(1))
+                                    : f.input(1))),
                         3)));
     ops.add("NhwcMaxPool")
         .as(f -> channelsLast(channelsFirst(f.input(0)).apply("MaxPool", f.attributes())));
@@ -86,6 +104,21 @@ final class FusedLayers {
   /** Plus an optional input. */
   static Term biased(Formula f, Term x, int bias) {
     return f.optional(bias).map(x::plus).orElse(x);
+  }
+
+  /** The bias has fewer rows than the input. Each serves a run of them, or they serve in turn. */
+  private static Term biasSoftmax(Formula f) {
+    Term x = f.input(0);
+    long width = x.shape().slice(f.axis(1), x.rank()).elements();
+    long rows = f.input(1).shape().elements() / width;
+    Shape bias = Shape.of(1, 1, width).withDim(f.flag("is_inner_broadcast") ? 0 : 1, rows);
+    return x.reshape(
+            f.flag("is_inner_broadcast")
+                ? new long[] {rows, -1, width}
+                : new long[] {-1, rows, width})
+        .plus(f.input(1).reshape(bias))
+        .apply("Softmax")
+        .reshape(x.shape());
   }
 
   /** Over all axes from one on, as before opset 13. */

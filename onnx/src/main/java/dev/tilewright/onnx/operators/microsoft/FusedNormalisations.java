@@ -58,6 +58,19 @@ final class FusedNormalisations {
                     f,
                     (input, x) -> LinearQuantised.dequantised(f, x, input + 6, input + 11),
                     Optional.empty()));
+    ops.add("GatedRMSNorm", ShapeRule::likeInput)
+        .as(
+            f -> {
+              Term x = f.input(0);
+              long size = f.input(1).dim(0);
+              return x.regroup(x.rank() - 1, x.dim(-1) / size, size)
+                  .apply(
+                      "RMSNormalization",
+                      Attributes.EMPTY.with("epsilon", f.attributes().getFloat("epsilon", 1e-5f)),
+                      f.input(1))
+                  .regroup(x.rank() - 1, x.dim(-1))
+                  .times(f.input(2).apply("Swish"));
+            });
     ops.add("GroupNorm", ShapeRule::likeInput).as(f -> group(f, f.input(0)));
     ops.add("SkipGroupNorm", ShapeRule::likeInput)
         .asSeveral(

@@ -11,14 +11,16 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.operators.standard.Heads;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The attention of onnxruntime-genai's decoders. Each sample's new keys and values go into the
- * cache after its valid ones. The cache grows only if it is too short for the total length.
+ * cache after its valid ones. The cache grows only if it is too short for the total length, and one
+ * that holds a window drops its oldest positions instead.
  */
 final class GroupQueryAttention {
   private static final int PAST_KEY = 3;
@@ -28,99 +30,161 @@ final class GroupQueryAttention {
   private static final int POSITIONS = 9;
   private static final int BIAS = 10;
   private static final int SINK = 11;
+  private static final int KEY_SCALE = 12;
+  private static final int QUERY_NORM = 14;
+
+  /** A position after every real one. */
+  private static final int NEVER = Integer.MAX_VALUE;
 
   private GroupQueryAttention() {}
 
   static void define(Definitions ops) {
-    ops.add("GroupQueryAttention", GroupQueryAttention::shapes)
+    ops.add("GroupQueryAttention", call -> shapes(call, TOTAL_LENGTH))
         .is(Trait.MATMUL)
         .asSeveral(GroupQueryAttention::decompose);
   }
 
-  private static List<Value> shapes(Call call) {
+  /** The output, the two caches and the scores, given the input that has the total length. */
+  static List<Value> shapes(Call call, int totalLength) {
     List<Dim> query = call.dims(0, 3, 3);
-    long heads = call.attributes().getLong("num_heads");
-    long shared = call.attributes().getLong("kv_num_heads");
-    if (shared < 1 || heads % shared != 0) {
-      throw new IllegalArgumentException(
-          heads + " query heads cannot share " + shared + " heads of keys");
-    }
-    Dim depth = query.get(2).dividedBy(Dim.of(call.has(1) ? heads : heads + 2 * shared));
+    Attributes attributes = call.attributes();
+    Dim heads = Dim.of(attributes.getLong("num_heads"));
+    Dim depth = GroupedHeads.depth(call);
+    ElementType stored =
+        storedType(attributes, call.type(call.has(PAST_KEY) ? PAST_KEY : 0).type());
     Dim past = call.has(PAST_KEY) ? call.dims(PAST_KEY, 4, 4).get(2) : Dim.of(0);
-    call.expect(PAST_KEY, List.of(query.get(0), Dim.of(shared), past, depth));
-    Dim total = call.scalar(TOTAL_LENGTH);
-    // A length that only arrives at run time cannot size a buffer, so it must fit the one given.
-    Dim length =
-        total.isFixed() && past.isFixed()
-            ? Dim.of(Math.max(total.size(), past.size()))
-            : total instanceof Dim.Unknown && past.isFixed()
-                ? (past.is(0) ? query.get(1) : past)
-                : total;
-    if (length.isFixed() && query.get(1).isFixed() && length.size() < query.get(1).size()) {
-      throw new IllegalArgumentException(
-          "the total length " + length + " is less than the " + query.get(1) + " new tokens");
-    }
-    List<Dim> cache = List.of(query.get(0), Dim.of(shared), length, depth);
-    return call.givesEach(
+    List<Dim> cache =
         List.of(
-            Dims.replace(query, 2, depth.times(Dim.of(heads))),
-            cache,
-            cache,
-            List.of(query.get(0), Dim.of(heads), query.get(1), length)));
+            query.get(0),
+            Dim.of(attributes.getLong("kv_num_heads")),
+            past,
+            stored == ElementType.UINT8 ? depth.dividedBy(Dim.of(2)) : depth);
+    call.expect(PAST_KEY, cache);
+    Dim total = call.scalar(totalLength);
+    if (total.isFixed()
+        && query.get(1).isFixed()
+        && total.size() < query.get(1).size()
+        && (!past.isFixed() || past.size() < query.get(1).size())) {
+      throw new IllegalArgumentException(
+          "the total length " + total + " is less than the " + query.get(1) + " new tokens");
+    }
+    Dim length = length(attributes, query.get(1), past, total);
+    Value present = Value.of(TensorType.of(stored, Dims.replace(cache, 2, length)));
+    return Stream.of(
+            call.output(0, Dims.replace(query, 2, depth.times(heads))),
+            present,
+            present,
+            call.output(
+                0,
+                List.of(
+                    query.get(0),
+                    heads,
+                    query.get(1),
+                    total instanceof Dim.Unknown ? length : total)))
+        .limit(call.outputCount())
+        .toList();
+  }
+
+  /** A length that only arrives at run time cannot size a buffer, so it must fit the one given. */
+  private static Dim length(Attributes attributes, Dim tokens, Dim past, Dim total) {
+    if (attributes.getBoolean("sliding_window_cache", false)
+        && (!past.isFixed() || past.size() >= attributes.getLong("local_window_size", -1))) {
+      return past;
+    }
+    if (total.isFixed() && past.isFixed()) {
+      return Dim.of(Math.max(total.size(), past.size()));
+    }
+    return total instanceof Dim.Unknown && past.isFixed() ? (past.is(0) ? tokens : past) : total;
+  }
+
+  private static ElementType storedType(Attributes attributes, ElementType given) {
+    if (attributes.getString("k_quant_type", "NONE").equals("NONE") || given.bits() == Byte.SIZE) {
+      return given;
+    }
+    return attributes.getLong("kv_cache_bit_width", Byte.SIZE) == Byte.SIZE
+        ? ElementType.INT8
+        : ElementType.UINT8;
+  }
+
+  /** Where each sample's new tokens start, as a column, given its length with them. */
+  static Term starts(GroupedHeads fresh, Term ends) {
+    return ends.plus((double) -fresh.queries().dim(2)).apply("Max", fresh.f().index(0));
   }
 
   private static List<Term> decompose(Formula f) {
-    long heads = f.attributes().getLong("num_heads");
-    long shared = f.attributes().getLong("kv_num_heads");
-    long depth = f.input(0).dim(2) / (f.has(1) ? heads : heads + 2 * shared);
-    List<Term> parts =
-        f.has(1)
-            ? List.of(f.input(0), f.input(1), f.input(2))
-            : f.input(0).split(2, new long[] {heads * depth, shared * depth, shared * depth});
-    Term queries = Heads.apart(parts.get(0), heads);
-    Term newKeys = Heads.apart(parts.get(1), shared);
-    Term starts =
-        f.input(LAST_POSITIONS)
-            .reshape(-1)
-            .asIndex()
-            .plus((double) (1 - queries.dim(2)))
-            .apply("Max", f.index(0));
-    Term positions = starts.unsqueeze(1).plus(queries.positions(2));
-    if (f.flag("do_rotary")) {
-      Term cos = f.input(COS).gather(0, f.optional(POSITIONS).orElse(positions));
-      Term sin = f.input(COS + 1).gather(0, f.optional(POSITIONS).orElse(positions));
-      queries = FusedAttention.rotated(queries, cos, sin, f.flag("rotary_interleaved"));
-      newKeys = FusedAttention.rotated(newKeys, cos, sin, f.flag("rotary_interleaved"));
-    }
-    Term keys = cached(f, PAST_KEY, newKeys, starts);
-    Term values = cached(f, PAST_KEY + 1, Heads.apart(parts.get(2), shared), starts);
+    GroupedHeads given = GroupedHeads.of(f);
+    Term ends = f.input(LAST_POSITIONS).reshape(-1, 1).asIndex().plus(1);
+    Term starts = starts(given, ends);
+    Term positions = starts.plus(given.queries().positions(2));
+    GroupedHeads fresh =
+        given.normalised(QUERY_NORM).rotated(COS, f.optional(POSITIONS).orElse(positions));
 
-    Term latest = positions.unsqueeze(1, 3);
-    Term visible = keys.positions(2).apply("LessOrEqual", latest);
-    long window = f.attributes().getLong("local_window_size", -1);
-    if (window > 0 && window < keys.dim(2)) {
-      visible =
-          visible.apply("And", keys.positions(2).apply("Greater", latest.plus((double) -window)));
+    Dim total =
+        f.input(TOTAL_LENGTH)
+            .value()
+            .constant()
+            .map(n -> Dim.of(n.getLong(0)))
+            .orElse(Dim.unknown());
+    long past = f.has(PAST_KEY) ? f.input(PAST_KEY).dim(2) : 0;
+    long length = length(f.attributes(), Dim.of(positions.dim(1)), Dim.of(past), total).size();
+    boolean slides =
+        f.flag("sliding_window_cache")
+            && length == past
+            && past >= f.attributes().getLong("local_window_size", -1)
+            && !(total.isFixed() && total.size() <= past);
+    f.require(!slides || !(f.has(BIAS) || f.writes(3)), "a bias or scores with a sliding cache");
+    List<Term> read = new ArrayList<>();
+    List<Term> kept = new ArrayList<>();
+    for (int i = 0; i < 2; i++) {
+      Caches.Format format =
+          new Caches.Format(
+              storedType(f.attributes(), f.input(f.has(PAST_KEY) ? PAST_KEY : 0).type()),
+              f.optional(KEY_SCALE + i));
+      Term added = format.stored(i == 0 ? fresh.keys() : fresh.values());
+      Term all =
+          slides
+              ? f.concat(2, List.of(f.input(PAST_KEY + i), added))
+              : cached(f, PAST_KEY + i, added, starts, length);
+      read.add(format.loaded(all));
+      kept.add(slides ? Caches.rows(all, survivors(f, all, starts, ends)) : all);
     }
-    Term mask =
-        Heads.masked(
-            f.optional(BIAS).map(bias -> bias.pad(3, 0, keys.dim(2) - bias.dim(3))), visible);
-    Attributes attributes =
-        FusedAttention.scale(f).withAll(f.attributes().filter("softcap"::equals));
-    Term output =
-        f.has(SINK) || f.attributes().getInt("smooth_softmax", -1) == 1
-            ? withSink(f, queries, keys, values, mask)
-            : queries.apply("Attention", attributes, keys, values, mask);
-    return List.of(Heads.together(output), keys, values);
+
+    Term own = positions.unsqueeze(1, 3);
+    Term visible =
+        GroupedHeads.visible(
+            f,
+            slides ? slidingPositions(f, starts, positions) : read.getFirst().positions(2),
+            own,
+            f.attributes().getBoolean("causal", true)
+                ? own
+                : ends.plus(-1).expand(positions.shape()).unsqueeze(1, 3),
+            slides ? NEVER : length);
+    Optional<Term> sink =
+        f.optional(SINK)
+            .or(
+                () ->
+                    Optional.of(f.number(0))
+                        .filter(_ -> f.attributes().getInt("smooth_softmax", -1) == 1));
+    List<Term> results =
+        new GroupedHeads(f, fresh.queries(), read.getFirst(), read.getLast())
+            .attend(
+                Heads.masked(f.optional(BIAS).map(bias -> Caches.sized(bias, 3, length)), visible),
+                sink,
+                f.writes(3));
+    List<Term> outputs = new ArrayList<>(List.of(Heads.together(results.getFirst())));
+    outputs.addAll(kept);
+    if (f.writes(3)) {
+      Term shown =
+          f.attributes().getInt("qk_output", 0) == 2
+              ? results.get(2)
+              : visible.select(results.get(1));
+      outputs.add(shown.slice(3, 0, f.result(3).shape().dim(3)));
+    }
+    return outputs;
   }
 
-  private static Term cached(Formula f, int past, Term fresh, Term starts) {
-    long length =
-        IntStream.of(1, 2)
-            .filter(f::writes)
-            .mapToLong(i -> f.result(i).shape().dim(2))
-            .findFirst()
-            .orElseThrow(Call.Undecidable::new);
+  /** A cache of some length with the new positions written. With none, it is another layer's. */
+  static Term cached(Formula f, int past, Term fresh, Term starts, long length) {
     if (length == fresh.dim(2)) {
       return fresh;
     }
@@ -128,36 +192,36 @@ final class GroupQueryAttention {
         f.optional(past)
             .filter(x -> x.dim(2) > 0)
             .map(x -> x.pad(2, 0, length - x.dim(2)))
-            .orElse(f.zeros(fresh.shape().withDim(2, length).dims()));
-    return before.apply("TensorScatter", fresh, starts);
+            .orElseGet(() -> fresh.number(0).expand(fresh.shape().withDim(2, length).dims()));
+    return fresh.dim(2) == 0 ? before : before.apply("TensorScatter", fresh, starts.reshape(-1));
   }
 
   /**
-   * The sink is one more score for each head, which takes its share of the softmax and has no
-   * value.
+   * The position in the first row of a sliding cache, after so many tokens. When the cache is full
+   * it drops all that no later token can see.
    */
-  private static Term withSink(Formula f, Term queries, Term keys, Term values, Term mask) {
-    Shape shape = queries.shape().withDim(3, keys.dim(2));
-    double scale =
-        f.setting("scale") == 0 ? 1 / Math.sqrt((double) queries.dim(3)) : f.setting("scale");
-    Term scores =
-        queries
-            .times(scale)
-            .regroup(1, keys.dim(1), -1, queries.dim(3))
-            .matMul(keys.swap(2, 3))
-            .reshape(shape);
-    double cap = f.setting("softcap");
-    scores = cap == 0 ? scores : scores.times(1 / cap).apply("Tanh").times(cap);
-    scores =
-        mask.type() == ElementType.BOOL
-            ? Heads.masked(Optional.of(scores), mask)
-            : scores.plus(mask);
-    Term sink =
-        f.optional(SINK)
-            .map(given -> given.reshape(-1, 1, 1))
-            .orElse(f.number(0))
-            .expand(shape.withDim(3, 1).dims());
-    Term weights = f.concat(3, List.of(scores, sink)).apply("Softmax").slice(3, 0, keys.dim(2));
-    return weights.regroup(1, keys.dim(1), -1, keys.dim(2)).matMul(values).reshape(queries.shape());
+  private static Term oldest(Formula f, Term tokens) {
+    long capacity = f.input(PAST_KEY).dim(2);
+    long dropped = capacity - f.attributes().getLong("local_window_size") + 1;
+    Term excess = tokens.plus((double) (dropped - 1 - capacity)).apply("Max", f.index(0));
+    return dropped == 1 ? excess : excess.over(f.index(dropped)).times((double) dropped);
+  }
+
+  /** The positions of a sliding cache's rows, and then of the new tokens. */
+  private static Term slidingPositions(Formula f, Term starts, Term positions) {
+    Term held = oldest(f, starts).plus(f.input(PAST_KEY).positions(2));
+    return f.concat(1, List.of(held.apply("Less", starts).choose(held, f.index(NEVER)), positions))
+        .unsqueeze(1, 2);
+  }
+
+  /** The rows of the old cache and the new tokens that make up the new cache. */
+  private static Term survivors(Formula f, Term all, Term starts, Term ends) {
+    long capacity = f.input(PAST_KEY).dim(2);
+    Term wanted = oldest(f, ends).plus(f.range(capacity));
+    return wanted
+        .apply("Less", starts)
+        .choose(wanted.minus(oldest(f, starts)), wanted.minus(starts).plus((double) capacity))
+        .apply("Min", f.index(all.dim(2) - 1))
+        .plus(all.positions(0).unsqueeze(1).times((double) all.dim(2)));
   }
 }

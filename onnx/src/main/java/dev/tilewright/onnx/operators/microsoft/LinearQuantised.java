@@ -115,33 +115,9 @@ final class LinearQuantised {
     ops.add("DynamicQuantizeMatMul")
         .is(MATMUL)
         .as(
-            f -> {
-              List<Term> a =
-                  f.node("DynamicQuantizeLinear", Attributes.EMPTY, 3, List.of(f.input(0)));
-              return FusedLayers.biased(
-                  f,
-                  product(
-                      f,
-                      a.get(0),
-                      Optional.of(a.get(2)),
-                      f.input(1),
-                      f.optional(3),
-                      a.get(1).times(f.input(2))),
-                  4);
-            });
-    // ONNX Runtime also rounds the input and the state to bytes at every step, which this does not.
-    ops.add("DynamicQuantizeLSTM")
-        .is(RECURRENT)
-        .asSeveral(
             f ->
-                f.node(
-                    "LSTM",
-                    f.attributes(),
-                    3,
-                    IntStream.range(0, 8)
-                        .mapToObj(
-                            i -> i == 1 || i == 2 ? gates(f, i) : f.optional(i).orElse(f.absent()))
-                        .toList()));
+                FusedLayers.biased(
+                    f, dynamicProduct(f, f.input(0), f.input(1), f.input(2), f.optional(3)), 4));
   }
 
   private static String plain(Formula f) {
@@ -192,12 +168,9 @@ final class LinearQuantised {
     return f.has(7) ? quantised(f, y, 7, 0) : y;
   }
 
-  private static Term gates(Formula f, int input) {
-    UnaryOperator<Term> spread = parameter -> parameter.asFloat().regroup(1, 1, -1);
-    return f.input(input)
-        .asFloat()
-        .minus(spread.apply(f.input(7 + 2 * input)))
-        .times(spread.apply(f.input(6 + 2 * input)))
-        .swap(1, 2);
+  /** A product by integers, for which floats are rounded to bytes by their range. */
+  static Term dynamicProduct(Formula f, Term x, Term weights, Term scale, Optional<Term> zero) {
+    List<Term> a = f.node("DynamicQuantizeLinear", Attributes.EMPTY, 3, List.of(x));
+    return product(f, a.get(0), Optional.of(a.get(2)), weights, zero, a.get(1).times(scale));
   }
 }

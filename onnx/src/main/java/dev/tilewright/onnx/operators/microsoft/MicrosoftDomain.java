@@ -22,9 +22,22 @@ public final class MicrosoftDomain implements DefinedDomain {
     FusedNormalisations.define(ops);
     FusedAttention.define(ops);
     GroupQueryAttention.define(ops);
+    PagedAttention.define(ops);
+    SparseAttention.define(ops);
+    LongformerAttention.define(ops);
+    PackedSequences.define(ops);
+    LinearAttention.define(ops);
+    CausalConvolution.define(ops);
+    Rotations.define(ops);
+    PositionBiases.define(ops);
     LinearQuantised.define(ops);
     BlockQuantised.define(ops);
+    PackedLayers.define(ops);
+    SmallFloats.define(ops);
+    OrderedQuantised.define(ops);
+    QuantisedLstm.define(ops);
     Experts.define(ops);
+    Generation.define(ops);
     // These had their start here, before the standard took them.
     ops.add("GatherND").as(f -> f.input(0).apply("GatherND", f.input(1).asIndex()));
     ops.add("Trilu")
