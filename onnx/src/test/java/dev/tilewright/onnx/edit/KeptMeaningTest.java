@@ -55,7 +55,7 @@ class KeptMeaningTest {
             "MatMul",
             b.input("x", TensorType.of(Samples.FLOAT, List.of(Dim.named("n"), Dim.of(2)))),
             w);
-    b.output(b.custom("com.microsoft", "GreedySearch", x).set("decoder", inner).output("y"));
+    b.output(b.custom("com.microsoft", "InHouseSearch", x).set("decoder", inner).output("y"));
     for (Edit edit : List.of(new SetBatch(Dim.of(1)), new ToHalf(), new FoldConstants())) {
       Graph edited = edit.apply(b.build()).graph();
       assertThat(edited.producer("y").orElseThrow().attributes().getGraph("decoder"))

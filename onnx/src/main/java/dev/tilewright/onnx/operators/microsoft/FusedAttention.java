@@ -113,7 +113,7 @@ final class FusedAttention {
             .toList();
     boolean fixed = !past.isEmpty() && (inVectors || f.flag("past_present_share_buffer"));
     f.require(!fixed || at(ports.length).isPresent(), "a shared buffer without its valid length");
-    long vector = VECTOR_BYTES * Byte.SIZE / f.declaredType(0).bits();
+    int vector = VECTOR_BYTES * Byte.SIZE / f.declaredType(0).bits();
     long depth = parts.getFirst().dim(3);
     if (inVectors) {
       Term keys = past.getFirst().regroup(2, depth / vector, -1, vector).swap(2, 3);
