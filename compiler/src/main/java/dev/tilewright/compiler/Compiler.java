@@ -1,8 +1,6 @@
 package dev.tilewright.compiler;
 
-import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.ir.Ir;
-import dev.tilewright.compiler.lower.KnownCosts;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
@@ -31,6 +29,6 @@ public final class Compiler {
   /** Compiles with some inputs pinned to constants, besides those that the settings pin. */
   static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
     Ir forward = Passes.forward(model, settings, pinned);
-    return Lowered.of(forward, pinned.keySet(), new Derivations(), new KnownCosts()).profiled();
+    return Lowered.of(forward, pinned.keySet(), new Reuse()).profiled();
   }
 }

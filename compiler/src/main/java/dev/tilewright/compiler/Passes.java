@@ -1,7 +1,6 @@
 package dev.tilewright.compiler;
 
 import dev.tilewright.compiler.autodiff.Autodiff;
-import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.front.HalfPrecision;
 import dev.tilewright.compiler.front.HoistConstants;
 import dev.tilewright.compiler.front.ImportModel;
@@ -74,21 +73,21 @@ final class Passes {
   }
 
   /** Runs the other passes on the forward ops. */
-  static Scheduled rest(Ir forward, Derivations derivations) {
-    return new Passes(forward).rest(derivations);
+  static Scheduled rest(Ir forward, Reuse reuse) {
+    return new Passes(forward).rest(reuse);
   }
 
-  private Scheduled rest(Derivations derivations) {
+  private Scheduled rest(Reuse reuse) {
     Strategy strategy = yielding("place", () -> placed = Place.run(ir));
     Locations locations = new Locations(ir, strategy.machine());
     Shards shards = new Shards(locations, strategy.replicas());
     pass("serialise the batch", () -> SerialiseBatch.run(ir));
     if (ir.settings().get(PlanningOptions.SERIALIZED_MATMULS)) {
-      pass("serialise matmuls", () -> SerialiseMatMuls.run(ir));
+      pass("serialise matmuls", () -> SerialiseMatMuls.run(ir, reuse.pieces()));
     }
     if (ir.settings().isTraining()) {
       Map<Tensor, Tensor> gradients =
-          yielding("differentiate", () -> Autodiff.run(ir, strategy, derivations));
+          yielding("differentiate", () -> Autodiff.run(ir, strategy, reuse.derivations()));
       pass("sum gradients", () -> GradientSums.run(ir));
 
       pass("recompute", () -> Recompute.run(ir, strategy));

@@ -1,9 +1,7 @@
 package dev.tilewright.compiler;
 
-import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.front.Reannotation;
 import dev.tilewright.compiler.ir.Ir;
-import dev.tilewright.compiler.lower.KnownCosts;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import java.util.ArrayDeque;
@@ -23,12 +21,11 @@ public final class Recompiler {
   /** A tuner goes back and forth between a few batch sizes. */
   private static final int MOST_IMPORTS = 8;
 
-  /** Past so many answers the costs start again, which bounds their memory. */
-  private static final int MOST_COSTS = 50_000;
+  /** Past so many answers, what is kept starts again, which bounds its memory. */
+  private static final int MOST_ANSWERS = 50_000;
 
   private final Deque<Ir> imported = new ArrayDeque<>();
-  private final Derivations derivations = new Derivations();
-  private volatile KnownCosts costs = new KnownCosts();
+  private volatile Reuse reuse = new Reuse();
 
   public Compilation compile(Model model, Settings settings) {
     return lower(model, settings).profiled();
@@ -36,12 +33,12 @@ public final class Recompiler {
 
   /** Compiles, and leaves the profile until it is asked for. */
   public Lowered lower(Model model, Settings settings) {
-    KnownCosts known = costs;
-    if (known.size() > MOST_COSTS) {
-      known = new KnownCosts();
-      costs = known;
+    Reuse kept = reuse;
+    if (kept.size() > MOST_ANSWERS) {
+      kept = new Reuse();
+      reuse = kept;
     }
-    return Lowered.of(forward(model, settings), Set.of(), derivations, known);
+    return Lowered.of(forward(model, settings), Set.of(), kept);
   }
 
   /** The forward ops in the order in which they run, before they are placed. */

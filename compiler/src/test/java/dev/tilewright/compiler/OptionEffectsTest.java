@@ -5,7 +5,6 @@ import static dev.tilewright.compiler.Fixtures.layers;
 import static dev.tilewright.compiler.Fixtures.profile;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tilewright.compiler.autodiff.Derivations;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.OpProfile;
@@ -243,7 +242,7 @@ class OptionEffectsTest {
                 + "enableMergeExchange=false batchSerializationSettings.factor=3 batchSerializationSettings.batchSchedule="
                 + schedule);
     String order =
-        Passes.rest(Passes.forward(PHASED, settings, Map.of()), new Derivations()).ops().stream()
+        Passes.rest(Passes.forward(PHASED, settings, Map.of()), new Reuse()).ops().stream()
             .filter(op -> op.placement().phase() == 4 && op.slice() != Op.WHOLE_BATCH)
             .flatMap(
                 op ->
@@ -380,7 +379,7 @@ class OptionEffectsTest {
                         TRAIN
                             + "enableOutlining=false availableMemoryProportion=0.1 matmulOptions.availableMemoryProportion=0.4"),
                     Map.of()),
-                new Derivations())
+                new Reuse())
             .ops()
             .stream()
             .filter(op -> op.origin().type().equals("MatMul") && op.operator() != null)

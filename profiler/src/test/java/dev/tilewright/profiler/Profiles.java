@@ -73,14 +73,15 @@ public final class Profiles {
         List.of(
             step(MATMUL, "product", "MatMul", hidden, work(cycles, tempBytes, Optional.of(plan))),
             step(RELU, reluName, "Relu", result, work(500, 0, Optional.empty())));
-    return ProfileBuilder.profile(
-        new Program(
-            new Machine(Targets.TOY, 2, 1, 4),
-            new DataFlow(1, 1, 1, 8, List.of(), List.of()),
-            List.of(hidden, result),
-            List.of(),
-            steps,
-            List.of()));
+    return ProfileBuilder.of(
+            new Program(
+                new Machine(Targets.TOY, 2, 1, 4),
+                new DataFlow(1, 1, 1, 8, List.of(), List.of()),
+                List.of(hidden, result),
+                List.of(),
+                steps,
+                List.of()))
+        .profile();
   }
 
   /** The same figures as a measurement that lacks some parts. */

@@ -37,15 +37,17 @@ public final class Reannotation {
       Pattern.compile(
           "ipus|virtualGraph.*|enablePipelining|enableReplicatedGraphs|replicated.*|batchesPerStep|enableGradientAccumulation|accumulat.*"
               + "|optimizer.*|executionPhaseSettings.*|batchSerializationSettings.*|autoRecomputation|explicitRecomputation|enableOutlining.*|outline.*"
-              + "|subgraphCopyingStrategy|decomposeGradSum|scheduleNonWeight.*|patterns\\..*|numIOTiles|randomSeed");
+              + "|subgraphCopyingStrategy|decomposeGradSum|scheduleNonWeight.*|patterns\\..*|numIOTiles|randomSeed|exchangeStrategy|useHostCopyOps|enableExplicitMainLoops");
 
   private record Change(Node before, Node after, Annotations annotations, PlanHints hints) {}
 
   private final Map<NodeId, Change> changes = new HashMap<>();
+  private final Ir old;
   private final PlanHintDefaults hints;
   private boolean faithful = true;
 
-  private Reannotation(Settings settings) {
+  private Reannotation(Ir old, Settings settings) {
+    this.old = old;
     hints = new PlanHintDefaults(settings);
   }
 
@@ -54,7 +56,7 @@ public final class Reannotation {
     if (!early(old.settings()).equals(early(settings)) || !sameApartFromNodes(old.model(), model)) {
       return Optional.empty();
     }
-    Reannotation pass = new Reannotation(settings);
+    Reannotation pass = new Reannotation(old, settings);
     List<Node> before = old.model().graph().nodes();
     List<Node> after = model.graph().nodes();
     for (int i = 0; i < before.size(); i++) {
@@ -101,7 +103,7 @@ public final class Reannotation {
           new Change(
               before,
               after,
-              new Annotations(after.annotations().only()),
+              old.shared(new Annotations(after.annotations().only())),
               hints.of(after, after, 0)));
     }
     return simple;
@@ -112,7 +114,7 @@ public final class Reannotation {
   }
 
   private Op carry(Op op) {
-    Change change = changes.get(op.origin().node());
+    Change change = changes.isEmpty() ? null : changes.get(op.origin().node());
     if (change == null) {
       return op;
     }

@@ -5,6 +5,8 @@ import dev.tilewright.device.program.Home;
 import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
+import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -12,12 +14,14 @@ import dev.tilewright.onnx.tensor.ElementType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -45,6 +49,7 @@ public final class Ir {
   private final List<Op> setup = new ArrayList<>();
   private final List<DataFlow.Input> carried = new ArrayList<>();
   private OpKind.Registry kinds = new OpKind.Registry();
+  private Map<Annotations, Annotations> annotations = new ConcurrentHashMap<>();
   private Map<String, ElementType> hostTypes = Map.of();
   private Map<String, Tensor> named = new LinkedHashMap<>();
 
@@ -67,6 +72,7 @@ public final class Ir {
     Ir copy = new Ir(changed, changedSettings);
     copy.warnings.addAll(warnings);
     copy.kinds = kinds;
+    copy.annotations = annotations;
     copy.named = named;
     copy.sharesNames = true;
     sharesNames = true;
@@ -189,6 +195,25 @@ public final class Ir {
   /** Gives a tensor a home unless it has one, and returns the one that it has. */
   public Home settle(Tensor tensor, Home home) {
     return homes.keepFirst(tensor, home);
+  }
+
+  /** One object for equal annotations, so that passes need look at few. */
+  public Annotations shared(Annotations own) {
+    return annotations.computeIfAbsent(own, _ -> own);
+  }
+
+  /** The different annotations that the ops have. */
+  @SuppressWarnings("ReferenceEquality") // Neighbours mostly share theirs.
+  public Set<Annotations> annotations() {
+    Set<Annotations> distinct = new HashSet<>();
+    Attributes last = null;
+    for (Op op : ops) {
+      if (op.context().annotations().attributes() != last) {
+        last = op.context().annotations().attributes();
+        distinct.add(op.context().annotations());
+      }
+    }
+    return distinct;
   }
 
   public OpKind kindOf(Op op) {

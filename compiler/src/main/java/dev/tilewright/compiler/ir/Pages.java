@@ -58,7 +58,7 @@ final class Pages<P> {
   }
 
   private int slot(long run) {
-    int slot = (int) (run * SPREAD >>> Integer.SIZE) & (runs.length - 1);
+    int slot = (int) ((run * SPREAD) >>> Integer.SIZE) & (runs.length - 1);
     while (runs[slot] != run && runs[slot] != 0) {
       slot = (slot + 1) & (runs.length - 1);
     }

@@ -9,24 +9,34 @@ import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.ValueKind;
 import dev.tilewright.onnx.model.Annotations;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Warns of annotations that change nothing under the settings in force. */
 final class IdleAnnotations {
-  private IdleAnnotations() {}
+  private final Ir ir;
+  private final Set<Annotations> present;
 
-  static void report(Ir ir, Strategy strategy) {
+  private IdleAnnotations(Ir ir, Set<Annotations> present) {
+    this.ir = ir;
+    this.present = present;
+  }
+
+  /** Takes the different annotations that the ops have. */
+  static void report(Ir ir, Strategy strategy, Set<Annotations> present) {
+    new IdleAnnotations(ir, present).report(strategy);
+  }
+
+  private void report(Strategy strategy) {
     boolean automatic = strategy.mode() == VirtualGraphMode.AUTO;
     if (automatic || strategy.mode() == VirtualGraphMode.OFF) {
       warn(
-          ir,
           on -> on.ipu().isPresent(),
           "The IPU has no effect under virtualGraphMode = " + ValueKind.spell(strategy.mode()),
           "Set virtualGraphMode = \"Manual\" to follow the annotations.");
     }
     if (!strategy.pipelined() || automatic) {
       warn(
-          ir,
           on -> on.pipelineStage().isPresent(),
           "The pipeline stage has no effect "
               + (strategy.pipelined() ? "under virtualGraphMode = Auto" : "without pipelining"),
@@ -34,26 +44,19 @@ final class IdleAnnotations {
     }
     if (!strategy.phased()) {
       warn(
-          ir,
           on -> on.executionPhase().orElse(0) > 0,
           "The execution phase has no effect unless virtualGraphMode is ExecutionPhases",
           "");
     }
     if (!ir.settings().isTraining()) {
-      warn(
-          ir, on -> on.recompute().orElse(false), "Recomputation has no effect without a loss", "");
+      warn(on -> on.recompute().orElse(false), "Recomputation has no effect without a loss", "");
     }
     if (ir.settings().get(PlanningOptions.PRECISION) != Choices.Precision.HALF) {
-      warn(
-          ir,
-          Annotations::keepsFloat,
-          "Keeping float32 has no effect unless precision is half",
-          "");
+      warn(Annotations::keepsFloat, "Keeping float32 has no effect unless precision is half", "");
     }
-    unread(ir);
+    unread();
     if (strategy.machine().ioTiles() == 0) {
       warn(
-          ir,
           on ->
               on.onIoTiles()
                   || on.outputLocation()
@@ -65,41 +68,36 @@ final class IdleAnnotations {
   }
 
   /** Annotations that PopART's op does not read. */
-  private static void unread(Ir ir) {
-    warnOf(
-        ir,
-        op ->
-            (is(op, "GRU") || is(op, "RNN"))
-                && op.context().annotations().availableMemoryProportion().isPresent(),
+  private void unread() {
+    warn(
+        Set.of("GRU", "RNN")::contains,
+        on -> on.availableMemoryProportion().isPresent(),
         "The memory proportion has no effect on a GRU or an RNN",
         "A GRU takes that of lstmOptions.");
-    warnOf(
-        ir,
-        op ->
-            (is(op, "LSTM") || is(op, "GRU") || is(op, "RNN"))
-                && op.context().annotations().partialsType().isPresent(),
+    warn(
+        Set.of("LSTM", "GRU", "RNN")::contains,
+        on -> on.partialsType().isPresent(),
         "The partials type has no effect on a recurrent layer",
         "An LSTM or a GRU takes that of lstmOptions.");
-    warnOf(
-        ir,
-        op ->
-            is(op, "Gemm")
-                && (op.context().annotations().matMulSerialization().isPresent()
-                    || op.context().annotations().outputType().isPresent()),
+    warn(
+        "Gemm"::equals,
+        on -> on.matMulSerialization().isPresent() || on.outputType().isPresent(),
         "Serialisation and the output type have no effect on a Gemm",
         "Use a MatMul and an Add.");
   }
 
-  private static boolean is(Op op, String type) {
-    return op.origin().type().equals(type);
+  private void warn(Predicate<Annotations> annotated, String why, String remedy) {
+    warn(_ -> true, annotated, why, remedy);
   }
 
-  private static void warn(Ir ir, Predicate<Annotations> annotated, String why, String remedy) {
-    warnOf(ir, op -> annotated.test(op.context().annotations()), why, remedy);
-  }
-
-  private static void warnOf(Ir ir, Predicate<Op> idle, String why, String remedy) {
-    List<Op> ops = ir.opsWhere(idle);
+  private void warn(
+      Predicate<String> types, Predicate<Annotations> annotated, String why, String remedy) {
+    if (present.stream().noneMatch(annotated)) {
+      return;
+    }
+    List<Op> ops =
+        ir.opsWhere(
+            op -> types.test(op.origin().type()) && annotated.test(op.context().annotations()));
     if (!ops.isEmpty()) {
       ir.warn(why + ": " + Culprits.describe(ops), remedy, Culprits.nodes(ops));
     }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -31,8 +32,10 @@ public final class Place {
    * @throws SettingsException with every broken rule, when they all concern settings alone
    */
   public static Strategy run(Ir ir) {
-    Strategy strategy = Strategy.of(ir);
+    Set<Annotations> annotations = ir.annotations();
+    Strategy strategy = Strategy.of(ir, annotations);
     List<Problem> problems = new ArrayList<>(SettingsRules.check(ir, strategy));
+    IdleAnnotations.report(ir, strategy, annotations);
     int[] phases = strategy.phased() ? phases(ir, strategy) : every(ir, Placement.NONE);
     int[] ipus = ipus(ir, strategy, phases, problems);
     int[] stages =

@@ -34,14 +34,14 @@ final class SettingsRules {
     this.strategy = strategy;
   }
 
-  /** Returns the broken rules, and warns of settings and annotations that have no effect. */
+  /** Returns the broken rules, and warns of settings that have no effect. */
   static List<Problem> check(Ir ir, Strategy strategy) {
     SettingsRules rules = new SettingsRules(ir, strategy);
     rules.device();
     rules.dataFlow();
     rules.transforms();
     rules.idleSettings();
-    IdleAnnotations.report(ir, strategy);
+
     return rules.problems;
   }
 

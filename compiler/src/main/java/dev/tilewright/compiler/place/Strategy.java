@@ -14,8 +14,8 @@ import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.target.TargetFile;
 import dev.tilewright.onnx.model.Annotations;
-import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -34,9 +34,9 @@ public record Strategy(
     int batchesPerStep,
     int accumulationFactor) {
 
-  static Strategy of(Ir ir) {
+  static Strategy of(Ir ir, Set<Annotations> all) {
     Settings settings = ir.settings();
-    List<Annotations> all = ir.ops().stream().map(op -> op.context().annotations()).toList();
+
     boolean pipelined = settings.get(PlacementOptions.PIPELINING);
     int annotatedIpus = count(all, Annotations::ipu);
     int neededIpus =
@@ -136,11 +136,7 @@ public record Strategy(
     return accumulates() ? accumulationFactor : batchesPerStep;
   }
 
-  private static int count(List<Annotations> all, Function<Annotations, OptionalInt> index) {
-    int highest = -1;
-    for (Annotations each : all) {
-      highest = Math.max(highest, index.apply(each).orElse(-1));
-    }
-    return highest + 1;
+  private static int count(Set<Annotations> all, Function<Annotations, OptionalInt> index) {
+    return all.stream().map(index).flatMapToInt(OptionalInt::stream).max().orElse(-1) + 1;
   }
 }

@@ -10,6 +10,7 @@ import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Operator;
+import dev.tilewright.device.settings.SerialisingOptions;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
@@ -28,22 +29,34 @@ import java.util.stream.IntStream;
 public final class SerialiseMatMuls {
   private SerialiseMatMuls() {}
 
-  public static void run(Ir ir) {
-    List<Op> ops = new ArrayList<>();
+  public static void run(Ir ir, KnownPieces known) {
+    // The slices of a serialised batch are new tensors each time.
+    boolean recur = ir.settings().get(SerialisingOptions.BATCH_FACTOR) < 2;
+    List<Op> ops = new ArrayList<>(ir.ops().size());
     for (Op op : ir.ops()) {
-      Operator operator = op.operator();
-      Optional<Annotations.MatMulSerialization> wanted =
-          op.context()
-              .annotations()
-              .matMulSerialization()
-              .filter(s -> s.factor() > 1 && !s.mode().equalsIgnoreCase("none"));
-      if (wanted.isPresent() && operator != null && operator.is("MatMul")) {
-        serialise(op, wanted.get(), new Emitter(ops, op.context(), op.output(0).name()));
-      } else {
+      Annotations.MatMulSerialization how = wanted(op).orElse(null);
+      if (how == null) {
         ops.add(op);
+      } else {
+        ops.addAll(recur ? known.of(op, how, () -> pieces(op, how, ir)) : pieces(op, how, ir));
       }
     }
     ir.setOps(ops);
+  }
+
+  private static Optional<Annotations.MatMulSerialization> wanted(Op op) {
+    Operator operator = op.operator();
+    return operator != null && operator.is("MatMul")
+        ? op.context().annotations().matMulSerialization().filter(how -> how.factor() > 1)
+        : Optional.empty();
+  }
+
+  private static List<Op> pieces(Op op, Annotations.MatMulSerialization how, Ir ir) {
+    List<Op> pieces = new ArrayList<>();
+    serialise(op, how, new Emitter(pieces, op.context(), op.output(0).name()));
+    // Found now, the kinds pass to every copy.
+    pieces.forEach(ir::kindOf);
+    return pieces;
   }
 
   /** The length of the axis along which a MatMul is split. */

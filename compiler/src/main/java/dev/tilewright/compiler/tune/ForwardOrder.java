@@ -6,6 +6,7 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tally;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.compiler.place.Cuts;
+import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
@@ -13,7 +14,6 @@ import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,12 +23,17 @@ import java.util.stream.IntStream;
 /**
  * A model's working nodes in the order in which they run.
  *
+ * @param positions each node's index
  * @param cuts the indices before which the model may be split
  * @param weights by name
  * @param results what the nodes compute from the inputs, in order
  */
 record ForwardOrder(
-    List<NodeId> nodes, List<Integer> cuts, Map<String, Weight> weights, List<Result> results) {
+    List<NodeId> nodes,
+    Map<NodeId, Integer> positions,
+    List<Integer> cuts,
+    Map<String, Weight> weights,
+    List<Result> results) {
   /** Enough places to balance 64 IPUs closely, and few enough to search every pair. */
   private static final int MOST_CUTS = 600;
 
@@ -88,6 +93,7 @@ record ForwardOrder(
     int stride = Math.ceilDiv(Math.max(1, cuts.size()), MOST_CUTS);
     return new ForwardOrder(
         List.copyOf(positions.keySet()),
+        positions,
         IntStream.range(0, cuts.size()).filter(i -> i % stride == 0).mapToObj(cuts::get).toList(),
         weights,
         results);
@@ -102,14 +108,20 @@ record ForwardOrder(
 
   /** Each node's cycles in a profile, all passes together and transfers left out. */
   double[] cycles(Profile profile) {
-    Map<NodeId, Double> byNode = new HashMap<>();
-    profile.firstReplicaOps().stream()
-        .filter(op -> op.pass() != Pass.IO && op.pass() != Pass.UPDATE)
-        .forEach(
-            op ->
-                op.id()
-                    .ifPresent(id -> byNode.merge(id, (double) op.cycles().total(), Double::sum)));
-    return nodes.stream().mapToDouble(id -> byNode.getOrDefault(id, 0.0) + 1).toArray();
+    double[] cycles = new double[nodes.size()];
+    Arrays.fill(cycles, 1);
+    for (OpProfile op : profile.firstReplicaOps()) {
+      int position = positionOf(op);
+      if (op.pass() != Pass.IO && op.pass() != Pass.UPDATE && position >= 0) {
+        cycles[position] += (double) op.cycles().total();
+      }
+    }
+    return cycles;
+  }
+
+  /** The index of an op's node, or -1. */
+  int positionOf(OpProfile op) {
+    return op.id().isPresent() ? positions.getOrDefault(op.id().get(), -1) : -1;
   }
 
   double[] weightBytes() {

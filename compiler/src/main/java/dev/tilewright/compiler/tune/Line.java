@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The descendants of one arrangement: the few best that still have moves, and the best of all. */
 final class Line {
-  /** Each holds a whole profile. */
+  /** Each may hold a whole profile. */
   private static final int MOST_OPEN = 4;
 
   private final String name;
@@ -51,6 +51,11 @@ final class Line {
     }
     leader =
         leader == null || ranking.compare(branch.trial(), leader) < 0 ? branch.trial() : leader;
+  }
+
+  /** Frees the programs of all branches but the one whose turn is next. */
+  void dropPrograms() {
+    open.stream().skip(1).forEach(branch -> branch.situation().dropProgram());
   }
 
   /** The best branch that is still open, which has a turn. */

@@ -200,7 +200,8 @@ final class ProportionMoves {
   }
 
   private Design set(List<OpProfile> ops, double proportion) {
-    return annotate(ops, a -> a.with(Annotations.AVAILABLE_MEMORY, (float) proportion));
+    Attributes change = Attributes.EMPTY.with(Annotations.AVAILABLE_MEMORY, (float) proportion);
+    return annotate(ops, a -> a.withAll(change));
   }
 
   private Design annotate(List<OpProfile> ops, UnaryOperator<Attributes> change) {

@@ -11,6 +11,7 @@ import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
 import dev.tilewright.device.timing.Estimate;
+import dev.tilewright.device.timing.ProfileBuilder;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -30,17 +31,17 @@ final class Situation {
   private final List<Uncounted> uncounted;
   private final int tensorParallel;
 
-  /** Kept only for a while, to make the profile from. */
-  private @Nullable Lowered lowered;
+  /** Holds the whole program, until the profile is made or it is dropped. */
+  private @Nullable ProfileBuilder builder;
 
   /** Most trials are ranked and dropped, and never need this. */
   private @Nullable Profile profile;
 
   Situation(Design design, Lowered lowered, Workshop workshop) {
     this.design = design;
-    this.lowered = lowered;
+    builder = ProfileBuilder.of(lowered.program());
     this.workshop = workshop;
-    estimate = lowered.estimate();
+    estimate = builder.estimate();
     uncounted = lowered.uncounted();
     tensorParallel = lowered.program().machine().tensorParallel();
   }
@@ -51,15 +52,17 @@ final class Situation {
 
   synchronized Profile profile() {
     if (profile == null) {
-      profile = (lowered != null ? lowered : workshop.lower(design)).profiled().profile();
-      lowered = null;
+      ProfileBuilder from =
+          builder != null ? builder : ProfileBuilder.of(workshop.lower(design).program());
+      profile = from.profileWithoutTimeline().leavingOut(uncounted);
+      builder = null;
     }
     return profile;
   }
 
   /** Lets the program go, which is large. The profile can still be had, by compiling again. */
   synchronized void dropProgram() {
-    lowered = null;
+    builder = null;
   }
 
   Estimate estimate() {

@@ -1,10 +1,12 @@
 package dev.tilewright.compiler.tune;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.model.Annotations;
-import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
@@ -90,12 +92,16 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
         for (int node = ends[end - 1]; node < ends[end]; node++) {
           firstAllowed = pinned[node] >= 0 && pinned[node] != part ? end : firstAllowed;
         }
-        for (int start = firstAllowed; start < end; start++) {
+        // An earlier start only adds to the share, so the search ends once that alone is too much.
+        for (int start = end - 1; start >= firstAllowed; start--) {
           double own = before[ends[end]] - before[ends[start]] + (part == 0 ? headLoad : 0);
           for (int i = 0; i < SHARPNESS; i++) {
             own *= own;
           }
-          if (least[start] + own < next[end]) {
+          if (own > next[end]) {
+            break;
+          }
+          if (least[start] + own <= next[end]) {
             next[end] = least[start] + own;
             from[part][end] = start;
           }
@@ -134,15 +140,19 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
   /** The split that a profile shows, if its IPUs rise one by one along the order. */
   static Optional<Split> shownBy(Situation at) {
     ForwardOrder order = at.order();
-    Map<NodeId, Integer> ipus = new HashMap<>();
-    at.profile().firstReplicaOps().stream()
-        .filter(op -> op.pass() == Pass.FORWARD)
-        .forEach(op -> op.id().ifPresent(id -> ipus.putIfAbsent(id, at.ipuOf(op))));
+    int[] ipus = new int[order.nodes().size()];
+    Arrays.fill(ipus, -1);
+    for (OpProfile op : at.profile().firstReplicaOps().reversed()) {
+      int position = op.pass() == Pass.FORWARD ? order.positionOf(op) : -1;
+      if (position >= 0) {
+        ipus[position] = at.ipuOf(op);
+      }
+    }
     List<Integer> starts = new ArrayList<>();
     int current = 0;
     boolean wraps = false;
     for (int i = 0; i < order.nodes().size(); i++) {
-      int ipu = ipus.getOrDefault(order.nodes().get(i), current);
+      int ipu = ipus[i] < 0 ? current : ipus[i];
       if (ipu != current) {
         if (wraps || i == 0 || (ipu != current + 1 && ipu != 0)) {
           return Optional.empty();
@@ -205,29 +215,23 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
 
   /** Annotates every node with its IPU and, in a pipeline, its stage. */
   Design applyTo(Design design) {
-    Map<NodeId, Integer> stages = new HashMap<>();
-    IntStream.range(0, order.nodes().size())
-        .forEach(i -> stages.put(order.nodes().get(i), stageOf(i)));
     boolean pipelined = design.settings().get(PlacementOptions.PIPELINING);
+    List<Attributes> places =
+        IntStream.range(0, stages())
+            .mapToObj(
+                stage ->
+                    (pipelined
+                            ? Attributes.EMPTY.with(Annotations.PIPELINE_STAGE, stage)
+                            : Attributes.EMPTY)
+                        .with(Annotations.IPU, ipuOfStage(stage)))
+            .toList();
     return design
         .annotate(
-            stages::containsKey,
-            (id, attributes) -> {
-              int stage = stages.getOrDefault(id, 0);
-              return placed(
-                  pipelined ? placed(attributes, Annotations.PIPELINE_STAGE, stage) : attributes,
-                  Annotations.IPU,
-                  ipuOfStage(stage));
-            })
+            order.positions()::containsKey,
+            (id, attributes) ->
+                attributes.withAll(places.get(stageOf(requireNonNull(order.positions().get(id))))))
         .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
         .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);
-  }
-
-  /** Most nodes stay where they are, and then keep their attributes. */
-  private static Attributes placed(Attributes attributes, String annotation, int number) {
-    return attributes.get(annotation).equals(Optional.of(Attribute.of(number)))
-        ? attributes
-        : attributes.with(annotation, number);
   }
 
   private static int[] pinnedIpus(Design design, ForwardOrder order) {

@@ -250,7 +250,7 @@ public final class Tuner {
           .findFirst()
           .ifPresent(move -> waiting.addFirst(new Task(task.line, branch, move, task.repairs - 1)));
     }
-    at.dropProgram();
+    task.line.dropPrograms();
   }
 
   private boolean isNewAndAllowed(Design design) {

@@ -159,25 +159,35 @@ public final class TileRuns {
     }
   }
 
-  /** The same, for the indices of {@code perTile} from {@code from} up to {@code to}. */
-  public void addTo(long[] perTile, int offset, long factor, int from, int to) {
-    int found = Arrays.binarySearch(ends, from - offset);
-    for (int i = found >= 0 ? found + 1 : -found - 1;
-        i < ends.length && offset + start(i) < to;
-        i++) {
-      for (int tile = Math.max(from, offset + start(i)), end = Math.min(to, offset + ends[i]);
-          tile < end;
-          tile++) {
-        perTile[tile] += values[i] * factor;
+  /** The values on some tiles in rising order, if tile {@code offset} is the first of these. */
+  public long[] at(int[] tiles, int offset) {
+    long[] found = new long[tiles.length];
+    int run = 0;
+    for (int i = 0; i < tiles.length; i++) {
+      while (run < ends.length && offset + ends[run] <= tiles[i]) {
+        run++;
       }
+      found[i] = tiles[i] >= offset && run < ends.length ? values[run] : 0;
+    }
+    return found;
+  }
+
+  /**
+   * Adds {@code factor} times each value, from {@code offset} on, to an array of how much each tile
+   * differs from the one before.
+   */
+  public void addDifferencesTo(long[] differences, int offset, long factor) {
+    for (int i = 0; i < ends.length; i++) {
+      differences[offset + start(i)] += factor * values[i];
+      differences[offset + ends[i]] -= factor * values[i];
     }
   }
 
   /**
-   * Adds, to an array of how much each tile differs from the one before, these figures turned
-   * cyclically by {@code turn} within the {@code count} tiles from {@code offset}.
+   * The same for the values as they are, turned cyclically by {@code turn} within {@code count}
+   * tiles.
    */
-  public void addDifferencesTo(long[] differences, int offset, int count, int turn) {
+  public void addTurnedDifferencesTo(long[] differences, int offset, int count, int turn) {
     for (int i = 0; i < ends.length; i++) {
       int from = start(i) + turn < count ? start(i) + turn : start(i) + turn - count;
       int to = from + ends[i] - start(i);

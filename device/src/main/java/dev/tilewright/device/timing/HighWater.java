@@ -11,8 +11,10 @@ import java.util.Set;
  */
 final class HighWater implements LiveEvents.Reader {
   private final LiveTiles live;
+
+  // The most that is always live on a tile of each group, without its gaps and with them.
   private final long[] always;
-  private final long[] gaps;
+  private final long[] alwaysWithGaps;
 
   // What each allocation takes of the tile that has most of it, and of the one that has least.
   private final long[] most;
@@ -29,16 +31,21 @@ final class HighWater implements LiveEvents.Reader {
   private long growth;
 
   /** Searches the events, which add to the bytes that are always live. */
-  HighWater(LiveEvents events, long[] always, long[] gaps) {
-    this.always = always;
-    this.gaps = gaps;
-    live = new LiveTiles(events, always.length);
+  HighWater(LiveEvents events, long[] alwaysLive, long[] gaps) {
+    live = new LiveTiles(events, gaps.length);
+    always = new long[live.groups()];
+    alwaysWithGaps = new long[live.groups()];
+    for (int tile = 0; tile < gaps.length; tile++) {
+      int group = live.groupOf(tile);
+      always[group] = Math.max(always[group], alwaysLive[tile]);
+      alwaysWithGaps[group] = Math.max(alwaysWithGaps[group], alwaysLive[tile] + gaps[tile]);
+    }
     List<LiveEvents.Allocation> allocations = events.allocations();
     most = new long[allocations.size()];
     least = new long[allocations.size()];
     for (int i = 0; i < most.length; i++) {
       most[i] = allocations.get(i).bytes().max();
-      least[i] = allocations.get(i).bytes().min(always.length);
+      least[i] = allocations.get(i).bytes().min(gaps.length);
     }
     int[] likeliest = Likeliest.counts(events, most);
     for (int i = 0; i < likeliest.length; i++) {
@@ -82,9 +89,9 @@ final class HighWater implements LiveEvents.Reader {
     long[] bytes = live.bytes();
     long fullest = 0;
     long withGaps = 0;
-    for (int tile = 0; tile < bytes.length; tile++) {
-      fullest = Math.max(fullest, always[tile] + bytes[tile]);
-      withGaps = Math.max(withGaps, always[tile] + bytes[tile] + gaps[tile]);
+    for (int group = 0; group < bytes.length; group++) {
+      fullest = Math.max(fullest, always[group] + bytes[group]);
+      withGaps = Math.max(withGaps, alwaysWithGaps[group] + bytes[group]);
     }
     record = Math.max(record, fullest);
     recordWithGaps = Math.max(recordWithGaps, withGaps);

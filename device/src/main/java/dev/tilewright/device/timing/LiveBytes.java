@@ -1,43 +1,42 @@
 package dev.tilewright.device.timing;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.TileRuns;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 
-/**
- * The live bytes of one IPU at every point, and each tile's peak. A repeated layer passes through
- * the same counts again, and then the tiles are not looked at a second time.
- */
+/** The live bytes of one IPU at every point, and each tile's peak. */
 final class LiveBytes implements LiveEvents.Reader {
   private final List<LiveEvents.Allocation> allocations;
   private final LiveTiles live;
   private final Listener listener;
-  private final Map<Long, Level> levels = new HashMap<>();
-  private final Map<Long, List<Held>> atPeak = new HashMap<>();
+  private final long[] sums;
+  private long total;
+
+  /** A repeated layer passes through the same states again, and then they are not added up. */
+  private final Map<Long, Long> fullest = new HashMap<>();
+
+  // By group of tiles: the most bytes, one more than the point of that, and what was live there.
   private final long[] peak;
   private final long[] peakPoint;
-
-  /** The bytes at one point: over all tiles, and on the fullest. */
-  record Level(long totalBytes, long maxTileBytes) {}
+  private final int[][] atPeak;
 
   interface Listener {
-    void at(int point, Level level);
+    /** Hears of the bytes at one point: over all tiles, and on the fullest. */
+    void at(int point, long totalBytes, long maxTileBytes);
   }
-
-  private record Held(LiveEvents.Allocation allocation, long count) {}
 
   private LiveBytes(LiveEvents events, int tiles, Listener listener) {
     this.listener = listener;
     allocations = events.allocations();
+    sums = allocations.stream().mapToLong(allocation -> allocation.bytes().sum()).toArray();
     live = new LiveTiles(events, tiles);
-    peak = new long[tiles];
-    peakPoint = new long[tiles];
+    peak = new long[live.groups()];
+    peakPoint = new long[live.groups()];
+    atPeak = new int[live.groups()][];
+    Arrays.fill(atPeak, live.counts());
   }
 
   static LiveBytes of(LiveEvents events, int tiles, Listener listener) {
@@ -49,68 +48,58 @@ final class LiveBytes implements LiveEvents.Reader {
   @Override
   public void change(int allocation, int sign) {
     live.change(allocation, sign);
+    total += sign * sums[allocation];
   }
 
   @Override
   public void observe(int point) {
-    listener.at(point, levels.computeIfAbsent(live.state(), _ -> look(point)));
+    listener.at(point, total, fullest.computeIfAbsent(live.state(), _ -> look(point)));
   }
 
-  private Level look(int point) {
+  private long look(int point) {
     long[] bytes = live.bytes();
-    long total = 0;
     long max = 0;
     long headroom = 0;
     // With no branch in it, this loop is vectorised; new peaks are rare after the first layer.
-    for (int tile = 0; tile < bytes.length; tile++) {
-      total += bytes[tile];
-      max = Math.max(max, bytes[tile]);
-      headroom |= peak[tile] - bytes[tile];
+    for (int group = 0; group < bytes.length; group++) {
+      max = Math.max(max, bytes[group]);
+      headroom |= peak[group] - bytes[group];
     }
     if (headroom < 0) {
-      notePeaks(bytes, point + 1L);
-    }
-    return new Level(total, max);
-  }
-
-  private void notePeaks(long[] bytes, long mark) {
-    for (int tile = 0; tile < bytes.length; tile++) {
-      if (bytes[tile] > peak[tile]) {
-        peak[tile] = bytes[tile];
-        peakPoint[tile] = mark;
+      int[] counts = live.counts();
+      for (int group = 0; group < bytes.length; group++) {
+        if (bytes[group] > peak[group]) {
+          peak[group] = bytes[group];
+          peakPoint[group] = point + 1L;
+          atPeak[group] = counts;
+        }
       }
     }
-    List<Held> held = new ArrayList<>();
-    for (int i = 0; i < allocations.size(); i++) {
-      if (live.count(i) != 0) {
-        held.add(new Held(allocations.get(i), live.count(i)));
-      }
-    }
-    atPeak.put(mark, held);
+    return max;
   }
 
   TileRuns peak() {
-    return TileRuns.of(peak);
+    return TileRuns.of(live.byTile(peak));
   }
 
   /** One more than the point at which each tile peaks, or 0. */
   TileRuns peakPoint() {
-    return TileRuns.of(peakPoint);
+    return TileRuns.of(live.byTile(peakPoint));
   }
 
-  /** Adds what each tile holds at its peak to the array of each category. */
-  void addPeakTo(Function<MemoryCategory, long[]> byCategory) {
-    for (TileRuns.Run run : peakPoint().runs()) {
-      for (Held held : requireNonNull(atPeak.get(run.value()))) {
-        LiveEvents.Allocation each = held.allocation;
-        each.bytes()
-            .addTo(
-                byCategory.apply(each.category()),
-                each.firstTile(),
-                held.count,
-                run.from(),
-                run.to());
+  /** What each tile holds of a category at its peak. */
+  TileRuns atPeak(MemoryCategory category) {
+    long[] bytes = new long[peak.length];
+    for (int i = 0; i < allocations.size(); i++) {
+      if (allocations.get(i).category() == category) {
+        long[] share = live.share(i);
+        for (int group = 0; group < bytes.length; group++) {
+          bytes[group] += atPeak[group][i] * share[group];
+        }
       }
     }
+    return Arrays.stream(bytes).allMatch(held -> held == 0)
+        ? TileRuns.ZERO
+        : TileRuns.of(live.byTile(bytes));
   }
 }

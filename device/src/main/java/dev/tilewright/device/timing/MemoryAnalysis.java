@@ -66,11 +66,10 @@ final class MemoryAnalysis {
       int ipu = ipus.size();
       ipus.add(
           ledger.profile(
-              (point, level) -> {
+              (point, totalBytes, maxTileBytes) -> {
                 StepTable.Entry step = points.get(point);
                 if (step.leaf().placement().ipu() == ipu) {
-                  liveness[point] =
-                      new MemoryProfile.Point(step.index, level.totalBytes(), level.maxTileBytes());
+                  liveness[point] = new MemoryProfile.Point(step.index, totalBytes, maxTileBytes);
                 }
               }));
     }

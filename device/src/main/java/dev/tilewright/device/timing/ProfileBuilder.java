@@ -1,6 +1,7 @@
 package dev.tilewright.device.timing;
 
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.DataFlow;
@@ -21,37 +22,46 @@ import java.util.function.Supplier;
 
 /** Estimates what a program costs on the IPU model. It needs shapes only, never any data. */
 public final class ProfileBuilder {
-  private ProfileBuilder() {}
+  private final Program program;
+  private final StepTable steps;
+  private final Demands demands;
+  private final MemoryAnalysis memory;
 
-  /**
-   * Profiles one run.
-   *
-   * @throws ModelException if it is so long that its cycles cannot be counted
-   */
-  public static Profile profile(Program program) {
-    return counting(() -> AllRanks.of(build(program), program.machine()));
+  private ProfileBuilder(Program program) {
+    this.program = program;
+    steps = new StepTable(program);
+    demands = new Demands(steps, program.machine().ipusPerReplica());
+    memory = new MemoryAnalysis(program, steps);
   }
 
   /**
-   * The main figures of {@link #profile}, without the rest.
+   * Does the work that a program's estimate and its profile share.
    *
-   * @throws ModelException if the run is so long that its cycles cannot be counted
+   * @throws ModelException here or later, if the run is so long that its cycles cannot be counted
    */
-  public static Estimate estimate(Program program) {
-    return counting(
-        () -> {
-          StepTable steps = new StepTable(program);
-          int lastStage = 0;
-          for (StepTable.Entry step : steps.leaves()) {
-            lastStage = Math.max(lastStage, step.leaf().placement().stage());
-          }
-          return new Estimate(
-              program.machine().target(),
-              run(program),
-              Timing.totalCycles(program, steps),
-              lastStage + 1,
-              new MemoryAnalysis(program, steps).fullest());
-        });
+  public static ProfileBuilder of(Program program) {
+    return counting(() -> new ProfileBuilder(program));
+  }
+
+  /** Profiles one run. */
+  public Profile profile() {
+    return counting(() -> build(true));
+  }
+
+  /** The same but for the timeline and the overlapped cycles, which take long in a pipeline. */
+  public Profile profileWithoutTimeline() {
+    return counting(() -> build(false));
+  }
+
+  /** The main figures of the profile, without the rest. */
+  public Estimate estimate() {
+    int lastStage = 0;
+    for (StepTable.Entry step : steps.leaves()) {
+      lastStage = Math.max(lastStage, step.leaf().placement().stage());
+    }
+    long cycles = counting(() -> new Timing(program, steps, demands, false).cycles().total());
+    return new Estimate(
+        program.machine().target(), run(program), cycles, lastStage + 1, memory.fullest());
   }
 
   private static <T> T counting(Supplier<T> figures) {
@@ -68,26 +78,30 @@ public final class ProfileBuilder {
     }
   }
 
-  private static Profile build(Program program) {
+  private Profile build(boolean withTimeline) {
     Machine machine = program.machine();
-    StepTable steps = new StepTable(program);
+
     OpTable ops = new OpTable(steps, program.dataFlow().microBatches());
-    Timing timing = Timing.of(program, steps);
-    return new Profile(
-        Profile.Source.ESTIMATED,
-        machine.target(),
-        run(program),
-        timing.cycles(),
-        new MemoryAnalysis(program, steps).profile(ops),
-        ops.ops(machine),
-        steps.leaves().stream().map(step -> describe(step.leaf(), ops.opOf(step.index))).toList(),
-        ProgramTree.of(steps),
-        timing.timeline(),
-        hostOperators(steps, false),
-        hostOperators(steps, true),
-        List.of(),
-        warnings(program),
-        Set.of());
+    Timing timing = new Timing(program, steps, demands, withTimeline);
+    Profile oneRank =
+        new Profile(
+            Profile.Source.ESTIMATED,
+            machine.target(),
+            run(program),
+            timing.cycles(),
+            memory.profile(ops),
+            ops.ops(machine),
+            steps.leaves().stream()
+                .map(step -> describe(step.leaf(), ops.opOf(step.index)))
+                .toList(),
+            ProgramTree.of(steps),
+            timing.timeline(),
+            hostOperators(steps, false),
+            hostOperators(steps, true),
+            List.of(),
+            warnings(program),
+            withTimeline ? Set.of() : Set.of(ProfilePart.TIMELINE));
+    return AllRanks.of(oneRank, machine);
   }
 
   private static Profile.Run run(Program program) {

@@ -1,7 +1,5 @@
 package dev.tilewright.device.timing;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.target.Target;
 import dev.tilewright.device.tile.MemoryCategory;
@@ -48,7 +46,7 @@ final class TileLedger {
    * firstTile}.
    */
   void add(MemoryCategory category, TileRuns bytes, int firstTile, int count, int turn) {
-    bytes.addDifferencesTo(
+    bytes.addTurnedDifferencesTo(
         differences.computeIfAbsent(category, _ -> new long[tiles + 1]), firstTile, count, turn);
   }
 
@@ -72,13 +70,12 @@ final class TileLedger {
   /** The profile of the IPU. The listener hears of the live bytes at each point. */
   MemoryProfile.Ipu profile(LiveBytes.Listener listener) {
     LiveBytes peaks = LiveBytes.of(live, tiles, listener);
-    Map<MemoryCategory, long[]> atPeak = new EnumMap<>(MemoryCategory.class);
-    for (MemoryCategory category : MemoryCategory.values()) {
-      atPeak.put(category, sum(List.of(category)));
-    }
-    peaks.addPeakTo(category -> requireNonNull(atPeak.get(category)));
     Map<MemoryCategory, TileRuns> byCategory = new EnumMap<>(MemoryCategory.class);
-    atPeak.forEach((category, bytes) -> byCategory.put(category, TileRuns.of(bytes)));
+    for (MemoryCategory category : MemoryCategory.values()) {
+      TileRuns own =
+          differences.containsKey(category) ? TileRuns.of(sum(List.of(category))) : TileRuns.ZERO;
+      byCategory.put(category, own.plus(peaks.atPeak(category)));
+    }
     TileRuns always = TileRuns.of(sum(differences.keySet()));
     return new MemoryProfile.Ipu(
         always.plus(peaks.peak()),

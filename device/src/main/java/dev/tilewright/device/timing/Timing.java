@@ -30,23 +30,14 @@ final class Timing {
 
   private final List<Span> spans = new ArrayList<>();
 
-  private Timing(Program program, StepTable table, boolean withTimeline) {
+  Timing(Program program, StepTable table, Demands demands, boolean withTimeline) {
 
     this.withTimeline = withTimeline;
     microBatches = program.dataFlow().microBatches();
     clocks = new Clocks(program.machine().ipusPerReplica());
-    demands = new Demands(table, program.machine().ipusPerReplica());
+    this.demands = demands;
     executed = new long[table.leaves().size()];
     run(table.run(), spans);
-  }
-
-  static Timing of(Program program, StepTable table) {
-    return new Timing(program, table, true);
-  }
-
-  /** The length of a run alone. */
-  static long totalCycles(Program program, StepTable table) {
-    return new Timing(program, table, false).cycles().total();
   }
 
   CycleSplit cycles() {

@@ -83,8 +83,9 @@ final class Programs {
   Profile profile(int microBatches, Step... run) {
     DataFlow flow = new DataFlow(microBatches, 1, 1, 1, List.of(), List.of());
     Machine machine = new Machine(TARGET, 2, 1, 4);
-    return ProfileBuilder.profile(
-        new Program(machine, flow, buffers, List.of(), List.of(run), List.of()));
+    return ProfileBuilder.of(
+            new Program(machine, flow, buffers, List.of(), List.of(run), List.of()))
+        .profile();
   }
 
   private Origin origin(Pass pass) {

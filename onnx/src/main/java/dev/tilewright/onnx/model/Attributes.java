@@ -204,9 +204,26 @@ public final class Attributes implements Iterable<NamedAttribute> {
   public Attributes withAll(Attributes others) {
     Attributes merged = this;
     for (NamedAttribute entry : others) {
-      merged = merged.with(entry.name(), entry.value());
+      merged = merged.sharing(entry);
     }
     return merged;
+  }
+
+  /**
+   * Takes the entry itself where it can, since one annotation is often given to thousands of nodes.
+   */
+  private Attributes sharing(NamedAttribute entry) {
+    int index = indexOf(entry.name());
+    if (index >= 0 && entries.get(index).value().equals(entry.value())) {
+      return this;
+    }
+    if (index >= 0 && entries.get(index).header().hasDocString()) {
+      return with(entry.name(), entry.value());
+    }
+    NamedAttribute[] changed =
+        entries.toArray(new NamedAttribute[entries.size() + (index < 0 ? 1 : 0)]);
+    changed[index < 0 ? entries.size() : index] = entry;
+    return new Attributes(List.of(changed));
   }
 
   public Attributes without(String name) {
