@@ -7,6 +7,7 @@ import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.device.kernel.KernelLibrary;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.HostNode;
+import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
@@ -83,6 +84,27 @@ class DecompositionTest {
             "Range",
             "Sampling",
             "WhisperBeamSearch");
+  }
+
+  @Test
+  void fourBitWeightsThatAreOnlyDequantisedAreExportedAsBytes() {
+    RuntimeCase example =
+        RuntimeCase.parse("DequantizeLinear axis=0 block_size=32 : n[128,64] p[4,64] n[4,64]")
+            .findFirst()
+            .orElseThrow();
+    ModelBuilder b = new ModelBuilder(21);
+    String[] stored =
+        example.operands().stream()
+            .map(values -> b.initializer("w", values))
+            .toArray(String[]::new);
+    String weights =
+        b.node("DequantizeLinear", stored).set("axis", 0).set("block_size", 32).output();
+    b.output(b.node("MatMul", b.input("x", ElementType.FLOAT32, 2, 128), weights).output("y"));
+    try (Session given = Sessions.open(b.build(), TOY);
+        Session exported = Sessions.open(PopartExport.of(b.build(), TOY).model(), TOY)) {
+      Map<String, NdArray> inputs = RunInputs.random(given.dataFlow(), 1);
+      assertAgree(exported.run(inputs), given.run(inputs));
+    }
   }
 
   @ParameterizedTest

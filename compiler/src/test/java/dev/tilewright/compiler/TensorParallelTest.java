@@ -15,13 +15,17 @@ import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -148,6 +152,87 @@ class TensorParallelTest {
       assertClose(split.readWeights(), whole.readWeights());
       assertThat(macsOn(split.profile(), 1)).isEqualTo(macsOn(whole.profile(), 0) / 2);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void oneProductForQueriesKeysAndValuesIsSplitByHeads(boolean packed) {
+    ModelBuilder b = new ModelBuilder(21);
+    String x = b.input("x", ElementType.FLOAT32, 1, 1, 32);
+    NdArray fields = NdArray.zeros(TensorInfo.of(ElementType.UINT8, 64, 1, 16));
+    LongStream.range(0, fields.size()).forEach(i -> fields.setLong(i, i * i % 251));
+    String all =
+        packed
+            ? b.custom(
+                    Domains.MICROSOFT,
+                    "MatMulNBits",
+                    x,
+                    b.initializer("fields", fields),
+                    b.randomWeight("scales", 64))
+                .set("K", 32)
+                .set("N", 64)
+                .set("block_size", 32)
+                .output()
+            : b.op("MatMul", x, b.randomWeight("qkv", 32, 64));
+    List<String> results =
+        b.custom(
+                Domains.MICROSOFT,
+                "GroupQueryAttention",
+                b.op("Add", all, b.randomWeight("bias", 64)),
+                "",
+                "",
+                b.input("past.key", ElementType.FLOAT32, 1, 2, 3, 8),
+                b.input("past.value", ElementType.FLOAT32, 1, 2, 3, 8),
+                b.constant(NdArray.ofLongs(ElementType.INT32, Shape.of(1), 3)),
+                b.constant(NdArray.scalar(ElementType.INT32, 4)))
+            .set("num_heads", 4)
+            .set("kv_num_heads", 2)
+            .outputs("mixed", "present.key", "present.value");
+    b.output(
+        b.op("MatMul", results.getFirst(), b.randomWeight("o", 32, 32)),
+        results.get(1),
+        results.get(2));
+    String carried = "target=toy" + Decoders.CARRIED;
+    try (Session whole = Sessions.open(b.build(), settings(carried));
+        Session split = Sessions.open(b.build(), settings(carried + "tensorParallel=2"))) {
+      for (int step = 0; step < 2; step++) {
+        Map<String, NdArray> inputs = RunInputs.random(whole.dataFlow(), step);
+        assertClose(split.run(inputs), whole.run(inputs));
+      }
+      assertThat(split.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE))
+          .isEqualTo(whole.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE));
+      assertThat(split.profile().steps())
+          .filteredOn(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void headsStaySplitThroughANormOfRowsThatMixThemWithTokens() {
+    ModelBuilder b = new ModelBuilder(23);
+    String x =
+        b.op("MatMul", b.input("x", ElementType.FLOAT32, 2, 3, 32), b.randomWeight("q", 32, 32));
+    String rows =
+        b.op("RMSNormalization", b.op("Reshape", x, b.ints(0, -1, 8)), b.randomWeight("scale", 8));
+    b.output(b.op("MatMul", b.op("Reshape", rows, b.ints(0, -1, 32)), b.randomWeight("o", 32, 32)));
+    try (Session whole = Sessions.open(b.build(), settings("target=toy"));
+        Session split = Sessions.open(b.build(), settings("target=toy tensorParallel=2"))) {
+      Map<String, NdArray> inputs = RunInputs.random(whole.dataFlow(), 1);
+      assertClose(split.run(inputs), whole.run(inputs));
+      assertThat(split.profile().steps())
+          .filteredOn(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void stateThatEveryIpuHoldsWholeIsSaid() {
+    ModelBuilder b = new ModelBuilder(17);
+    String x =
+        b.op("MatMul", b.input("h_in", ElementType.FLOAT32, 32, 32), b.randomWeight("w", 32, 32));
+    b.output(b.node("Softmax", x).output("h_out"));
+    assertThat(profile(b.build(), "tensorParallel=2 carriedState.h_in=h_out").warnings())
+        .anyMatch(warning -> warning.contains("holds the whole state"));
   }
 
   @Test

@@ -33,6 +33,16 @@ record Followers(Op op, Operator operator, int ranks) {
                 division.suits(ranks) && Objects.equals(division.inputs().get(input), axis));
   }
 
+  /** How to split the op so that its result is split along an axis. */
+  Optional<Division> giving(int axis) {
+    return IntStream.range(0, op.optionalInput(0) == null ? 0 : op.input(0).rank())
+        .filter(own -> op.input(0).dim(own) % ranks == 0)
+        .boxed()
+        .flatMap(own -> following(0, own).stream())
+        .filter(division -> division.outputs().getFirst() == axis)
+        .findFirst();
+  }
+
   /** Attention is split by heads. Keys with too few heads to split are not listed. */
   Optional<Division> byHeads() {
     if (!operator.is("Attention")

@@ -59,7 +59,6 @@ public final class SplitTensors {
 
   private final Ir ir;
   private final Ranks ranks;
-  private final boolean everywhere;
   private final Set<Tensor> wanted;
   private final Map<Tensor, Long> lookups;
   private final Map<Tensor, Long> readers;
@@ -83,7 +82,6 @@ public final class SplitTensors {
   private SplitTensors(Ir ir, int count) {
     this.ir = ir;
     ranks = new Ranks(count);
-    everywhere = ir.settings().find(PlacementOptions.TENSOR_PARALLEL).orElse(1) > 1;
     wanted = ir.wanted();
     readers =
         ir.ops().stream()
@@ -101,6 +99,8 @@ public final class SplitTensors {
     if (count == 1) {
       return;
     }
+    JoinedProjections.run(ir, count, op -> isAllowed(op, ir));
+    HeadNorms.run(ir);
     SplitTensors pass = new SplitTensors(ir, count);
     ir.ops().forEach(pass::visit);
     pass.wanted.forEach(pass::whole);
@@ -124,6 +124,29 @@ public final class SplitTensors {
               + Culprits.describe(pass.repeatedKeys),
           "Lower tensorParallel, and shard over more groups.",
           Culprits.nodes(pass.repeatedKeys));
+    } else {
+      pass.warnOfWholeState();
+    }
+  }
+
+  private void warnOfWholeState() {
+    List<Op> writers =
+        ir.ops().stream()
+            .filter(
+                op ->
+                    op.writesAny(
+                        tensor ->
+                            tensor.role() == Role.STATE
+                                && usedWhole.contains(tensor)
+                                && tensor.info().elements() >= LEAST_ELEMENTS))
+            .toList();
+    if (!writers.isEmpty()) {
+      ir.warn(
+          "Each IPU of a group holds the whole state of "
+              + Culprits.describe(writers)
+              + ", since what is written to it is not split",
+          "Lower tensorParallel, and shard over more groups.",
+          Culprits.nodes(writers));
     }
   }
 
@@ -151,6 +174,15 @@ public final class SplitTensors {
               "Annotate them with " + count + " to split them, or with 1 to keep them whole."));
     }
     return count;
+  }
+
+  /** By its annotation, or else by the setting. */
+  private static boolean isAllowed(Op op, Ir ir) {
+    return op.context()
+            .annotations()
+            .tensorParallel()
+            .orElseGet(() -> ir.settings().find(PlacementOptions.TENSOR_PARALLEL).orElse(1))
+        > 1;
   }
 
   private void visit(Op op) {
@@ -216,7 +248,6 @@ public final class SplitTensors {
 
   private Optional<Division> divide(Op op, Operator operator) {
     OptionalInt asked = op.context().annotations().tensorParallel();
-    boolean allowed = asked.isPresent() ? asked.getAsInt() > 1 : everywhere;
     Products products = new Products(op, operator, ranks.count());
     Followers followers = new Followers(op, operator, ranks.count());
     // A table that many ops look into, as of rotary angles, would need a collective for each.
@@ -229,7 +260,7 @@ public final class SplitTensors {
     if (weights.isEmpty() && !operator.is("Attention")) {
       return asked.orElse(0) == 1 ? Optional.empty() : follow(op, followers);
     }
-    if (!allowed) {
+    if (!isAllowed(op, ir)) {
       return Optional.empty();
     }
     // Joining an input once is cheaper than a sum for each of several products.
@@ -426,7 +457,9 @@ public final class SplitTensors {
     Optional<Division> preparing =
         Optional.ofNullable(preparations.get(tensor))
             .filter(_ -> !wanted.contains(tensor))
-            .flatMap(preparation -> giving(preparation.op(), axis));
+            .map(Preparation::op)
+            .flatMap(
+                op -> new Followers(op, requireNonNull(op.operator()), ranks.count()).giving(axis));
     if (initial != null && (tensor.role() == Role.CONSTANT || canHold(tensor))) {
       part =
           Tensor.stored(
@@ -454,17 +487,6 @@ public final class SplitTensors {
     return !held.containsKey(persistent)
         && !usedWhole.contains(persistent)
         && !wanted.contains(persistent);
-  }
-
-  /** The division of an op whose result is split along an axis. */
-  private Optional<Division> giving(Op op, int axis) {
-    Followers followers = new Followers(op, requireNonNull(op.operator()), ranks.count());
-    return IntStream.range(0, op.optionalInput(0) == null ? 0 : op.input(0).rank())
-        .filter(own -> op.input(0).dim(own) % ranks.count() == 0)
-        .boxed()
-        .flatMap(own -> followers.following(0, own).stream())
-        .filter(division -> division.outputs().getFirst() == axis)
-        .findFirst();
   }
 
   private Emitter emitter(Op.Context context, Tensor about) {

@@ -15,6 +15,7 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.model.ValueInfo;
+import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
@@ -87,6 +88,15 @@ public final class Opset11 {
     return new Opset11(source).convertMain(wanted);
   }
 
+  /** PopART has no integers narrower than a byte, but those that are only dequantised can widen. */
+  private static boolean isWidened(Initializer stored, Graph graph) {
+    ElementType type = stored.info().type();
+    return type.isInteger()
+        && type.bits() < Byte.SIZE
+        && graph.consumers(stored.name()).stream()
+            .allMatch(node -> node.opType().equals("DequantizeLinear"));
+  }
+
   private Result convertMain(List<String> wanted) {
     Graph graph = source.model().graph();
     var scope = new NamedOperands(Optional.empty(), new Draft(names, true), Attributes.EMPTY);
@@ -99,6 +109,8 @@ public final class Opset11 {
         Value value = weight ? Value.of(stored.info()) : NodeInference.valueOf(stored);
         scope.define(name, Operand.defined(name, value));
         kept.add(stored);
+      } else if (isWidened(stored, graph)) {
+        scope.define(name, Operand.literal(name, stored.load().cast(ElementType.INT8)));
       } else {
         scope.define(name, Operand.literal(name, stored));
       }

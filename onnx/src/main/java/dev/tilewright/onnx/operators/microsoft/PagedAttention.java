@@ -67,16 +67,13 @@ final class PagedAttention {
     Term places = f.range(tokens).minus(bounds.gather(0, owners));
     Term positions = past.gather(0, owners).plus(places);
     // Entries past a sequence's end may hold anything.
-    Term slots =
+    Term table =
         f.input(PAGE_TABLE)
             .asIndex()
             .apply("Max", f.index(0))
-            .apply("Min", f.index(f.input(KEY_CACHE).dim(0) - 1))
-            .times((double) page)
-            .unsqueeze(2)
-            .plus(f.range(page))
-            .reshape(batch, -1);
-    long length = slots.dim(1);
+            .apply("Min", f.index(f.input(KEY_CACHE).dim(0) - 1));
+    Term slots = table.times((double) page).unsqueeze(2).plus(f.range(page));
+    long length = table.dim(1) * page;
     Term written =
         f.has(SLOTS)
             ? f.input(SLOTS).asIndex()
@@ -102,8 +99,9 @@ final class PagedAttention {
       Term pages = f.input(KEY_CACHE + i);
       Caches.Format format = new Caches.Format(pages.type(), f.optional(KEY_SCALE + i));
       Term all = stored(f, pages, format.stored(i == 0 ? fresh.keys() : fresh.values()), written);
-      caches.add(all.reshape(pages.shape()));
-      read.add(format.loaded(all.gather(0, slots.gather(0, sequences)).swap(1, 2)));
+      caches.add(all);
+      Term own = all.gather(0, table.gather(0, sequences));
+      read.add(format.loaded(own.regroup(1, length, all.dim(2), all.dim(3)).swap(1, 2)));
     }
     long narrow = f.attributes().getLong("v_head_size", 0);
     Term values = narrow > 0 ? read.getLast().slice(3, 0, narrow) : read.getLast();
@@ -126,14 +124,20 @@ final class PagedAttention {
     return caches;
   }
 
-  /** The cache with a row for each slot, and the new ones written. A slot of -1 is not. */
+  /** The pages with the new positions written at their slots, unless that is -1. */
   private static Term stored(Formula f, Term pages, Term fresh, Term slots) {
-    Term all = pages.reshape(-1, pages.dim(2), pages.dim(3));
-    Term added = fresh.swap(1, 2).reshape(-1, pages.dim(2), pages.dim(3));
-    if (!f.has(SLOTS)) {
-      return all.apply("ScatterND", slots.unsqueeze(1), added);
-    }
-    Term orSpare = slots.below(0).choose(f.index(all.dim(0)), slots);
-    return all.pad(0, 0, 1).apply("ScatterND", orSpare.unsqueeze(1), added).slice(0, 0, all.dim(0));
+    long count = pages.dim(0);
+    long page = pages.dim(1);
+    long spare = f.has(SLOTS) ? 1 : 0;
+    Term slot =
+        (spare == 0 ? slots : slots.below(0).choose(f.index(count * page), slots)).unsqueeze(1);
+    Term number = slot.over(f.index(page));
+    return pages
+        .pad(0, 0, spare)
+        .apply(
+            "ScatterND",
+            f.concat(1, List.of(number, slot.minus(number.times((double) page)))),
+            fresh.swap(1, 2).reshape(-1, pages.dim(2), pages.dim(3)))
+        .slice(0, 0, count);
   }
 }
