@@ -88,7 +88,8 @@ class ApprovedFiguresTest {
           {64, 64, 64, 3, 1},
           {64, 64, 16, 5, 1},
           {256, 256, 256, 7, 4},
-          {1, 64, 1, 1, 1}
+          {1, 64, 1, 1, 1},
+          {8, 64, 1, 4, 1}
         }) {
       ModelBuilder builder = new ModelBuilder(21);
       builder.output(
@@ -123,6 +124,22 @@ class ApprovedFiguresTest {
       text.append(inBothPrecisions("Cast to " + to.label(), builder.build()));
     }
     verify("convolutions.txt", text.toString());
+  }
+
+  /** Only a C600 multiplies 8-bit floats as they are. Small ones take the shortest pass. */
+  @Test
+  void eightBitProducts() throws IOException {
+    StringBuilder text = new StringBuilder("side of two square matrices: cycles on a C600\n");
+    for (int side : new int[] {512, 2048}) {
+      ModelBuilder builder = new ModelBuilder(21);
+      String x = builder.input("x", ElementType.FLOAT8E4M3FN, side, side);
+      builder.output(
+          builder.op("MatMul", x, builder.input("w", ElementType.FLOAT8E4M3FN, side, side)));
+      text.append(
+          "%d: %d\n"
+              .formatted(side, onTiles(builder.build(), Settings.DEFAULTS.with("target", "c600"))));
+    }
+    verify("eight-bit.txt", text.toString());
   }
 
   private static String inBothPrecisions(String title, Model model) {
