@@ -3,12 +3,10 @@ package dev.tilewright.onnx.edit;
 import dev.tilewright.onnx.graph.Names;
 import dev.tilewright.onnx.graph.StoredTensors;
 import dev.tilewright.onnx.graph.TopologicalOrder;
-import dev.tilewright.onnx.infer.Inferred;
 import dev.tilewright.onnx.infer.ModelShapes;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.ShapeInference;
 import dev.tilewright.onnx.infer.Value;
-import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Graph;
@@ -82,6 +80,7 @@ final class BakedBatch {
   }
 
   private Graph rewriteNodes(Graph graph) {
+    BakedControlFlow flow = new BakedControlFlow(this);
     for (Node node : TopologicalOrder.of(graph).all()) {
       List<String> overridable = node.inputs().stream().skip(1).filter(defaults::contains).toList();
       Node changed =
@@ -97,15 +96,9 @@ final class BakedBatch {
                 case "ConstantOfShape" -> old > 1 ? leadingSize(node, 0) : node;
                 case "Concat" -> concat(node);
                 case "Slice" -> slice(node);
-                case "If" -> branch(node);
-                case "Loop" -> loop(node, 2, node.inputs().size() - 2);
-                case "Scan" ->
-                    model.opset(Domains.ONNX) > 8
-                        ? loop(
-                            node,
-                            0,
-                            node.inputs().size() - node.attributes().getInt("num_scan_inputs"))
-                        : node;
+                case "If" -> flow.branch(node);
+                case "Loop" -> flow.loop(node);
+                case "Scan" -> model.opset(Domains.ONNX) > 8 ? flow.scan(node) : node;
                 case "LSTM", "GRU", "RNN" -> recurrent(node);
                 default -> node;
               };
@@ -125,9 +118,9 @@ final class BakedBatch {
   }
 
   /** A rewritten subgraph, and what it gives. */
-  private record Body(Graph graph, List<Value> results) {}
+  record Body(Graph graph, List<Value> results) {}
 
-  private Body body(Graph graph, List<Value> arguments) {
+  Body body(Graph graph, List<Value> arguments) {
     Map<String, Value> outerValues = values;
     List<Node> outerNodes = nodes;
     values = new HashMap<>(outerValues);
@@ -147,75 +140,31 @@ final class BakedBatch {
     return body;
   }
 
-  private Value valueOf(String tensor) {
+  /** Records what a rewrite has made of a tensor. */
+  void note(String tensor, Value value) {
+    values.put(tensor, value);
+  }
+
+  /** Takes back the constants that are added from now on. */
+  Runnable constantsUndo() {
+    int count = constants.size();
+    return () -> constants.subList(count, constants.size()).clear();
+  }
+
+  /** The type that a tensor had, as a node saw it, with the old batch. */
+  TensorType originalType(Node node, String tensor) {
+    return original.valueAt(node.id(), tensor).tensorType();
+  }
+
+  Value valueOf(String tensor) {
     return values.getOrDefault(tensor, Value.UNKNOWN);
-  }
-
-  private Node branch(Node node) {
-    return node.mapSubgraphs(
-        graph -> {
-          Body body = body(graph, List.of());
-          for (int i = 0; i < Math.min(node.outputs().size(), body.results().size()); i++) {
-            if (batchAxis(body.results().get(i)) >= 0) {
-              values.put(node.output(i), Value.of(body.results().get(i).type()));
-            }
-          }
-          return body.graph();
-        });
-  }
-
-  /** A carried value that starts as a constant of batch 1 must start as one for each sample. */
-  private Node loop(Node node, int first, int states) {
-    int constantCount = constants.size();
-    Body body = body(node.attributes().getGraph("body"), argumentsOf(node, first + states));
-    List<Value> results = body.results().stream().skip(first / 2).toList();
-    List<String> inputs = new ArrayList<>(node.inputs());
-    for (int i = 0; i < Math.min(states, results.size()); i++) {
-      int axis = batchAxis(results.get(i));
-      if (axis >= 0 && batchAxis(inputs.get(first + i)) < 0 && isOne(inputs.get(first + i), axis)) {
-        constants.subList(constantCount, constants.size()).clear();
-        inputs.set(first + i, repeated(node, inputs.get(first + i), axis));
-        return loop(node.withInputs(inputs), first, states);
-      }
-    }
-    for (int i = 0; i < Math.min(node.outputs().size(), results.size()); i++) {
-      TensorType before = original.valueAt(node.id(), node.output(i)).tensorType();
-      TensorType result = results.get(i).tensorType();
-      int axis = batchAxis(results.get(i));
-      if (axis >= 0 && before.hasRank() && !node.attributes().has("scan_output_axes")) {
-        values.put(
-            node.output(i),
-            Value.of(
-                before.withDims(
-                    with(before.dims(), axis + before.rank() - result.rank(), result.dim(axis)))));
-      }
-    }
-    return node.withAttributes(node.attributes().with("body", Attribute.of(body.graph())));
-  }
-
-  private List<Value> argumentsOf(Node loop, int firstScanned) {
-    List<Value> arguments = new ArrayList<>();
-    long[] axes = loop.attributes().getLongs("scan_input_axes", new long[loop.inputs().size()]);
-    for (int i = 0; i < loop.inputs().size(); i++) {
-      List<Dim> dims = new ArrayList<>(dims(loop.input(i)));
-      if (i >= firstScanned && !dims.isEmpty()) {
-        dims.remove(Math.floorMod(axes[i - firstScanned], dims.size()));
-      }
-      TensorType type = valueOf(loop.input(i)).tensorType();
-      arguments.add(
-          Value.of(
-              loop.is("Loop") && i < 2
-                  ? TensorType.of(i == 0 ? ElementType.INT64 : ElementType.BOOL)
-                  : type.hasRank() ? type.withDims(dims) : type));
-    }
-    return arguments;
   }
 
   /** Bounds that spell out the whole old batch must take in the whole new one. */
   private Node slice(Node node) {
     int axis = batchAxis(node.input(0));
-    TensorType before = original.valueAt(node.id(), node.input(0)).tensorType();
-    TensorType after = original.valueAt(node.id(), node.output(0)).tensorType();
+    TensorType before = originalType(node, node.input(0));
+    TensorType after = originalType(node, node.output(0));
     Optional<long[]> ends = bound(node, 2, "ends");
     if (axis < 0
         || ends.isEmpty()
@@ -258,12 +207,8 @@ final class BakedBatch {
   /** Records the node's outputs in terms of the mark, unless its rewrite has done so. */
   private void follow(Node node) {
     List<Value> outputs =
-        switch (NodeInference.infer(
-            node, model.opsets(), name -> Optional.ofNullable(values.get(name)))) {
-          case Inferred.Outputs(List<Value> known) -> known;
-          case Inferred.DataDependent(List<Value> known) -> known;
-          default -> List.of();
-        };
+        NodeInference.infer(node, model.opsets(), name -> Optional.ofNullable(values.get(name)))
+            .orUnknown(0);
     for (int i = 0; i < node.outputs().size(); i++) {
       values.putIfAbsent(
           node.output(i), i < outputs.size() ? outputs.get(i) : guess(node, node.output(i)));
@@ -272,7 +217,7 @@ final class BakedBatch {
 
   /** A function or a custom operator most likely keeps the batch in front. */
   private Value guess(Node node, String output) {
-    TensorType type = original.valueAt(node.id(), output).tensorType();
+    TensorType type = originalType(node, output);
     boolean keepsBatch =
         node.inputs().stream().anyMatch(input -> batchAxis(input) == 0)
             && type.hasRank()
@@ -281,17 +226,17 @@ final class BakedBatch {
     return Value.of(keepsBatch ? type.withDims(with(type.dims(), 0, MARK)) : type);
   }
 
-  private List<Dim> dims(String tensor) {
-    TensorType type = values.getOrDefault(tensor, Value.UNKNOWN).tensorType();
+  List<Dim> dims(String tensor) {
+    TensorType type = valueOf(tensor).tensorType();
     return type.hasRank() ? type.dims() : List.of();
   }
 
   /** The first axis that is a multiple of the batch; -1 when there is none. */
-  private int batchAxis(String tensor) {
+  int batchAxis(String tensor) {
     return batchAxis(valueOf(tensor));
   }
 
-  private static int batchAxis(Value value) {
+  static int batchAxis(Value value) {
     List<Dim> dims = value.tensorType().hasRank() ? value.tensorType().dims() : List.of();
     return IntStream.range(0, dims.size())
         .filter(axis -> dims.get(axis).dividedBy(MARK).isFixed())
@@ -300,8 +245,7 @@ final class BakedBatch {
   }
 
   private Optional<List<Dim>> constantSizes(String tensor) {
-    return values
-        .getOrDefault(tensor, Value.UNKNOWN)
+    return valueOf(tensor)
         .constant()
         .map(array -> Arrays.stream(array.toLongs()).mapToObj(Dim::of).toList());
   }
@@ -309,8 +253,8 @@ final class BakedBatch {
   private Node reshape(Node node) {
     int from = batchAxis(node.input(0));
     List<Dim> sizes = constantSizes(node.input(1)).orElse(List.of());
-    TensorType before = original.valueAt(node.id(), node.input(0)).tensorType();
-    TensorType after = original.valueAt(node.id(), node.output(0)).tensorType();
+    TensorType before = originalType(node, node.input(0));
+    TensorType after = originalType(node, node.output(0));
     int to =
         from < 0 || sizes.isEmpty() || !before.hasRank() || !after.hasRank()
             ? -1
@@ -362,7 +306,7 @@ final class BakedBatch {
   /** Rewrites a constant shape whose first size is the old batch. */
   private Node leadingSize(Node node, int input) {
     List<Dim> sizes = constantSizes(node.input(input)).orElse(List.of());
-    TensorType result = original.valueAt(node.id(), node.output(0)).tensorType();
+    TensorType result = originalType(node, node.output(0));
     if (sizes.isEmpty()
         || !sizes.getFirst().is(old)
         || !result.hasRank()
@@ -408,7 +352,7 @@ final class BakedBatch {
   }
 
   /** The tensor broadcast along the batch axis, if it has size 1 there. */
-  private String repeated(Node reader, String tensor, int axis) {
+  String repeated(Node reader, String tensor, int axis) {
     List<Dim> dims = dims(tensor);
     if (!isOne(tensor, axis)) {
       return tensor;
@@ -419,17 +363,11 @@ final class BakedBatch {
             reader,
             tensor,
             shapeTensor(reader, with(Collections.nCopies(dims.size(), Dim.of(1)), axis, MARK)));
-    values.put(
-        result,
-        Value.of(
-            values
-                .getOrDefault(tensor, Value.UNKNOWN)
-                .tensorType()
-                .withDims(with(dims, axis, MARK))));
+    values.put(result, Value.of(valueOf(tensor).tensorType().withDims(with(dims, axis, MARK))));
     return result;
   }
 
-  private boolean isOne(String tensor, int axis) {
+  boolean isOne(String tensor, int axis) {
     return axis < dims(tensor).size()
         && dims(tensor).get(axis).is(1)
         && model.opset(Domains.ONNX) >= 8;

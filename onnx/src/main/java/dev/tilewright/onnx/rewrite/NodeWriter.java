@@ -1,7 +1,6 @@
 package dev.tilewright.onnx.rewrite;
 
 import dev.tilewright.onnx.graph.Names;
-import dev.tilewright.onnx.infer.Inferred;
 import dev.tilewright.onnx.infer.NodeInference;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
@@ -66,12 +65,8 @@ public final class NodeWriter {
   /** Says what a node, as of some opset, gives to the nodes after it. */
   void infer(Node node, int opset) {
     List<Value> outputs =
-        switch (NodeInference.infer(
-            node, Map.of(node.domain(), opset), name -> Optional.of(value(name)))) {
-          case Inferred.Outputs(List<Value> values) -> values;
-          case Inferred.DataDependent(List<Value> values) -> values;
-          default -> List.of();
-        };
+        NodeInference.infer(node, Map.of(node.domain(), opset), name -> Optional.of(value(name)))
+            .orUnknown(0);
     for (int i = 0; i < Math.min(outputs.size(), node.outputs().size()); i++) {
       known.put(node.output(i), outputs.get(i));
     }

@@ -3,7 +3,6 @@ package dev.tilewright.onnx.rewrite;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attribute;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.tensor.Dim;
@@ -11,34 +10,19 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorType;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.LongUnaryOperator;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /**
  * Carries one standard node across the versions at which its operator changed form or meaning.
  * Attributes and types that were merely added are left to {@link OpsetConverter}.
  */
-final class VersionChanges {
-  private final NodeWriter out;
-  private final int from;
-  private final int to;
-  private final Consumer<Node> add;
-  private Node node;
-
-  /** {@code add} takes a helper node that is written as of {@link Expansion#OPSET}. */
+final class VersionChanges extends CarriedNode {
   VersionChanges(Node node, int from, int to, NodeWriter out, Consumer<Node> add) {
-    this.node = node;
-    this.from = from;
-    this.to = to;
-    this.out = out;
-    this.add = add;
+    super(node, from, to, out, add);
   }
 
   /** The node in its new form; none if the helpers that were added do its work. */
@@ -156,150 +140,6 @@ final class VersionChanges {
         }
       }
     }
-  }
-
-  private boolean up(int version) {
-    return from < version && version <= to;
-  }
-
-  private boolean down(int version) {
-    return to < version && version <= from;
-  }
-
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new Blocked(otherwise);
-    }
-  }
-
-  private Attributes attributes() {
-    return node.attributes();
-  }
-
-  private void set(Attributes changed) {
-    node = node.withAttributes(changed);
-  }
-
-  private void rename(String type) {
-    node = new Node(node.id(), node.header().toBuilder().setOpType(type).build(), attributes());
-  }
-
-  private void setInput(int index, String tensor) {
-    List<String> inputs = new ArrayList<>(node.inputs());
-    while (inputs.size() <= index) {
-      inputs.add("");
-    }
-    inputs.set(index, tensor);
-    while (!inputs.isEmpty() && inputs.getLast().isEmpty()) {
-      inputs.removeLast();
-    }
-    node = node.withInputs(inputs);
-  }
-
-  private ElementType type(int input) {
-    ElementType type = out.value(node.input(input)).tensorType().type();
-    require(type != ElementType.UNDEFINED, "the type of '" + node.input(input) + "' is not known");
-    return type;
-  }
-
-  private int rank(String tensor) {
-    TensorType type = out.value(tensor).tensorType();
-    require(type.hasRank(), "the rank of '" + tensor + "' is not known");
-    return type.rank();
-  }
-
-  /** Takes away an input that must be constant; none if it is omitted. */
-  private Optional<NdArray> take(int input) {
-    String name = node.input(input);
-    if (name.isEmpty()) {
-      return Optional.empty();
-    }
-    setInput(input, "");
-    return Optional.of(
-        out.value(name)
-            .constant()
-            .orElseThrow(() -> new Blocked("'" + name + "' would have to be a constant")));
-  }
-
-  private void move(
-      int version,
-      String attribute,
-      int input,
-      Supplier<NdArray> asInput,
-      Function<NdArray, Attribute> asAttribute) {
-    if (up(version) && attributes().has(attribute)) {
-      setInput(input, out.constant(asInput.get()));
-      set(attributes().without(attribute));
-    } else if (down(version)) {
-      take(input)
-          .filter(values -> values.size() > 0)
-          .ifPresent(values -> set(attributes().with(attribute, asAttribute.apply(values))));
-    }
-  }
-
-  private void moveInts(int version, String attribute, int input) {
-    move(
-        version,
-        attribute,
-        input,
-        () -> NdArray.vector(attributes().getLongs(attribute)),
-        values -> Attribute.ints(values.toLongs()));
-    if (down(11) && attribute.equals("axes")) {
-      countAxesFromTheFront();
-    }
-  }
-
-  private void moveInt(int version, String attribute, int input, Shape shape) {
-    move(
-        version,
-        attribute,
-        input,
-        () -> NdArray.ofLongs(shape, attributes().getLong(attribute)),
-        values -> Attribute.of(values.getLong(0)));
-  }
-
-  private void moveReal(int version, String attribute, int input, Supplier<ElementType> type) {
-    move(
-        version,
-        attribute,
-        input,
-        () -> NdArray.scalar(type.get(), attributes().getFloat(attribute)),
-        values -> Attribute.of((float) values.getDouble(0)));
-  }
-
-  private void refuseValue(int version, String attribute, String value) {
-    require(
-        !down(version) || !attributes().getString(attribute, "").equals(value),
-        attribute + " = " + value + " needs opset " + version);
-  }
-
-  private void countAxesFromTheFront() {
-    LongUnaryOperator front =
-        axis ->
-            axis >= 0
-                ? axis
-                : axis
-                    + rank(
-                        node.is("Unsqueeze") || node.is("OneHot") ? node.output(0) : node.input(0));
-    if (attributes().has("axis")) {
-      set(attributes().with("axis", front.applyAsLong(attributes().getLong("axis"))));
-    }
-    if (attributes().has("axes")) {
-      set(
-          attributes()
-              .withInts("axes", Arrays.stream(attributes().getLongs("axes")).map(front).toArray()));
-    }
-  }
-
-  private String helper(String type, Attributes attributes, String... inputs) {
-    Node draft = out.draft(type, attributes, inputs);
-    add.accept(draft);
-    return draft.output(0);
-  }
-
-  private Optional<Node> finish(String type, Attributes attributes, String... inputs) {
-    add.accept(Node.of(Domains.ONNX, type, List.of(inputs), node.outputs(), attributes));
-    return Optional.empty();
   }
 
   /** Before opset 13 it works on all axes from the given one, and since then on that one alone. */

@@ -3,32 +3,23 @@ package dev.tilewright.device.exec;
 import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.device.kernel.KernelException;
-import dev.tilewright.device.kernel.KernelLibrary;
 import dev.tilewright.device.program.Buffer;
-import dev.tilewright.device.program.CollectiveGroup;
 import dev.tilewright.device.program.CollectiveKind;
 import dev.tilewright.device.program.Home;
 import dev.tilewright.device.program.Move;
-import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.program.Step;
-import dev.tilewright.onnx.infer.Trait;
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.ModelException;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
-import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
-import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,19 +28,13 @@ import org.jspecify.annotations.Nullable;
  * interrupting the thread cancels a run.
  */
 public final class Executor implements AutoCloseable {
-  private static final System.Logger LOG = System.getLogger(Executor.class.getName());
-
-  private static final Operator ADD = Operator.standard("Add", Attributes.EMPTY);
-
-  /** Past the operands of every optimiser, some of which may be left out. */
-  private static final int RATE_FACTOR_OPERAND = 8;
 
   private final Program program;
-  private double rateFactor = 1;
-  private boolean packsWeights = true;
+
   private final Pool pool = new Pool();
-  private final KernelLibrary kernels = new KernelLibrary();
+  private final Evaluation evaluation = new Evaluation(pool);
   private final List<Replica> replicas;
+  private final WholeTensors wholeTensors;
   private final Map<Step, List<Buffer>> lastUses;
   private final Map<Integer, List<Integer>> views = new HashMap<>();
 
@@ -58,6 +43,7 @@ public final class Executor implements AutoCloseable {
     this.program = program;
     replicas =
         Stream.generate(() -> new Replica(program)).limit(program.machine().copies()).toList();
+    wholeTensors = new WholeTensors(program.machine(), replicas, pool);
     lastUses = Lifetimes.lastUses(program);
 
     try {
@@ -88,84 +74,23 @@ public final class Executor implements AutoCloseable {
 
   /** Multiplies the learning rate of the runs that follow. */
   public void scaleLearningRate(double factor) {
-    rateFactor = factor;
+    evaluation.scaleLearningRate(factor);
   }
 
   /** Sets a persistent buffer everywhere from the whole tensor. */
   public void load(Buffer buffer, NdArray value) {
     checkCancelled();
-    List<List<Integer>> ranks = Groups.all(program.machine(), CollectiveGroup.REPLICAS);
-    int axis = splitAxis(buffer);
-    Cell whole = pool.copyOf(value, buffer.info().type());
-    for (int rank = 0; rank < ranks.size(); rank++) {
-      Cell part =
-          axis == Buffer.Initial.UNSPLIT
-              ? whole.share()
-              : pool.allocate(
-                  whole
-                      .array
-                      .info()
-                      .withShape(
-                          value.shape().withDim(axis, value.shape().dim(axis) / ranks.size())));
-      if (axis != Buffer.Initial.UNSPLIT) {
-        Blocks.copy(
-            whole.array,
-            rank * part.array.shape().dim(axis),
-            part.array,
-            0,
-            axis,
-            part.array.shape().dim(axis));
-      }
-      List<Integer> holders = ranks.get(rank);
-      for (int r = 0; r < holders.size(); r++) {
-        replicas
-            .get(holders.get(r))
-            .write(
-                buffer.id(),
-                isSharded(buffer) ? Shards.cut(pool, part.array, buffer.info(), r) : part.share());
-      }
-      part.release();
-    }
-    whole.release();
+    wholeTensors.load(buffer, value);
   }
 
-  /**
-   * A copy of the whole tensor that a persistent buffer holds, from the first replica or from
-   * everyone's shards.
-   */
+  /** A copy of the whole tensor that a persistent buffer holds. */
   public NdArray read(Buffer buffer) {
-    List<List<Integer>> ranks = Groups.all(program.machine(), CollectiveGroup.REPLICAS);
-    TensorInfo info = requireNonNull(buffer.initial()).whole();
-    int axis = splitAxis(buffer);
-    if (axis == Buffer.Initial.UNSPLIT) {
-      return read(buffer, info, ranks.getFirst());
-    }
-    NdArray whole = NdArray.zeros(info);
-    long length = info.shape().dim(axis) / ranks.size();
-    for (int rank = 0; rank < ranks.size(); rank++) {
-      Blocks.copy(
-          read(buffer, info.withShape(info.shape().withDim(axis, length)), ranks.get(rank)),
-          0,
-          whole,
-          rank * length,
-          axis,
-          length);
-    }
-    return whole;
-  }
-
-  private NdArray read(Buffer buffer, TensorInfo info, List<Integer> holders) {
-    if (!isSharded(buffer)) {
-      return replicas.get(holders.getFirst()).read(buffer).array.copy();
-    }
-    NdArray joined = NdArray.zeros(info);
-    Shards.join(contents(buffer, holders), joined);
-    return joined;
+    return wholeTensors.read(buffer);
   }
 
   /** Executes one run. */
   public void run(Host host) {
-    packsWeights = !host.savesMemory();
+    evaluation.packWeights(!host.savesMemory());
     // A cancelled run may have left half a sum behind.
     program.buffers().stream()
         .filter(buffer -> buffer.role() == Role.ACCUMULATOR)
@@ -231,18 +156,9 @@ public final class Executor implements AutoCloseable {
     Replica replica = replicas.get(index);
     switch (step) {
       case Step.Compute compute ->
-          store(step, compute.outputs(), compute(compute, replica), replica, host);
+          store(step, compute.outputs(), evaluation.compute(compute, replica), replica, host);
       case Step.OnHost onHost ->
-          store(
-              step,
-              onHost.outputs(),
-              evaluate(
-                  onHost.inputs(),
-                  onHost.outputs(),
-                  replica,
-                  (in, out) -> kernels.run(onHost.node(), in, out)),
-              replica,
-              host);
+          store(step, onHost.outputs(), evaluation.onHost(onHost, replica), replica, host);
       case Step.Copy copy ->
           store(
               step,
@@ -260,82 +176,6 @@ public final class Executor implements AutoCloseable {
       case Step.Collective _ ->
           throw new IllegalArgumentException("a collective involves all replicas");
     }
-  }
-
-  private List<@Nullable Cell> compute(Step.Compute step, Replica replica) {
-    Operator operator = step.operator();
-    if (operator.is(Trait.RESHAPE)) {
-      return new ArrayList<>(
-          List.of(
-              replica
-                  .read(step.reads().getFirst())
-                  .shareAs(step.writes().getFirst().info().shape())));
-    }
-    if (rateFactor != 1
-        && operator.attributes().has("learningRate")
-        && operator.domain().equals(Operator.INTERNAL)) {
-      return evaluate(
-          step.inputs(),
-          step.outputs(),
-          replica,
-          (in, out) -> updateAtScaledRate(operator, in, out));
-    }
-    if (operator.type().equals("PrintTensor")) {
-      Buffer printed = step.reads().getFirst();
-      LOG.log(
-          System.Logger.Level.WARNING,
-          "{0}: {1}",
-          operator.attributes().getString("title", printed.name()),
-          TensorText.of(replica.read(printed).array, operator.attributes()));
-    }
-    return evaluate(
-        step.inputs(),
-        step.outputs(),
-        replica,
-        (in, out) ->
-            kernels.run(
-                operator,
-                in,
-                i ->
-                    packsWeights && replica.read(requireNonNull(step.inputs().get(i))).isConstant(),
-                out));
-  }
-
-  private void updateAtScaledRate(
-      Operator update, List<@Nullable NdArray> inputs, List<@Nullable NdArray> outputs) {
-    List<@Nullable NdArray> operands = new ArrayList<>(inputs);
-    while (operands.size() < RATE_FACTOR_OPERAND) {
-      operands.add(null);
-    }
-    Attributes scheduled = update.attributes().with("rateFactorOperand", operands.size());
-    operands.add(NdArray.scalar(ElementType.FLOAT32, rateFactor).toNative());
-    kernels.run(update.with(scheduled), operands, _ -> false, outputs);
-  }
-
-  private List<@Nullable Cell> evaluate(
-      List<@Nullable Buffer> inputs,
-      List<@Nullable Buffer> outputs,
-      Replica replica,
-      BiConsumer<List<@Nullable NdArray>, List<@Nullable NdArray>> kernel) {
-    List<@Nullable NdArray> operands = new ArrayList<>(inputs.size());
-    for (Buffer input : inputs) {
-      operands.add(input == null ? null : replica.read(input).array);
-    }
-    List<@Nullable Cell> cells = new ArrayList<>(outputs.size());
-    List<@Nullable NdArray> results = new ArrayList<>(outputs.size());
-    for (Buffer output : outputs) {
-      Cell cell = output == null || output.dynamic() ? null : pool.allocate(output.info());
-      cells.add(cell);
-      results.add(cell == null ? null : cell.array);
-    }
-    kernel.accept(operands, results);
-    for (int i = 0; i < cells.size(); i++) {
-      NdArray result = results.get(i);
-      if (cells.get(i) == null && result != null) {
-        cells.set(i, new Cell(result, () -> {}));
-      }
-    }
-    return cells;
   }
 
   private void store(
@@ -400,7 +240,8 @@ public final class Executor implements AutoCloseable {
   }
 
   private void collective(Step.Collective step, List<Integer> members) {
-    List<NdArray> parts = contents(step.input(), members);
+    List<NdArray> parts =
+        members.stream().map(member -> replicas.get(member).read(step.input()).array).toList();
     Cell whole;
     if (step.kind() == CollectiveKind.ALL_GATHER) {
       whole = pool.allocate(step.output().info());
@@ -408,12 +249,7 @@ public final class Executor implements AutoCloseable {
     } else {
       whole = replicas.get(members.getFirst()).read(step.input()).share();
       for (NdArray part : parts.subList(1, parts.size())) {
-        Cell sum = pool.allocate(part.info());
-        kernels.run(
-            ADD,
-            Arrays.<@Nullable NdArray>asList(whole.array, part),
-            _ -> false,
-            Arrays.<@Nullable NdArray>asList(sum.array));
+        Cell sum = evaluation.sum(whole.array, part);
         whole.release();
         whole = sum;
       }
@@ -467,18 +303,6 @@ public final class Executor implements AutoCloseable {
     return answers.getFirst();
   }
 
-  private List<NdArray> contents(Buffer buffer, List<Integer> holders) {
-    return holders.stream().map(holder -> replicas.get(holder).read(buffer).array).toList();
-  }
-
-  private static int splitAxis(Buffer buffer) {
-    return buffer.initial() == null ? Buffer.Initial.UNSPLIT : buffer.initial().splitAxis();
-  }
-
-  private static boolean isSharded(Buffer buffer) {
-    return buffer.initial() != null && buffer.initial().sharded();
-  }
-
   private static void checkCancelled() {
     if (Thread.currentThread().isInterrupted()) {
       throw new CancellationException("the run was cancelled");
@@ -487,7 +311,7 @@ public final class Executor implements AutoCloseable {
 
   @Override
   public void close() {
-    kernels.close();
+    evaluation.close();
     pool.close();
   }
 }
