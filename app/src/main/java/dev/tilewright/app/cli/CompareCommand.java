@@ -11,7 +11,6 @@ import dev.tilewright.onnx.diff.Tolerance;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.report.PlainText;
 import java.io.PrintWriter;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -55,13 +54,7 @@ final class CompareCommand implements Callable<Integer> {
       description = "The other model. Without it, A is run as it stands and with the settings.")
   @Nullable String second;
 
-  @Option(names = "--inputs", paramLabel = "[NAME=]FILE", description = "As for run.")
-  List<String> inputFiles = new ArrayList<>();
-
-  @Option(
-      names = "--random-inputs",
-      description = "Fill the inputs that no file gives with seeded random values.")
-  boolean random;
+  @Mixin InputSource feed = new InputSource();
 
   @Option(
       names = "--rtol",
@@ -85,7 +78,7 @@ final class CompareCommand implements Callable<Integer> {
         .anyMatch(tolerance -> tolerance != null && !(tolerance >= 0))) {
       throw new SettingsException("--rtol and --atol cannot be negative");
     }
-    if (inputFiles.isEmpty() && !random) {
+    if (feed.files.isEmpty() && !feed.random) {
       throw new SettingsException("give --inputs, or --random-inputs");
     }
     Model model = source.open(first);
@@ -96,8 +89,8 @@ final class CompareCommand implements Callable<Integer> {
             second == null
                 ? new Comparison.Side(model, settings)
                 : new Comparison.Side(source.open(second), options.resolve(second)),
-            NamedInputs.read(inputFiles, model, settings),
-            random);
+            NamedInputs.read(feed.files, model, settings),
+            feed.random);
     Tolerance usual = comparison.usualTolerance();
     Comparison.Report report =
         comparison.run(

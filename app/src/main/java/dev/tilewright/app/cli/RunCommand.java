@@ -24,8 +24,6 @@ import dev.tilewright.onnx.report.Units;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -51,17 +49,7 @@ final class RunCommand implements Runnable {
   @Parameters(paramLabel = "MODEL", description = "An .onnx file, or example:NAME.")
   String name = "";
 
-  @Option(
-      names = "--inputs",
-      paramLabel = "[NAME=]FILE",
-      description =
-          "An .npz, .npy or .pb file, or example:shapes. Repeatable. A lone tensor goes to the input of its name, or else to the next one.")
-  List<String> inputFiles = new ArrayList<>();
-
-  @Option(
-      names = "--random-inputs",
-      description = "Fill the inputs that no file gives with seeded random values.")
-  boolean random;
+  @Mixin InputSource feed = new InputSource();
 
   @Option(
       names = "--outputs",
@@ -92,13 +80,13 @@ final class RunCommand implements Runnable {
     }
     Settings given = options.resolve(name);
     Model model = source.open(name);
-    GivenInputs inputs = GivenInputs.of(model, NamedInputs.read(inputFiles, model, given));
+    GivenInputs inputs = GivenInputs.of(model, NamedInputs.read(feed.files, model, given));
     try {
       if (!dataSet
           && !epochs.isGiven()
           && !DataSet.isMeant(inputs.arrays(), inputs.model(), given)) {
         runOnce(inputs, given);
-      } else if (random) {
+      } else if (feed.random) {
         throw new SettingsException("--random-inputs cannot be used with a data set");
       } else if (given.isTraining() || epochs.isGiven()) {
         train(inputs, new DataSet(inputs.arrays(), inputs.model(), given));
@@ -116,7 +104,7 @@ final class RunCommand implements Runnable {
       warnOf(session);
       finish(
           session.run(
-              random
+              feed.random
                   ? RunInputs.completed(
                       inputs.arrays(), session, settings.get(FlowOptions.RANDOM_SEED))
                   : inputs.arrays(),

@@ -12,11 +12,11 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongUnaryOperator;
 
-/** The evaluator's element-wise arithmetic, comparisons, reductions and generators. */
+/** The foldable element-wise arithmetic, comparisons, reductions and generators. */
 final class ArithmeticKernels {
   private ArithmeticKernels() {}
 
-  static void register(RuleTable<Evaluator.Kernel> kernels) {
+  static void register(RuleTable<Folding.Kernel> kernels) {
     kernels.onnx("Add Sum", combine(Long::sum, Double::sum));
     kernels.onnx("Sub", combine((a, b) -> a - b, (a, b) -> a - b));
     kernels.onnx("Mul And", combine((a, b) -> a * b, (a, b) -> a * b));
@@ -59,7 +59,7 @@ final class ArithmeticKernels {
     return divisor;
   }
 
-  private static Evaluator.Kernel map(LongUnaryOperator integer, DoubleUnaryOperator real) {
+  private static Folding.Kernel map(LongUnaryOperator integer, DoubleUnaryOperator real) {
     return (call, output) -> {
       NdArray input = call.array(0);
       for (long i = 0; i < output.size(); i++) {
@@ -72,12 +72,12 @@ final class ArithmeticKernels {
     };
   }
 
-  private static Evaluator.Kernel real(DoubleUnaryOperator function) {
+  private static Folding.Kernel real(DoubleUnaryOperator function) {
     return map(a -> (long) function.applyAsDouble((double) a), function);
   }
 
   /** Folds any number of operands from the left. */
-  private static Evaluator.Kernel combine(LongBinaryOperator integer, DoubleBinaryOperator real) {
+  private static Folding.Kernel combine(LongBinaryOperator integer, DoubleBinaryOperator real) {
     return (call, output) -> {
       refuseLegacyBroadcast(call);
       MovementKernels.expand(call, output);
@@ -87,7 +87,7 @@ final class ArithmeticKernels {
     };
   }
 
-  private static Evaluator.Kernel compare(LongBinaryOperator integer, DoubleBinaryOperator real) {
+  private static Folding.Kernel compare(LongBinaryOperator integer, DoubleBinaryOperator real) {
     return (call, output) -> {
       refuseLegacyBroadcast(call);
       apply(call.array(0), call.array(1), output, integer, real);
@@ -131,10 +131,10 @@ final class ArithmeticKernels {
         : call.constant(index).map(limit -> limit.reshape(Shape.SCALAR));
   }
 
-  private static Evaluator.Kernel reduce(LongBinaryOperator integer, DoubleBinaryOperator real) {
+  private static Folding.Kernel reduce(LongBinaryOperator integer, DoubleBinaryOperator real) {
     return (call, output) -> {
       NdArray input = call.array(0);
-      Call.needs(input.size() > 0 && input.size() <= Evaluator.MAX_ELEMENTS);
+      Call.needs(input.size() > 0 && input.size() <= Folding.MAX_ELEMENTS);
       Shape kept = input.shape();
       for (int axis : Axes.reduced(call.attributes(), call.constant(1), kept.rank())) {
         kept = kept.withDim(axis, 1);

@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** The rules of the operators that run subgraphs. */
-final class ControlFlow {
+final class ControlFlowShapes {
   /** Infers a subgraph from the values of its inputs. */
   @FunctionalInterface
   interface Bodies {
@@ -37,7 +37,7 @@ final class ControlFlow {
   private final Unrolling unrolling;
   private final List<Problem> problems;
 
-  ControlFlow(
+  ControlFlowShapes(
       Node node,
       List<Optional<Value>> inputs,
       Bodies bodies,
@@ -139,7 +139,7 @@ final class ControlFlow {
     Optional<List<Value>> results = unrolling.unroll(loop, trip).map(Term::values);
     if (!trips.isEmpty()) {
       // The body's own tensors should keep the types that hold in every trip, not the last one's.
-      new ControlFlow(node, inputs, bodies, unrolling, new ArrayList<>()).everyTrip();
+      new ControlFlowShapes(node, inputs, bodies, unrolling, new ArrayList<>()).everyTrip();
     }
     return results.filter(_ -> trips.stream().noneMatch(Result::failed));
   }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * Computes small constant tensors: the arithmetic that exporters leave in a graph to work out
  * shapes, masks and scales. Anything larger or rarer is left to the kernels.
  */
-final class Evaluator {
+final class Folding {
   /** The most elements that a folded tensor may have. */
   static final int MAX_ELEMENTS = 4096;
 
@@ -34,7 +34,7 @@ final class Evaluator {
     MovementKernels.register(KERNELS);
   }
 
-  private Evaluator() {}
+  private Folding() {}
 
   /** What inference knows about a stored tensor: its contents too, when they are small. */
   static Value valueOf(Initializer tensor) {
@@ -67,13 +67,13 @@ final class Evaluator {
     }
     if ((!allConstant && !anySymbolic)
         || !outputs.stream()
-            .allMatch(output -> output.info().filter(Evaluator::isFoldable).isPresent())) {
+            .allMatch(output -> output.info().filter(Folding::isFoldable).isPresent())) {
       return outputs;
     }
     try {
       return allConstant
           ? run(call, outputs).stream().map(Value::of).toList()
-          : SymbolicEvaluator.fold(call, outputs);
+          : SymbolicFolding.fold(call, outputs);
     } catch (Call.Undecidable leftToTheKernels) {
       return outputs;
     }

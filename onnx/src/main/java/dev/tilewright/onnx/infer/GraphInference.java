@@ -142,7 +142,7 @@ final class GraphInference {
   private static Value countable(Initializer tensor) {
     Optional<String> problem = TensorType.of(tensor.info()).sizeProblem();
     Call.check(problem.isEmpty(), "%s", problem.orElse(""));
-    return Evaluator.valueOf(tensor);
+    return Folding.valueOf(tensor);
   }
 
   private static void addStored(String name, Place place, Supplier<Value> value) {
@@ -219,16 +219,17 @@ final class GraphInference {
       return new Inferred.Outputs(call(function.get(), node, inputs, place));
     }
     int opset = place.opsetOf(node);
-    if (ControlFlow.handles(node)) {
-      ControlFlow.Bodies bodies = (body, arguments) -> inferBody(body, arguments, place);
-      ControlFlow flow = new ControlFlow(node, inputs, bodies, unrolling, place.problems());
+    if (ControlFlowShapes.handles(node)) {
+      ControlFlowShapes.Bodies bodies = (body, arguments) -> inferBody(body, arguments, place);
+      ControlFlowShapes flow =
+          new ControlFlowShapes(node, inputs, bodies, unrolling, place.problems());
       return NodeInference.guarded(inputs, () -> flow.outputs(opset));
     }
     return NodeInference.infer(
         node.domain(), node.opType(), opset, node.attributes(), node.outputs().size(), inputs);
   }
 
-  private ControlFlow.Result inferBody(Graph body, List<Value> arguments, Place outer) {
+  private ControlFlowShapes.Result inferBody(Graph body, List<Value> arguments, Place outer) {
     Call.check(visits <= MAX_VISITS, "its loops are nested too deeply to infer their shapes");
     Place place =
         new Place(outer.opsets(), new Namespace<>(outer.scope()::find), new ArrayList<>());
@@ -238,7 +239,7 @@ final class GraphInference {
       boolean open = argument.type() instanceof ValueType.Unknown;
       place.scope().define(input.name(), open ? filled(argument, input.type()) : argument);
     }
-    return new ControlFlow.Result(inferGraph(body, place), place.problems());
+    return new ControlFlowShapes.Result(inferGraph(body, place), place.problems());
   }
 
   private List<Value> call(

@@ -10,11 +10,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The evaluator's operators that move elements without computing with them. */
+/** The foldable operators that move elements without computing with them. */
 final class MovementKernels {
   private MovementKernels() {}
 
-  static void register(RuleTable<Evaluator.Kernel> kernels) {
+  static void register(RuleTable<Folding.Kernel> kernels) {
     kernels.onnx(
         "Reshape Flatten Squeeze Unsqueeze",
         (call, output) -> output.data().copyFrom(call.array(0).data()));

@@ -47,7 +47,7 @@ public final class NodeInference {
       return new Inferred.Mismatch("it has no output");
     }
     Call call = new Call(schema, opset, attributes, outputCount, inputs);
-    return guarded(inputs, () -> Evaluator.fold(call, apply(rule.get(), call)));
+    return guarded(inputs, () -> Folding.fold(call, apply(rule.get(), call)));
   }
 
   /**
@@ -63,7 +63,7 @@ public final class NodeInference {
 
   /** What inference should know about a stored tensor: its contents too, when they are small. */
   public static Value valueOf(Initializer tensor) {
-    return Evaluator.valueOf(tensor);
+    return Folding.valueOf(tensor);
   }
 
   /** Runs a rule and sorts its result or its failure into the kinds of {@link Inferred}. */

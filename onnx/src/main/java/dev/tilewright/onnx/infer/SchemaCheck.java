@@ -31,16 +31,21 @@ final class SchemaCheck {
     Optional<OpSchema> schema = Schemas.find(node.domain(), node.opType(), opset);
     if (schema.isEmpty() && node.is("LayerNormalization")) {
       // ONNX Runtime's optimiser writes it at any opset, and ONNX Runtime runs it.
-      String message =
-          "%s: the standard has this operator only from opset 17, and the model imports opset %s";
       String remedy = "ONNX Runtime accepts it; for other tools, raise the opset with set-opset.";
-      return List.of(Problem.warning(message.formatted(node, opset), remedy, node.id()));
+      return List.of(
+          Problem.warning(
+              "%s: the standard has this operator only from opset 17, and the model imports opset %s"
+                  .formatted(node, opset),
+              remedy,
+              node.id()));
     }
     if (schema.isEmpty()) {
-      String message = "%s: the operator needs opset %s, but the model imports opset %s";
       return Schemas.versions(node.domain(), node.opType()).stream()
           .limit(1)
-          .map(first -> message.formatted(node, first.sinceVersion(), opset))
+          .map(
+              first ->
+                  "%s: the operator needs opset %s, but the model imports opset %s"
+                      .formatted(node, first.sinceVersion(), opset))
           .map(text -> Problem.error(text, "Export the model with a newer opset.", node.id()))
           .toList();
     }
@@ -63,9 +68,9 @@ final class SchemaCheck {
     for (int i = 0; i < Math.max(schema.inputs().size(), node.inputs().size()); i++) {
       Optional<OpSchema.Port> port = schema.input(i);
       if (port.isEmpty() && !node.input(i).isEmpty()) {
-        String message = "it takes at most %s input(s), but has %s";
         error(
-            message.formatted(schema.inputs().size(), node.inputs().size()),
+            "it takes at most %s input(s), but has %s"
+                .formatted(schema.inputs().size(), node.inputs().size()),
             "Disconnect the others.");
         return;
       }
@@ -76,8 +81,10 @@ final class SchemaCheck {
       }
     }
     if (!node.outputs().isEmpty() && schema.output(node.outputs().size() - 1).isEmpty()) {
-      String message = "it gives at most %s output(s), but has %s";
-      error(message.formatted(schema.outputs().size(), node.outputs().size()), "");
+      error(
+          "it gives at most %s output(s), but has %s"
+              .formatted(schema.outputs().size(), node.outputs().size()),
+          "");
     }
   }
 
@@ -87,8 +94,10 @@ final class SchemaCheck {
       if (value.isEmpty() && spec.required()) {
         error("the attribute '" + spec.name() + "' is missing", "Set it.");
       } else if (value.isPresent() && value.get().type() != spec.type()) {
-        String message = "the attribute '%s' must be %s, not %s";
-        error(message.formatted(spec.name(), spec.type(), value.get().type()), "Set it again.");
+        error(
+            "the attribute '%s' must be %s, not %s"
+                .formatted(spec.name(), spec.type(), value.get().type()),
+            "Set it again.");
       }
     }
     for (NamedAttribute attribute : node.attributes()) {
@@ -113,12 +122,16 @@ final class SchemaCheck {
       ElementType earlier =
           schema.types().containsKey(port.type()) ? bound.putIfAbsent(port.type(), type) : null;
       if (earlier != null && earlier != type) {
-        String message = "input '%s' is %s, but an earlier input is %s";
-        error(message.formatted(node.input(i), type.label(), earlier.label()), "Insert a Cast.");
+        error(
+            "input '%s' is %s, but an earlier input is %s"
+                .formatted(node.input(i), type.label(), earlier.label()),
+            "Insert a Cast.");
       } else if (earlier == null && !schema.allowedTypes(port).contains(type)) {
         // Only a warning: PopART accepts more than the standard does, floats as indices among it.
-        String message = "input '%s' is %s, which the standard does not allow for %s";
-        warning(message.formatted(node.input(i), type.label(), port.name()), "Insert a Cast.");
+        warning(
+            "input '%s' is %s, which the standard does not allow for %s"
+                .formatted(node.input(i), type.label(), port.name()),
+            "Insert a Cast.");
       }
     }
   }

@@ -18,8 +18,8 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Follows named sizes through shape arithmetic, so that a Reshape to [batch, -1] keeps "batch". */
-final class SymbolicEvaluator {
-  private SymbolicEvaluator() {}
+final class SymbolicFolding {
+  private SymbolicFolding() {}
 
   /** Throws {@link Call.Undecidable} when the call cannot be followed. */
   static List<Value> fold(Call call, List<Value> outputs) {
@@ -40,8 +40,8 @@ final class SymbolicEvaluator {
       case "Add" -> combine(call, info, Dim::plus);
       case "Sub" -> combine(call, info, (a, b) -> a.plus(b.times(Dim.of(-1))));
       case "Mul" -> combine(call, info, Dim::times);
-      case "Div" -> combine(call, info, SymbolicEvaluator::quotient);
-      case "Equal" -> combine(call, info, SymbolicEvaluator::equal);
+      case "Div" -> combine(call, info, SymbolicFolding::quotient);
+      case "Equal" -> combine(call, info, SymbolicFolding::equal);
       case "ReduceProd" ->
           info.elements() == 1
               ? List.of(Value.ofEntries(info, List.of(Dims.product(call.entries(0)))))
@@ -68,7 +68,7 @@ final class SymbolicEvaluator {
             .map(output -> Value.of(output.tensorType().withType(ElementType.INT64)))
             .toList();
     ElementType type = outputs.getFirst().tensorType().type();
-    return Evaluator.run(call.withInputs(inputs), numbered).stream()
+    return Folding.run(call.withInputs(inputs), numbered).stream()
         .map(moved -> Value.ofEntries(moved.info().withType(type), at(sizes, moved.toLongs())))
         .toList();
   }

@@ -12,8 +12,8 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.List;
 
 /** The gradients of activations, matmuls, softmax, normalisations and look-ups. */
-final class DenseGradients {
-  private DenseGradients() {}
+final class DenseExpansions {
+  private DenseExpansions() {}
 
   static Term unary(Formula r) {
     Use forward = Operator.standard(r.text("of"), r.attributes()).use(List.of(), List.of());

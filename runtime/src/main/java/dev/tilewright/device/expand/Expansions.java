@@ -27,16 +27,16 @@ public final class Expansions {
   private static final Map<String, Function<Formula, List<Term>>> RULES = new HashMap<>();
 
   static {
-    single(InternalOp.UNARY_GRAD, DenseGradients::unary);
-    single(InternalOp.MATMUL_GRAD, DenseGradients::matMul);
-    single(InternalOp.SOFTMAX_GRAD, DenseGradients::softmax);
-    several(InternalOp.NORM_GRAD, DenseGradients::norm);
-    single(InternalOp.GATHER_GRAD, DenseGradients::gather);
-    single(InternalOp.CONV_DATA_GRAD, WindowGradients::convData);
-    single(InternalOp.CONV_WEIGHTS_GRAD, WindowGradients::convWeights);
-    single(InternalOp.MAX_POOL_GRAD, WindowGradients::maxPool);
-    single(InternalOp.AVERAGE_POOL_GRAD, WindowGradients::averagePool);
-    single(InternalOp.RESIZE_GRAD, WindowGradients::resize);
+    single(InternalOp.UNARY_GRAD, DenseExpansions::unary);
+    single(InternalOp.MATMUL_GRAD, DenseExpansions::matMul);
+    single(InternalOp.SOFTMAX_GRAD, DenseExpansions::softmax);
+    several(InternalOp.NORM_GRAD, DenseExpansions::norm);
+    single(InternalOp.GATHER_GRAD, DenseExpansions::gather);
+    single(InternalOp.CONV_DATA_GRAD, WindowExpansions::convData);
+    single(InternalOp.CONV_WEIGHTS_GRAD, WindowExpansions::convWeights);
+    single(InternalOp.MAX_POOL_GRAD, WindowExpansions::maxPool);
+    single(InternalOp.AVERAGE_POOL_GRAD, WindowExpansions::averagePool);
+    single(InternalOp.RESIZE_GRAD, WindowExpansions::resize);
     single(InternalOp.NLL_GRAD, Losses::nllGradient);
     several(InternalOp.RECURRENT_GRAD, r -> new RecurrentGradient(r).expand());
     single(InternalOp.WRITE_STATE, DeviceTensors::writeState);

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Set;
 
 /** The gradients of convolutions, pooling and resizing. */
-final class WindowGradients {
-  private WindowGradients() {}
+final class WindowExpansions {
+  private WindowExpansions() {}
 
   static Term convData(Formula r) {
     return spread(r, r.input(0), r.input(1));
@@ -49,7 +49,7 @@ final class WindowGradients {
     Shape x = r.input(0).shape();
     long outputs = r.input(2).shape().elements();
     Term winners = r.node("MaxPool", r.attributes(), 2, List.of(r.input(0))).get(1);
-    return DenseGradients.scatterAdd(
+    return DenseExpansions.scatterAdd(
             r.zeros(x.elements()), 0, winners.reshape(outputs), r.input(2).reshape(outputs))
         .reshape(x.dims());
   }

@@ -8,20 +8,31 @@ import java.util.Map;
 
 /** Follows a run to find the ops that first make a NaN and an infinity. */
 public final class NonFiniteWatch {
-  private final Map<String, Finding> findings = new LinkedHashMap<>();
+  private final Map<Kind, Finding> findings = new LinkedHashMap<>();
 
-  /** The first op to make a kind of value, which is "NaN" or "Infinity". */
-  public record Finding(String kind, Origin origin, String tensor) {}
+  /** A value that is not finite. */
+  public enum Kind {
+    NAN,
+    INFINITY;
+
+    @Override
+    public String toString() {
+      return this == NAN ? "NaN" : "Infinity";
+    }
+  }
+
+  /** The first op to make a kind of value. */
+  public record Finding(Kind kind, Origin origin, String tensor) {}
 
   /** Looks at a tensor that an op has just computed. */
   public void see(Origin origin, String tensor, NdArray value) {
     for (long i = 0;
-        value.type().isFloat() && !findings.containsKey("NaN") && i < value.size();
+        value.type().isFloat() && !findings.containsKey(Kind.NAN) && i < value.size();
         i++) {
       double x = value.getDouble(i);
       if (!Double.isFinite(x)) {
         findings.computeIfAbsent(
-            Double.isNaN(x) ? "NaN" : "Infinity", kind -> new Finding(kind, origin, tensor));
+            Double.isNaN(x) ? Kind.NAN : Kind.INFINITY, kind -> new Finding(kind, origin, tensor));
       }
     }
   }

@@ -115,7 +115,8 @@ record RunJob(GivenInputs inputs, Settings settings) {
       for (int step = 0;
           step < steps
               && !stopped.getAsBoolean()
-              && watch.findings().stream().noneMatch(finding -> finding.kind().equals("NaN"));
+              && watch.findings().stream()
+                  .noneMatch(finding -> finding.kind() == NonFiniteWatch.Kind.NAN);
           step++) {
         int done = step;
         tensors.putAll(

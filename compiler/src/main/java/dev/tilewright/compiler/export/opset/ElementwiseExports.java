@@ -9,25 +9,25 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Activations, comparisons, casts and random numbers. */
-final class ElementwiseRules {
-  private ElementwiseRules() {}
+final class ElementwiseExports {
+  private ElementwiseExports() {}
 
   static void register(Rules rules) {
     rules.one("Identity", r -> r.input(0));
     rules.one("Cast CastLike", r -> r.input(0).cast(r.resultType(0)));
     rules.one("GreaterOrEqual", r -> orEqual(r.input(0), r.input(1), "Greater", "Less"));
     rules.one("LessOrEqual", r -> orEqual(r.input(0), r.input(1), "Less", "Greater"));
-    rules.one("Add Sub Mul Div", ElementwiseRules::arithmetic);
+    rules.one("Add Sub Mul Div", ElementwiseExports::arithmetic);
     rules.one(
         "Max Min",
         r -> r.inputs().stream().reduce((a, b) -> extreme(r.type(), a, b)).orElseThrow());
     rules.one("Relu", r -> rectified(r.input(0)));
-    rules.one("Clip", ElementwiseRules::clip);
+    rules.one("Clip", ElementwiseExports::clip);
     rules.one("Pow", r -> power(r.input(0), r.input(1)));
-    rules.one("Where", ElementwiseRules::where);
-    rules.onnx("Gelu", ElementwiseRules::gelu);
+    rules.one("Where", ElementwiseExports::where);
+    rules.onnx("Gelu", ElementwiseExports::gelu);
     rules.onnx("PRelu", r -> r.trains() ? List.of(leaky(r.input(0), r.input(1))) : r.keep());
-    rules.onnx("Dropout", ElementwiseRules::dropout);
+    rules.onnx("Dropout", ElementwiseExports::dropout);
     rules.one(
         "RandomNormal RandomNormalLike",
         r -> random(r, "RandomNormal", r.attributes(), r.result(0)));

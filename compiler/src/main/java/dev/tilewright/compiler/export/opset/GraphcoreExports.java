@@ -1,9 +1,9 @@
 package dev.tilewright.compiler.export.opset;
 
 /** PopART's own operators, which go as they are but for what its reader will not default. */
-final class GraphcoreRules {
+final class GraphcoreExports {
 
-  private GraphcoreRules() {}
+  private GraphcoreExports() {}
 
   static void register(Rules rules) {
     rules.graphcore("PrintTensor", r -> r.keep(r.defaults().withAll(r.attributes()), r.inputs()));

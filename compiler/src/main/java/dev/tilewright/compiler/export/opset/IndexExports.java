@@ -12,16 +12,16 @@ import java.util.List;
  * Gathers and scatters. PopART has only Gather and ScatterElements, and reads their indices as
  * unsigned.
  */
-final class IndexRules {
-  private IndexRules() {}
+final class IndexExports {
+  private IndexExports() {}
 
   static void register(Rules rules) {
-    rules.one("Gather", IndexRules::gather);
-    rules.one("GatherElements", IndexRules::gatherElements);
-    rules.one("GatherND", IndexRules::gatherNd);
-    rules.one("Scatter ScatterElements", IndexRules::scatterElements);
-    rules.one("ScatterND", IndexRules::scatterNd);
-    rules.onnx("TopK", IndexRules::topK);
+    rules.one("Gather", IndexExports::gather);
+    rules.one("GatherElements", IndexExports::gatherElements);
+    rules.one("GatherND", IndexExports::gatherNd);
+    rules.one("Scatter ScatterElements", IndexExports::scatterElements);
+    rules.one("ScatterND", IndexExports::scatterNd);
+    rules.onnx("TopK", IndexExports::topK);
   }
 
   private static List<Term> topK(Rewrite r) {

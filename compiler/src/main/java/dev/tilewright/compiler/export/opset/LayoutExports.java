@@ -12,8 +12,8 @@ import java.util.List;
  * Operators that only rearrange, whose parameters moved between attributes and inputs over the
  * opsets.
  */
-final class LayoutRules {
-  private LayoutRules() {}
+final class LayoutExports {
+  private LayoutExports() {}
 
   static void register(Rules rules) {
     rules.one("Reshape Squeeze Unsqueeze Flatten", r -> r.input(0).reshape(r.result(0).shape()));
@@ -24,11 +24,11 @@ final class LayoutRules {
             r.concat(
                 r.axis(1),
                 r.inputs().stream().filter(part -> part.info().elements() > 0).toList()));
-    rules.onnx("Split", LayoutRules::split);
-    rules.one("Slice", LayoutRules::slice);
-    rules.one("Pad", LayoutRules::pad);
-    rules.one("Range", LayoutRules::range);
-    rules.one("EyeLike", LayoutRules::eye);
+    rules.onnx("Split", LayoutExports::split);
+    rules.one("Slice", LayoutExports::slice);
+    rules.one("Pad", LayoutExports::pad);
+    rules.one("Range", LayoutExports::range);
+    rules.one("EyeLike", LayoutExports::eye);
   }
 
   private static List<Term> split(Rewrite r) {

@@ -15,14 +15,14 @@ import java.util.stream.IntStream;
  * variance overflows float16, so there they go to PopART's GroupNormalization, which keeps its
  * statistics in float32.
  */
-final class NormRules {
+final class NormExports {
 
-  private NormRules() {}
+  private NormExports() {}
 
   static void register(Rules rules) {
-    rules.onnx("LayerNormalization", NormRules::layer);
+    rules.onnx("LayerNormalization", NormExports::layer);
     rules.onnx("GroupNormalization", r -> r.isHalf(r.input(0)) ? group(r) : r.decompose());
-    rules.onnx("BatchNormalization", NormRules::batch);
+    rules.onnx("BatchNormalization", NormExports::batch);
   }
 
   private static List<Term> layer(Rewrite r) {

@@ -13,11 +13,11 @@ import java.util.stream.LongStream;
  * MaxPool and AveragePool with nothing but a kernel, strides and explicit padding. PopART neither
  * dilates a window nor counts its padding.
  */
-final class PoolRule {
+final class PoolExport {
   private final Rewrite r;
   private final boolean countsPadding;
 
-  private PoolRule(Rewrite r) {
+  private PoolExport(Rewrite r) {
     this.r = r;
     countsPadding = r.flag("count_include_pad");
   }
@@ -29,8 +29,8 @@ final class PoolRule {
     // Opset 11 pools only floats, which hold every byte exactly.
     Term x = r.input(0);
     return x.type().isFloat()
-        ? new PoolRule(r).pool(x)
-        : new PoolRule(r).pool(x.cast(ElementType.FLOAT32)).cast(x.type());
+        ? new PoolExport(r).pool(x)
+        : new PoolExport(r).pool(x.cast(ElementType.FLOAT32)).cast(x.type());
   }
 
   private Term pool(Term input) {

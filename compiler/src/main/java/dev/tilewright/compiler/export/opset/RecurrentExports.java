@@ -9,14 +9,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /** LSTM, GRU and RNN, as forward layers with time first: PopART's LSTM runs no other way. */
-final class RecurrentRules {
+final class RecurrentExports {
   private static final int LENGTHS = 4;
   private static final Set<Integer> STATES = Set.of(5, 6);
 
-  private RecurrentRules() {}
+  private RecurrentExports() {}
 
   static void register(Rules rules) {
-    rules.onnx("LSTM GRU RNN", RecurrentRules::recurrent);
+    rules.onnx("LSTM GRU RNN", RecurrentExports::recurrent);
   }
 
   private static List<Term> recurrent(Rewrite r) {

@@ -11,16 +11,16 @@ import dev.tilewright.onnx.tensor.ElementType;
 import java.util.List;
 
 /** Reductions and the softmaxes. */
-final class ReductionRules {
-  private ReductionRules() {}
+final class ReductionExports {
+  private ReductionExports() {}
 
   static void register(Rules rules) {
     Definitions.of(Domains.ONNX).keySet().stream()
         .filter(type -> Definition.of(Domains.ONNX, type).is(Trait.REDUCTION))
-        .forEach(type -> rules.one(type, ReductionRules::reduce));
-    rules.one("ArgMax ArgMin", ReductionRules::position);
+        .forEach(type -> rules.one(type, ReductionExports::reduce));
+    rules.one("ArgMax ArgMin", ReductionExports::position);
 
-    rules.one("Softmax LogSoftmax", ReductionRules::softmax);
+    rules.one("Softmax LogSoftmax", ReductionExports::softmax);
     rules.onnx(
         "CumSum",
         r ->

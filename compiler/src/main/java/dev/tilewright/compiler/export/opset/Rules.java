@@ -12,15 +12,15 @@ public final class Rules extends RuleTable<Function<Rewrite, List<Term>>> {
   private static final Rules ALL = new Rules();
 
   static {
-    ElementwiseRules.register(ALL);
-    LayoutRules.register(ALL);
-    IndexRules.register(ALL);
-    ReductionRules.register(ALL);
-    NormRules.register(ALL);
-    WindowRules.register(ALL);
-    RecurrentRules.register(ALL);
-    GraphcoreRules.register(ALL);
-    ALL.one("MaxPool AveragePool", PoolRule::apply);
+    ElementwiseExports.register(ALL);
+    LayoutExports.register(ALL);
+    IndexExports.register(ALL);
+    ReductionExports.register(ALL);
+    NormExports.register(ALL);
+    WindowExports.register(ALL);
+    RecurrentExports.register(ALL);
+    GraphcoreExports.register(ALL);
+    ALL.one("MaxPool AveragePool", PoolExport::apply);
   }
 
   private Rules() {}

@@ -13,16 +13,16 @@ import java.util.function.LongToDoubleFunction;
 import java.util.stream.LongStream;
 
 /** Resizing, transposed convolution and regions of interest. */
-final class WindowRules {
+final class WindowExports {
   private static final Set<String> COORDINATE_MODES =
       Vocabulary.words("half_pixel pytorch_half_pixel asymmetric align_corners");
 
-  private WindowRules() {}
+  private WindowExports() {}
 
   static void register(Rules rules) {
-    rules.one("Resize Upsample", WindowRules::resize);
-    rules.one("ConvTranspose", WindowRules::transposedConvolution);
-    rules.onnx("RoiAlign", WindowRules::regions);
+    rules.one("Resize Upsample", WindowExports::resize);
+    rules.one("ConvTranspose", WindowExports::transposedConvolution);
+    rules.onnx("RoiAlign", WindowExports::regions);
   }
 
   private static Term resize(Rewrite r) {

@@ -4,7 +4,9 @@ import dev.tilewright.onnx.infer.DefinedDomain;
 import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.model.Domains;
 
-/** The operators of ai.onnx. Those that hold graphs are inferred by {@code infer.ControlFlow}. */
+/**
+ * The operators of ai.onnx. Those that hold graphs are inferred by {@code infer.ControlFlowShapes}.
+ */
 public final class StandardDomain implements DefinedDomain {
   @Override
   public String name() {
