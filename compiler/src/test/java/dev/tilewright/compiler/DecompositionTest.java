@@ -87,6 +87,16 @@ class DecompositionTest {
   }
 
   @Test
+  void inHalfPrecisionSumsOfBytesAreScaledBeforeTheyAreNarrowed() {
+    RuntimeCase example =
+        RuntimeCase.parse("ms.DynamicQuantizeMatMul : f[1,64](1) u[64,2](255) f[](0.001)")
+            .findFirst()
+            .orElseThrow();
+    assertThat(run(example, example.model(), TOY.with("precision", "half")).get("y0").toDoubles())
+        .containsExactly(new double[] {16.32, 16.32}, within(0.03));
+  }
+
+  @Test
   void fourBitWeightsThatAreOnlyDequantisedAreExportedAsBytes() {
     RuntimeCase example =
         RuntimeCase.parse("DequantizeLinear axis=0 block_size=32 : n[128,64] p[4,64] n[4,64]")

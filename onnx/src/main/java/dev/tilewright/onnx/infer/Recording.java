@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 
 /** A formula whose nodes are kept as an {@link Expansion}. Its terms stand for tensor names. */
 public final class Recording extends Formula {
-  /** The first opset with four-bit types and quantisation by blocks. */
+  /** The first opset with four-bit types, and quantisation by blocks or to 16 bits. */
   private static final int BLOCKS_OPSET = 21;
 
   private final Expansion.Depth depth;
@@ -111,6 +111,10 @@ public final class Recording extends Formula {
   protected int opsetFor(String type, Attributes attributes, List<Term> operands) {
     boolean blocks =
         attributes.has("block_size")
+            || (type.endsWith("uantizeLinear")
+                && operands.stream()
+                    .map(x -> x.value().tensorType().type())
+                    .anyMatch(each -> each.isInteger() && each.bits() == Short.SIZE))
             || operands.stream().anyMatch(x -> x.value().tensorType().type().bits() == 4);
     return Math.max(
         blocks ? BLOCKS_OPSET : Expansion.OPSET,

@@ -69,6 +69,9 @@ public final class HalfPlan<K, T> {
   /** Nothing is known of the range of a marked result, so the next layer is the last to stay. */
   private static final Wide MARKED = new Wide("of the annotation " + Annotations.KEEP_FLOAT, false);
 
+  /** Unlike other whole numbers, these cannot be rounded until they have been scaled. */
+  private static final Wide SUMS = new Wide("sums of products of bytes overflow float16", false);
+
   private static final Set<String> TAKE_MASKS =
       Set.of(
           "Softmax",
@@ -236,6 +239,10 @@ public final class HalfPlan<K, T> {
       return;
     }
     kept.putIfAbsent(step.key(), cause.reason());
+    if (SUMS.equals(cause) && step.operator().equals("Mul")) {
+      // The product of two scales is as much too small as the sums are too large.
+      keepProducers(step.inputs(), cause.reason(), producer -> producer.operator().equals("Mul"));
+    }
     Family family = Schemas.family(step.operator());
     boolean bounds =
         BOUNDED.contains(step.operator())
@@ -269,6 +276,10 @@ public final class HalfPlan<K, T> {
     }
     T source = cast.inputs().getFirst();
     ElementType from = tensors.typeOf(source);
+    Step<K, T> producer = producers.get(source);
+    if (producer != null && producer.operator().endsWith("Integer")) {
+      return SUMS;
+    }
     if (from.isInteger() && from.bits() > Byte.SIZE) {
       return new Wide(
           "float16 would round the whole numbers of '" + tensors.nameOf(source) + "' past 2,048",

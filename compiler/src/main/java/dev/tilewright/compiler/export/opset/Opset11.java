@@ -94,7 +94,8 @@ public final class Opset11 {
     return type.isInteger()
         && type.bits() < Byte.SIZE
         && graph.consumers(stored.name()).stream()
-            .allMatch(node -> node.opType().equals("DequantizeLinear"));
+            .allMatch(
+                node -> Set.of("DequantizeLinear", "GatherBlockQuantized").contains(node.opType()));
   }
 
   private Result convertMain(List<String> wanted) {

@@ -48,16 +48,7 @@ final class LinearQuantised {
                             "ReduceMean", f.attributes().without("axes"), f.longs(f.ints("axes"))),
                     3,
                     0));
-    ops.add("QLinearSoftmax")
-        .as(
-            f ->
-                quantised(
-                    f,
-                    f.attributes().getInt("opset") < 13
-                        ? FusedLayers.softmaxFrom(real(f, 0), f.axis(-1))
-                        : real(f, 0).apply("Softmax", f.attributes().without("opset")),
-                    3,
-                    0));
+    ops.add("QLinearSoftmax").as(LinearQuantised::softmax);
     ops.add("QLinearWhere").as(f -> quantised(f, f.input(0).choose(real(f, 1), real(f, 4)), 7, 1));
     ops.add("QLinearConcat")
         .as(
@@ -152,6 +143,16 @@ final class LinearQuantised {
         .cast(ElementType.FLOAT32)
         .times(scale.cast(ElementType.FLOAT32))
         .cast(scale.type());
+  }
+
+  /** ONNX Runtime's kernel takes a whole number of steps to make up a probability of one. */
+  private static Term softmax(Formula f) {
+    Term shares =
+        f.attributes().getInt("opset") < 13
+            ? FusedLayers.softmaxFrom(real(f, 0), f.axis(-1))
+            : real(f, 0).apply("Softmax", f.attributes().without("opset"));
+    return shares.apply(
+        "QuantizeLinear", f.input(3).inverse().apply("Floor").inverse(), f.input(4));
   }
 
   private static Term gemm(Formula f) {
