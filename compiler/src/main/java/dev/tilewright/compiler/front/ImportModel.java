@@ -105,7 +105,7 @@ public final class ImportModel {
               key ->
                   ir.warn(
                       key + " is not set, so its unknown size is taken as 1", "Set " + key + "."));
-      NodeImporter.requireCountable(input.name(), info);
+      ResultTensors.requireCountable(input.name(), info);
       boolean broadcast =
           "Broadcast"
               .equalsIgnoreCase(

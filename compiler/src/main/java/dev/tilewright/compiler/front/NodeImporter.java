@@ -7,13 +7,11 @@ import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.compiler.ir.Culprits;
 import dev.tilewright.compiler.ir.Emitter;
 import dev.tilewright.compiler.ir.Ir;
-import dev.tilewright.compiler.ir.Limits;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.OpFormula;
 import dev.tilewright.compiler.ir.ScheduleSlot;
 import dev.tilewright.compiler.ir.Section;
 import dev.tilewright.compiler.ir.Tensor;
-import dev.tilewright.device.program.HostNode;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
@@ -40,20 +38,12 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.ops.Constants;
-import dev.tilewright.onnx.tensor.ElementType;
-import dev.tilewright.onnx.tensor.TensorInfo;
-import dev.tilewright.onnx.tensor.TensorType;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,14 +59,11 @@ final class NodeImporter {
   private final RandomOps randomOps;
   private final Unrolling unrolling = new Unrolling();
   private final Map<Tensor, List<Tensor>> sequenceMembers = new HashMap<>();
-  private final Map<Tensor, Value> dynamicFacts = new HashMap<>();
-  private final UnknownResults unknown;
+  private final ResultTensors results = new ResultTensors();
+  private final HostSteps host;
 
   /** Why an operator was last left whole, although it has a decomposition. */
   private final Map<Operator, String> gaps = new HashMap<>();
-
-  /** The tensors whose shapes are open only because an operator before them has no rule. */
-  private final Set<Tensor> afterUnknown = new HashSet<>();
 
   NodeImporter(Ir ir, Map<String, Integer> opsets, UnaryOperator<NodeId> sourceOf) {
     this.ir = ir;
@@ -85,7 +72,7 @@ final class NodeImporter {
     initializers = new Initializers(ir.settings());
     hints = new PlanHintDefaults(ir.settings());
     randomOps = new RandomOps(ir);
-    unknown = new UnknownResults(ir.model(), ir.settings());
+    host = new HostSteps(ir, opsets, sourceOf, results);
   }
 
   /** Imports a graph whose inputs the scope already defines. */
@@ -93,7 +80,7 @@ final class NodeImporter {
     boolean top = scope.owner().isEmpty();
     for (Initializer initializer : graph.initializers()) {
       if (!top || scope.find(initializer.name()).isEmpty()) {
-        requireCountable(initializer.name(), initializer.info());
+        ResultTensors.requireCountable(initializer.name(), initializer.info());
         scope.define(
             initializer.name(),
             top
@@ -127,12 +114,12 @@ final class NodeImporter {
         resolveSequence(node, scope, new Emitter(scope.ops(), context, node.output(0)));
       }
     } else if (!new ControlFlow(this, node, opsetOf(node), scope, context).compile()) {
-      onHost(
+      host.add(
           node,
           opsetOf(node),
           scope,
           context,
-          NodeInference.infer(node, opsets, name -> scope.find(name).map(this::facts)),
+          NodeInference.infer(node, opsets, name -> scope.find(name).map(results::facts)),
           "its shapes depend on data");
     }
   }
@@ -168,7 +155,7 @@ final class NodeImporter {
     Emitter emit = new Emitter(scope.ops(), context, node.firstOutput().orElse(node.label()));
     List<@Nullable Tensor> inputs = scope.operands(node.inputs());
     convertFloatIndices(node, inputs, emit);
-    List<Optional<Value>> operands = Use.valuesOf(inputs, this::facts);
+    List<Optional<Value>> operands = Use.valuesOf(inputs, results::facts);
     Inferred inferred =
         NodeInference.infer(
             operator.domain(),
@@ -179,7 +166,7 @@ final class NodeImporter {
             operands);
     if (!(inferred instanceof Inferred.Outputs(List<Value> values))
         || !values.stream().allMatch(Value::isStatic)) {
-      onHost(node, opset, scope, context, inferred, "the shape of its output depends on data");
+      host.add(node, opset, scope, context, inferred, "the shape of its output depends on data");
     } else if (values.stream().allMatch(value -> value.constant().isPresent())) {
       scope.define(
           node.outputs(),
@@ -188,9 +175,9 @@ final class NodeImporter {
                   i -> Tensor.constant(node.output(i), values.get(i).constant().orElseThrow()))
               .toList());
     } else if (inputs.stream().anyMatch(input -> input != null && input.isDynamic())) {
-      onHost(node, opset, scope, context, inferred, "the shape of its input depends on data");
+      host.add(node, opset, scope, context, inferred, "the shape of its input depends on data");
     } else {
-      Op op = new Op(new Action.Compute(operator), inputs, outputs(node, values), context);
+      Op op = new Op(new Action.Compute(operator), inputs, results.of(node, values), context);
       Optional<List<Tensor>> rewritten =
           randomOps.rewrite(op, operator, emit).or(() -> withOutputType(op, operator, emit));
       Optional<Expansion> expansion =
@@ -205,7 +192,7 @@ final class NodeImporter {
         scope.ops().add(op);
         scope.define(node.outputs(), op.outputs());
       } else {
-        onHost(
+        host.add(
             node,
             opset,
             scope,
@@ -250,7 +237,7 @@ final class NodeImporter {
   private Optional<Expansion> expansion(Node node, Op op, Operator operator) {
     Use use =
         operator.use(
-            Use.valuesOf(op.inputs(), this::facts), Use.valuesOf(op.outputs(), this::facts));
+            Use.valuesOf(op.inputs(), results::facts), Use.valuesOf(op.outputs(), results::facts));
     try {
       return Optional.of(Expansion.of(use, Expansion.Depth.ONCE));
     } catch (NoDecomposition gap) {
@@ -317,115 +304,6 @@ final class NodeImporter {
           sourceOf.apply(node.id()));
       inputs.set(1, Emitter.tensor(emit.named(indices.name()).term(indices).asIndex()));
     }
-  }
-
-  private void onHost(
-      Node node,
-      int opset,
-      NamedTensors scope,
-      Op.Context context,
-      Inferred inferred,
-      String reason) {
-    if (inferred instanceof Inferred.Mismatch(String message)) {
-      throw new ModelException(
-          node.opType() + " '" + node.label() + "': " + message, "", sourceOf.apply(node.id()));
-    }
-    List<Value> values = inferred.orUnknown(node.outputs().size());
-    boolean hasShapeRule = !(inferred instanceof Inferred.UnknownOperator);
-    List<String> captured =
-        node.attributes().subgraphs().values().stream()
-            .flatMap(graph -> graph.captures().stream())
-            .distinct()
-            .toList();
-    List<@Nullable Tensor> inputs = scope.operands(node.inputs());
-    inputs.addAll(scope.operands(captured));
-
-    boolean blind = !hasShapeRule || inputs.stream().anyMatch(afterUnknown::contains);
-    List<@Nullable Tensor> outputs =
-        outputs(node, blind ? withDeclared(node, values, inputs) : values);
-    if (blind) {
-      outputs.stream()
-          .filter(Objects::nonNull)
-          .filter(Tensor::isDynamic)
-          .forEach(afterUnknown::add);
-    }
-    Map<String, Integer> versions = new HashMap<>(opsets);
-    versions.put(node.domain(), opset);
-    HostNode host =
-        new HostNode(
-            node, captured, versions, hasShapeRule ? reason : "it has no IPU form", hasShapeRule);
-    scope.ops().add(new Op(new Action.OnHost(host), inputs, outputs, context));
-    scope.define(node.outputs(), outputs);
-  }
-
-  private List<Value> withDeclared(Node node, List<Value> inferred, List<@Nullable Tensor> inputs) {
-    ElementType usual =
-        inputs.stream()
-            .filter(Objects::nonNull)
-            .findFirst()
-            .map(Tensor::type)
-            .orElse(ElementType.FLOAT32);
-    return IntStream.range(0, inferred.size())
-        .mapToObj(
-            i -> {
-              Value value = inferred.get(i);
-              ElementType type = value.tensorType().type();
-              Value declared =
-                  unknown.of(node.output(i), type == ElementType.UNDEFINED ? usual : type);
-              return value.info().isEmpty()
-                      && (declared.info().isPresent() || !value.tensorType().hasRank())
-                      && declared.tensorType().hasRank()
-                  ? declared
-                  : value;
-            })
-        .toList();
-  }
-
-  private List<@Nullable Tensor> outputs(Node node, List<Value> values) {
-    List<@Nullable Tensor> outputs = new ArrayList<>();
-    for (int i = 0; i < node.outputs().size(); i++) {
-      outputs.add(node.output(i).isEmpty() ? null : tensorOf(node.output(i), values.get(i)));
-    }
-    return outputs;
-  }
-
-  private Tensor tensorOf(String name, Value value) {
-    Optional<TensorInfo> info = value.info();
-    if (info.isPresent()) {
-      requireCountable(name, info.get());
-      return Tensor.activation(name, info.get());
-    }
-    TensorType type = value.tensorType();
-    long[] dims =
-        type.hasRank()
-            ? type.dims().stream().mapToLong(dim -> dim.isFixed() ? dim.size() : 1).toArray()
-            : new long[0];
-    Tensor tensor =
-        Tensor.dynamic(
-            name,
-            TensorInfo.of(
-                type.type() == ElementType.UNDEFINED ? ElementType.FLOAT32 : type.type(), dims));
-    dynamicFacts.put(tensor, value);
-    return tensor;
-  }
-
-  /** Refuses sizes that the sums over tiles and steps could not hold. */
-  static void requireCountable(String name, TensorInfo info) {
-    double bytes =
-        LongStream.of(info.shape().dims())
-            .asDoubleStream()
-            .reduce(info.type().bits() / 8.0, (a, b) -> a * b);
-    if (bytes > Limits.TENSOR_BYTES) {
-      throw new ModelException(
-          "Tensor '" + name + "' of " + info + " is too large: the limit is 1 PiB",
-          "Check its dimensions.");
-    }
-  }
-
-  private Value facts(Tensor tensor) {
-    return tensor.isDynamic()
-        ? dynamicFacts.getOrDefault(tensor, Value.UNKNOWN)
-        : Emitter.facts(tensor);
   }
 
   private int opsetOf(Node node) {
