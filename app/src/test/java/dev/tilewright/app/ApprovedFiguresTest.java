@@ -71,6 +71,10 @@ class ApprovedFiguresTest {
       builder.output(builder.op(type, operands));
       text.append(inBothPrecisions(type, builder.build()));
     }
+    ModelBuilder lookup = new ModelBuilder(24);
+    String table = lookup.randomWeight("table", 4096, 256);
+    lookup.output(lookup.op("Gather", table, lookup.input("i", ElementType.INT32, 8, 256)));
+    text.append(inBothPrecisions("Gather", lookup.build()));
     verify("operators.txt", text.toString());
   }
 

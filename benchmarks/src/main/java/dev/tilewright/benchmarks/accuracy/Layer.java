@@ -140,9 +140,12 @@ final class Layer {
     builder.output(node(operator, x).setInts("axes", row.numbers("axes")).output());
   }
 
-  /** The measurement adds into the table in place, so the dense update that follows is left out. */
+  /**
+   * The measurement takes unsigned indices and adds into the table in place, so the dense update
+   * that follows is left out.
+   */
   private void embedding() {
-    String indices = builder.input("x", ElementType.INT32, row.number("indices"));
+    String indices = builder.input("x", ElementType.UINT32, row.number("indices"));
     String table = weight(row.columns("rows", "width"));
     train(node("Gather", table, indices).output(), table, row.columns("indices", "width"));
   }

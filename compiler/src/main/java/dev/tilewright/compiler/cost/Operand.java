@@ -9,11 +9,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a cost rule knows about an input or output.
  *
+ * @param mayBeNegative whether it holds signed integers that only a run knows
  * @param layout null while nothing has decided it; the rule may then choose, at no cost
  * @param values the elements of a small constant, else empty
  */
 public record Operand(
-    Shape shape, int elementBytes, boolean integer, @Nullable Layout layout, List<Double> values) {
+    Shape shape,
+    int elementBytes,
+    boolean integer,
+    boolean mayBeNegative,
+    @Nullable Layout layout,
+    List<Double> values) {
 
   /** The bytes of one element on a tile. The device has no 64-bit or packed types. */
   public static int deviceBytes(ElementType type) {

@@ -4,6 +4,8 @@ import dev.tilewright.compiler.plan.Planned;
 import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.compiler.plan.SliceProblem;
 import dev.tilewright.device.program.InternalOp;
+import dev.tilewright.device.program.Operator;
+import dev.tilewright.onnx.infer.Trait;
 
 /** Operators that read or write rows at indices that are only known at run time. */
 final class SliceRules {
@@ -60,6 +62,7 @@ final class SliceRules {
   }
 
   private static void read(Costing op, long groups, long rows, long width, long lookups) {
+    wrapIndices(op);
     Operand table = op.input(0);
     Planned planned =
         plan(op, new SliceProblem(groups, rows, width, lookups, table.elementBytes(), false));
@@ -97,6 +100,7 @@ final class SliceRules {
   }
 
   private static void write(Costing op, long groups, long rows, long width, long lookups) {
+    wrapIndices(op);
     Operand output = op.output();
     Planned planned =
         plan(op, new SliceProblem(groups, rows, width, lookups, output.elementBytes(), true));
@@ -105,6 +109,15 @@ final class SliceRules {
     op.loop("initialise", layout, Rate.CAST);
     op.work().then(planned.work());
     op.result(0, layout);
+  }
+
+  /** PopART reads indices as unsigned, so the export adds the length to those that are negative. */
+  private static void wrapIndices(Costing op) {
+    Operator operator = op.call().operator();
+    if (operator.isStandard() && operator.is(Trait.INDEXED) && op.input(1).mayBeNegative()) {
+      Rate wrapping = Rate.COMPARE.then(Rate.ADD, Rate.COMPARE, Rate.MAX);
+      op.loop("wrap indices", op.linear(op.input(1)), wrapping);
+    }
   }
 
   static Planned plan(Costing op, SliceProblem problem) {

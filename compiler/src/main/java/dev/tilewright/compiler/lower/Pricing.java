@@ -122,6 +122,7 @@ final class Pricing {
                       tensor.shape(),
                       Operand.deviceBytes(tensor.type()),
                       !tensor.type().isFloat(),
+                      tensor.type().isSignedInteger() && tensor.known() == null,
                       layouts.get(operands.size()),
                       tensor.immediateValues())));
     }

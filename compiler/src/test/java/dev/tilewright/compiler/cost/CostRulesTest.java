@@ -94,6 +94,15 @@ class CostRulesTest {
   }
 
   @Test
+  void onlySignedIndicesAreWrapped() {
+    Function<ElementType, Long> compute =
+        type ->
+            op(b -> b.node("Gather", in(b, 1000, 64), b.input("i", type, 32))).cycles().compute();
+    assertThat(compute.apply(ElementType.INT32) - compute.apply(ElementType.UINT32))
+        .isBetween(170L, 1000L);
+  }
+
+  @Test
   void anEinsumCostsWhatItsMatmulDoes() {
     OpProfile einsum =
         op(
