@@ -1,10 +1,12 @@
 package dev.tilewright.compiler;
 
+import dev.tilewright.compiler.front.HalfPrecision;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.tensor.NdArray;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 
 /**
@@ -23,12 +25,15 @@ public final class Compiler {
    *     other or name something that the model lacks
    */
   public static Compilation compile(Model model, Settings settings) {
-    return compile(model, settings, Map.of());
+    return Lowered.of(Passes.forward(model, settings, Map.of()), Set.of(), new Reuse()).profiled();
   }
 
-  /** Compiles with some inputs pinned to constants, besides those that the settings pin. */
-  static Compilation compile(Model model, Settings settings, Map<String, NdArray> pinned) {
-    Ir forward = Passes.forward(model, settings, pinned);
+  /**
+   * Compiles a program that will be run, with some inputs pinned to constants besides those that
+   * the settings pin.
+   */
+  static Compilation toRun(Model model, Settings settings, Map<String, NdArray> pinned) {
+    Ir forward = Passes.forward(model, settings, pinned, HalfPrecision.Reading.EVERY_WEIGHT);
     return Lowered.of(forward, pinned.keySet(), new Reuse()).profiled();
   }
 }

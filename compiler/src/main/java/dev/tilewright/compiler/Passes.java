@@ -60,11 +60,16 @@ final class Passes {
 
   /** The forward ops in the order in which they run, before they are placed. */
   static Ir forward(Model model, Settings settings, Map<String, NdArray> pinned) {
+    return forward(model, settings, pinned, HalfPrecision.Reading.SMALL_WEIGHTS);
+  }
+
+  static Ir forward(
+      Model model, Settings settings, Map<String, NdArray> pinned, HalfPrecision.Reading reading) {
     Ir ir = ImportModel.run(model, settings, pinned);
     Passes passes = new Passes(ir);
     passes.pass("carry state", () -> CarryState.run(ir));
     passes.pass("prune", () -> Prune.run(ir));
-    passes.pass("half precision", () -> HalfPrecision.run(ir));
+    passes.pass("half precision", () -> HalfPrecision.run(ir, reading));
     passes.pass("split tensors", () -> SplitTensors.run(ir));
     passes.pass("hoist constants", () -> HoistConstants.run(ir));
     passes.pass("quantised tensors", () -> QuantisedTensors.run(ir));

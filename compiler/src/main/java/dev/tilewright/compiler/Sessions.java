@@ -46,7 +46,7 @@ public final class Sessions {
   /** As {@link #open(Model, Settings)}, reaching Poplar through a given bridge. */
   public static Session open(Model model, Settings settings, Bridge bridge) {
     if (settings.get(DeviceOptions.DEVICE) == Choices.Device.MODEL) {
-      return open(model, settings, Compiler.compile(model, settings));
+      return open(model, settings, Compiler.toRun(model, settings, Map.of()));
     }
     bridge.require();
     // Poplar works in a temporary folder, which is not where the user means a relative path to
@@ -65,7 +65,7 @@ public final class Sessions {
         .filter(tensor -> !tensor.isAvailable())
         .findFirst()
         .ifPresent(Initializer::load);
-    Compilation estimate = Compiler.compile(model, settings);
+    Compilation estimate = Compiler.toRun(model, settings, Map.of());
     Set<String> streamed =
         exported.graph().inputs().stream().map(ValueInfo::name).collect(Collectors.toSet());
     return new PoplarSession(

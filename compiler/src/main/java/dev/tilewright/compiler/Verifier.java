@@ -93,10 +93,9 @@ public final class Verifier {
       settings =
           settings.with(InputOptions.SHAPES, input.getKey(), input.getValue().shape().toList());
     }
-    Compilation compiled = Compiler.compile(model, settings);
+    Compilation compiled = Compiler.toRun(model, settings, Map.of());
     if (!compiled.profile().hostOps().isEmpty()) {
-      compiled =
-          Compiler.compile(model, settings, decidingShapes(model, compiled.program(), inputs));
+      compiled = Compiler.toRun(model, settings, decidingShapes(model, compiled.program(), inputs));
     }
     try (Session session = Sessions.open(model, settings, compiled)) {
       Map<String, NdArray> found = new LinkedHashMap<>(session.run(inputs));

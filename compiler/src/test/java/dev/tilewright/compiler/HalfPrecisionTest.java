@@ -1,7 +1,6 @@
 package dev.tilewright.compiler;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.device.program.Origin;
@@ -126,12 +125,14 @@ class HalfPrecisionTest {
   }
 
   @Test
-  void aLargeWeightThatDoesNotFitIsNamed() {
-    NdArray weight = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, 1, 20_000));
+  void aLargeWeightThatDoesNotFitStaysWide() {
+    NdArray weight = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, 20_000, 1));
     weight.setDouble(7, 1e6);
-    b.output(b.op("MatMul", b.input("x", ElementType.FLOAT32, 1, 1), b.initializer("w", weight)));
-    assertThatThrownBy(() -> Sessions.open(b.build(), HALF))
-        .hasMessageContainingAll("'w'", "to-half");
+    NdArray x = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, 1, 20_000));
+    x.setDouble(7, 0.25);
+    String product =
+        b.op("MatMul", b.input("x", ElementType.FLOAT32, 1, 20_000), b.initializer("w", weight));
+    assertBothGive(b.op("Mul", product, number(0.0078125)), x, 1953.125);
   }
 
   @Test

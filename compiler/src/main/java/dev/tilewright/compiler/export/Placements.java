@@ -58,7 +58,7 @@ final class Placements {
   /** Runs the compiler's passes up to placement. */
   static Placements of(Ir ir) {
     Prune.run(ir);
-    HalfPrecision.run(ir);
+    HalfPrecision.run(ir, HalfPrecision.Reading.EVERY_WEIGHT);
     HoistConstants.run(ir);
     Schedule.run(ir);
     return new Placements(ir, Place.run(ir));
@@ -88,9 +88,7 @@ final class Placements {
 
   /** The compiler's warnings that concern PopART too. */
   List<Problem> warnings() {
-    return ir.warnings().stream()
-        .filter(warning -> !warning.message().contains("the IPU model"))
-        .toList();
+    return ir.warningsForExport();
   }
 
   /** A node's own annotations, with its placement as the compiler decided it. */

@@ -35,8 +35,19 @@ import org.jspecify.annotations.Nullable;
  * casts where the two meet. It runs after folding, so shape arithmetic keeps its precision.
  */
 public final class HalfPrecision {
-  /** Covers the vectors of any norm. Larger weights are checked when a session loads them. */
-  private static final long MOST_READ_ELEMENTS = 1 << 14;
+  /** Which weights are searched for values that float16 cannot hold. */
+  public enum Reading {
+    /** Those that may be the vectors of a norm: an estimate should not wait for gigabytes. */
+    SMALL_WEIGHTS(1 << 14),
+    /** For a run or an export, whose numbers depend on it and which read them all anyway. */
+    EVERY_WEIGHT(Long.MAX_VALUE);
+
+    private final long mostElements;
+
+    Reading(long mostElements) {
+      this.mostElements = mostElements;
+    }
+  }
 
   /** An op, or for a copy one of its pairs of operands. */
   private record Part(Op op, int pair) {}
@@ -45,10 +56,10 @@ public final class HalfPrecision {
   private final Set<Tensor> wide = new HashSet<>();
   private final Map<Tensor, Tensor> narrowed = new HashMap<>();
 
-  private HalfPrecision(List<Op> ops) {
+  private HalfPrecision(List<Op> ops, Reading reading) {
     List<HalfPlan.Step<Part, Tensor>> steps = new ArrayList<>();
     Op.forEachLeaf(ops, op -> steps.addAll(stepsOf(op)));
-    plan = new HalfPlan<>(steps, new Facts());
+    plan = new HalfPlan<>(steps, new Facts(reading));
     Set<Tensor> computed =
         steps.stream().flatMap(step -> step.outputs().stream()).collect(Collectors.toSet());
     for (HalfPlan.Step<Part, Tensor> step : steps) {
@@ -63,11 +74,11 @@ public final class HalfPrecision {
     }
   }
 
-  public static void run(Ir ir) {
+  public static void run(Ir ir, Reading reading) {
     if (ir.settings().get(PlanningOptions.PRECISION) != Precision.HALF) {
       return;
     }
-    HalfPrecision pass = new HalfPrecision(ir.ops());
+    HalfPrecision pass = new HalfPrecision(ir.ops(), reading);
     ir.setOps(pass.convert(ir.ops()));
     ir.keepHostTypes();
     ir.rebind(pass::stored);
@@ -202,38 +213,17 @@ public final class HalfPrecision {
           if (initial == null) {
             return Tensor.of(tensor.name(), half, tensor.role());
           }
-          boolean isPlanned = tensor.info().elements() <= MOST_READ_ELEMENTS;
-          boolean mayBeMask = plan.isMask(tensor, new HalfRange(Float.MAX_VALUE, 1, true));
+
           return Tensor.stored(
               tensor.name(),
               half,
               tensor.role(),
               new Buffer.Initial(
-                  initial.name(),
-                  half,
-                  false,
-                  () ->
-                      HalfRange.halved(
-                          isPlanned ? initial.data().get() : checked(initial, mayBeMask))));
+                  initial.name(), half, false, () -> HalfRange.halved(initial.data().get())));
         });
   }
 
-  private static NdArray checked(Buffer.Initial initial, boolean mayBeMask) {
-    NdArray values = initial.data().get();
-    HalfRange range = HalfRange.of(values);
-    if (range.vanishes() || (range.overflows() && !(mayBeMask && range.looksLikeMask()))) {
-      throw new ModelException(
-          "With precision = half, float16 cannot hold the "
-              + range.culprit()
-              + " in the weight '"
-              + initial.name()
-              + "'",
-          "Convert the model with the edit to-half instead, which reads every weight and keeps this one in float32.");
-    }
-    return values;
-  }
-
-  private static final class Facts implements HalfPlan.Tensors<Tensor> {
+  private record Facts(Reading reading) implements HalfPlan.Tensors<Tensor> {
     @Override
     public String nameOf(Tensor tensor) {
       return tensor.name();
@@ -253,7 +243,7 @@ public final class HalfPrecision {
     public Optional<HalfRange> rangeOf(Tensor tensor) {
       try {
         return Optional.ofNullable(tensor.initial())
-            .filter(_ -> tensor.known() != null || tensor.info().elements() <= MOST_READ_ELEMENTS)
+            .filter(_ -> tensor.known() != null || tensor.info().elements() <= reading.mostElements)
             .map(initial -> HalfRange.of(initial.data().get()));
       } catch (ModelException absent) {
         // A model without its weights file can still be profiled.

@@ -41,6 +41,7 @@ public final class Ir {
   private final Settings settings;
   private final Model model;
   private final Set<Problem> warnings = new LinkedHashSet<>();
+  private final Set<Problem> ofEstimateOnly = new HashSet<>();
 
   private final Map<DataFlow.Input, Tensor> inputs = new LinkedHashMap<>();
   private final Map<String, AnchorType> anchors = new LinkedHashMap<>();
@@ -71,6 +72,7 @@ public final class Ir {
   public Ir copy(Model changed, Settings changedSettings, UnaryOperator<Op> carry) {
     Ir copy = new Ir(changed, changedSettings);
     copy.warnings.addAll(warnings);
+    copy.ofEstimateOnly.addAll(ofEstimateOnly);
     copy.kinds = kinds;
     copy.annotations = annotations;
     copy.named = named;
@@ -238,6 +240,17 @@ public final class Ir {
 
   public void warn(String message, String remedy, NodeId... nodes) {
     warnings.add(Problem.warning(message, remedy, nodes));
+  }
+
+  /** A warning that says nothing about what PopART would do with the model. */
+  public void warnOfEstimate(String message, String remedy) {
+    warn(message, remedy);
+    ofEstimateOnly.add(Problem.warning(message, remedy));
+  }
+
+  /** The warnings that concern PopART too. */
+  public List<Problem> warningsForExport() {
+    return warnings.stream().filter(warning -> !ofEstimateOnly.contains(warning)).toList();
   }
 
   /** The tensor to minimise, in training. */

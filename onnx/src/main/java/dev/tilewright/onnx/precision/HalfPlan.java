@@ -141,12 +141,11 @@ public final class HalfPlan<K, T> {
     return Collections.unmodifiableMap(kept);
   }
 
-  /** Whether a tensor's large values only stand for infinity, so that they may be clamped. */
-  public boolean isMask(T tensor, HalfRange range) {
+  private boolean isMask(T tensor, HalfRange range) {
     return range.overflows() && range.looksLikeMask() && feedsOnlyMasks.getOrDefault(tensor, false);
   }
 
-  /** As {@link #isMask(Object, HalfRange)}, for a tensor whose range the plan has read. */
+  /** Whether a tensor's large values only stand for infinity, so that they may be clamped. */
   public boolean isMask(T tensor) {
     return rangeOf(tensor).filter(range -> isMask(tensor, range)).isPresent();
   }
