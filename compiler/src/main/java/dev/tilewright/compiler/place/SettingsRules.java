@@ -6,7 +6,9 @@ import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.device.settings.Choices.Device;
 import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
+import dev.tilewright.device.settings.Circumstances;
 import dev.tilewright.device.settings.CodeOptions;
+import dev.tilewright.device.settings.Condition;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.PhaseOptions;
@@ -18,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The rules that settings must keep among themselves. */
 final class SettingsRules {
@@ -48,7 +51,7 @@ final class SettingsRules {
   private void device() {
     Machine machine = strategy.machine();
     if (settings.get(DeviceOptions.DEVICE) != Device.MODEL) {
-      ir.warn(
+      ir.warnOfEstimate(
           "Runs go to Poplar (device = "
               + settings.get(DeviceOptions.DEVICE)
               + "), but this profile is an estimate from the IPU model",
@@ -180,29 +183,29 @@ final class SettingsRules {
     }
   }
 
+  /** Of settings that all lack the same condition. */
+  private void warnOfIdle(List<Circumstances.Idle> idle) {
+    Condition unmet = idle.getFirst().unmet();
+    String keys = idle.stream().map(Circumstances.Idle::key).collect(Collectors.joining(", "));
+    String message = keys + (idle.size() == 1 ? " has" : " have") + " no effect " + unmet;
+    if (unmet.equals(Condition.POPLAR)) {
+      ir.warnOfEstimate(message, "");
+    } else {
+      ir.warn(message, "");
+    }
+  }
+
   private void idleSettings() {
     if (strategy.mode() == VirtualGraphMode.EXECUTION_PHASES && !strategy.phased()) {
       ir.warn(
           "There are fewer than two execution phases, so phasing is off",
           "Set executionPhaseSettings.phases, or annotate phases.");
     }
-    Map<String, List<String>> keysByReason = new LinkedHashMap<>();
-    strategy
-        .circumstances(settings)
-        .idle()
-        .forEach(
-            idle ->
-                keysByReason
-                    .computeIfAbsent(idle.unmet().toString(), _ -> new ArrayList<>())
-                    .add(idle.key()));
-    keysByReason.forEach(
-        (reason, keys) ->
-            ir.warn(
-                String.join(", ", keys)
-                    + (keys.size() == 1 ? " has" : " have")
-                    + " no effect "
-                    + reason,
-                ""));
+    Map<String, List<Circumstances.Idle>> byReason = new LinkedHashMap<>();
+    for (Circumstances.Idle idle : strategy.circumstances(settings).idle()) {
+      byReason.computeIfAbsent(idle.unmet().toString(), _ -> new ArrayList<>()).add(idle);
+    }
+    byReason.values().forEach(this::warnOfIdle);
     if (strategy.mode() == VirtualGraphMode.OFF && strategy.machine().ipusPerReplica() > 1) {
       ir.warn(
           "Without virtual graphs a replica uses only the first of its "

@@ -4,6 +4,7 @@ import static dev.tilewright.onnx.tensor.ElementType.FLOAT32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.Fixtures;
 import dev.tilewright.compiler.Sessions;
 import dev.tilewright.device.poplar.Bridge;
@@ -195,5 +196,22 @@ class PopartExportTest {
         .hasMessageContaining("No Poplar SDK");
     assertThat(Fixtures.profile(normalised(), "device=ipu").warnings())
         .anyMatch(warning -> warning.contains("this profile is an estimate"));
+  }
+
+  @Test
+  void warningsAboutTheEstimateAreLeftOut() {
+    Settings idle =
+        Settings.DEFAULTS
+            .with("engineOptions.debug.instrument", "true")
+            .with("optimizer.lossScaling", "2");
+    for (String device : List.of("model", "ipu")) {
+      Settings settings = idle.with("device", device);
+      assertThat(Compiler.compile(normalised(), settings).profile().warnings())
+          .anyMatch(warning -> warning.contains("the IPU model"));
+      assertThat(PopartExport.of(normalised(), settings).problems())
+          .extracting(Problem::message)
+          .noneMatch(message -> message.contains("the IPU model"))
+          .anyMatch(message -> message.contains("lossScaling"));
+    }
   }
 }

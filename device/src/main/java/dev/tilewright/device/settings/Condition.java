@@ -42,7 +42,7 @@ public record Condition(Supplier<String> otherwise, Predicate<Circumstances> hol
       of(
           "without a batchSerializationSettings.factor above 1",
           at -> at.settings().get(SerialisingOptions.BATCH_FACTOR) > 1);
-  static final Condition POPLAR =
+  public static final Condition POPLAR =
       of("on the IPU model", at -> at.settings().get(DeviceOptions.DEVICE) != Device.MODEL);
 
   static Condition of(String otherwise, Predicate<Circumstances> holds) {
