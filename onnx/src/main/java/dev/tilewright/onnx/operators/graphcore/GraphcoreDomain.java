@@ -127,8 +127,9 @@ public final class GraphcoreDomain implements DefinedDomain {
 
   /** It trains when it has more than one output. */
   private static List<Term> batchNorm(Formula f) {
-    f.require(!f.flag("unbiased_variance"), "unbiased_variance");
-    Attributes attributes = f.attributes().without("unbiased_variance");
+    f.require(!f.flag("unbiased_variance") || !f.writes(1), "an unbiased running variance");
+    f.require(f.attributes().getBoolean("spatial", true), "statistics for each position");
+    Attributes attributes = f.attributes().without("unbiased_variance").without("spatial");
 
     if (!f.writes(1)) {
       return f.node("BatchNormalization", attributes, 1, f.inputs());

@@ -27,7 +27,7 @@ public final class Regions {
         .as(r -> slice(r, r.ints("starts"), r.ints("ends"), r.ints("axes"), r.ints("steps")));
     ops.add("Reverse", ShapeRule::likeInput).as(Regions::reverse);
     ops.shaped("ScatterReduce", Regions::scattered).is(INDEXED, SLICING).as(Regions::scatterReduce);
-    ops.shaped("DynamicSlice", Regions::regionOf).as(Regions::dynamicSlice);
+    ops.shaped("DynamicSlice", Regions::read).as(Regions::dynamicSlice);
     ops.shaped("DynamicUpdate", Regions::updated)
         .as(r -> region(r).choose(placed(r, r.input(2)), r.input(0)));
     ops.shaped("DynamicAdd", Regions::updated).as(r -> r.input(0).plus(placed(r, r.input(2))));
@@ -43,6 +43,11 @@ public final class Regions {
     boolean fits = !whole.isFixed() || size.size() <= whole.size();
     check(fits, "a region of size %s does not fit an axis of size %s", size, whole);
     return size;
+  }
+
+  private static List<Dim> read(Call call) {
+    call.expect(2, regionOf(call));
+    return regionOf(call);
   }
 
   private static List<Dim> updated(Call call) {
