@@ -22,6 +22,7 @@ import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.Problem;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -219,5 +220,22 @@ class DecompositionTest {
           boolean bytes = wanted.type().isInteger() && wanted.type().bits() == 8;
           assertThat(values).as(name).containsExactly(specified, within(bytes ? 1 : 2e-4));
         });
+  }
+
+  @Test
+  void aMultiConvSpreadsItsInputAndPadsItsOutput() {
+    ModelBuilder b = new ModelBuilder(11);
+    String x = b.input("x", ElementType.FLOAT32, 1, 1, 3);
+    String w = b.initializer("w", NdArray.ofFloats(Shape.of(1, 1, 2), 1, 10));
+    String bias = b.initializer("bias", NdArray.ofFloats(Shape.of(1), 0.5f));
+    b.output(
+        b.graphcore("MultiConv", x, w, bias)
+            .setInts("inDilations", 2)
+            .setInts("outPads", 1, 0)
+            .output("y"));
+    try (Session session = Sessions.open(b.build(), TOY)) {
+      NdArray y = session.run(Map.of("x", NdArray.ofFloats(Shape.of(1, 1, 3), 1, 2, 3))).get("y");
+      assertThat(y.toDoubles()).containsExactly(0.5, 1.5, 20.5, 2.5, 30.5);
+    }
   }
 }

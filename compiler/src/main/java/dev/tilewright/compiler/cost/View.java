@@ -3,12 +3,12 @@ package dev.tilewright.compiler.cost;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Trait;
+import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * An operator that only renames its input's elements. It moves nothing itself; a consumer that
@@ -23,13 +23,8 @@ public record View(Shape from, List<Integer> permutation) {
   /** The view that {@code operator} is for this first input and output, if it is one. */
   public static Optional<View> of(Operator operator, TensorInfo input, TensorInfo output) {
     if (operator.is("Transpose")) {
-      int rank = input.shape().rank();
-      long[] reversed = LongStream.range(0, rank).map(axis -> rank - 1 - axis).toArray();
-      long[] order = operator.attributes().getLongs("perm", reversed);
-      return Optional.of(
-          new View(
-              input.shape(),
-              LongStream.of(order).mapToObj(axis -> Math.floorMod(axis, rank)).toList()));
+      int[] order = Axes.permutation(operator.attributes(), input.shape().rank());
+      return Optional.of(new View(input.shape(), IntStream.of(order).boxed().toList()));
     }
     boolean idle =
         (operator.is("Cast") || operator.is("CastLike") || operator.is("Expand"))

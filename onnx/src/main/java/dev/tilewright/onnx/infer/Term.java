@@ -295,6 +295,20 @@ public record Term(Algebra algebra, Object tensor, Value value) {
     return gather(axis, algebra.longs(positions.toArray()));
   }
 
+  /** With its elements so many apart along each spatial axis, and zeros between them. */
+  public Term dilated(long... steps) {
+    Term x = this;
+    for (int i = 0; i < steps.length; i++) {
+      long step = steps[i];
+      if (step > 1) {
+        long length = dim(i + 2);
+        LongStream places = LongStream.rangeClosed(0, (length - 1) * step);
+        x = x.pad(i + 2, 0, 1).pick(i + 2, places.map(at -> at % step == 0 ? at / step : length));
+      }
+    }
+    return x;
+  }
+
   public Term gather(int axis, Term indices) {
     return along("Gather", axis, indices);
   }

@@ -5,7 +5,6 @@ import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** NumPy's broadcasting: shapes align at their last axes, and an axis of size 1 stretches. */
 public final class Broadcast {
@@ -40,14 +39,6 @@ public final class Broadcast {
       }
     }
     return result;
-  }
-
-  /** The axes of {@code result} along which {@code operand} is repeated: a gradient sums them. */
-  public static int[] stretchedAxes(Shape operand, Shape result) {
-    int added = result.rank() - operand.rank();
-    return IntStream.range(0, result.rank())
-        .filter(axis -> axis < added || operand.dim(axis - added) != result.dim(axis))
-        .toArray();
   }
 
   /** The operand's strides along the axes of {@code result}; 0 where it is repeated. */

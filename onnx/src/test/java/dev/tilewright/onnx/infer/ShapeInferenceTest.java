@@ -219,4 +219,18 @@ class ShapeInferenceTest {
                 .type("t50000"))
         .hasToString("float32[batch, 4]");
   }
+
+  @Test
+  void erasingAtAnUnknownPlaceForgetsTheMembers() {
+    ModelBuilder builder = new ModelBuilder(13);
+    String x = builder.input("x", ElementType.FLOAT32, 2);
+    String rest =
+        builder.op(
+            "SequenceErase",
+            builder.op("SequenceConstruct", x, x),
+            builder.input("at", ElementType.INT64));
+    String length = builder.op("SequenceLength", rest);
+    builder.output(length);
+    assertThat(ShapeInference.infer(builder.build()).value(length).constant()).isEmpty();
+  }
 }

@@ -79,9 +79,9 @@ class GeometryTest {
   }
 
   @Test
-  void broadcastingNamesTheAxesThatAGradientSums() {
+  void broadcastingRepeatsAlongTheStretchedAxes() {
     Shape result = Broadcast.of(Shape.of(3, 1), Shape.of(2, 1, 4));
     assertThat(result).isEqualTo(Shape.of(2, 3, 4));
-    assertThat(Broadcast.stretchedAxes(Shape.of(3, 1), result)).containsExactly(0, 2);
+    assertThat(Broadcast.strides(Shape.of(3, 1), result)).containsExactly(0, 1, 0);
   }
 }

@@ -7,6 +7,7 @@ import dev.tilewright.onnx.operators.standard.Padding;
 import dev.tilewright.onnx.ops.SliceRange;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * Operators that only rearrange, whose parameters moved between attributes and inputs over the
@@ -18,12 +19,7 @@ final class LayoutExports {
   static void register(Rules rules) {
     rules.one("Reshape Squeeze Unsqueeze Flatten", r -> r.input(0).reshape(r.result(0).shape()));
     rules.one("Expand", r -> r.input(0).expand(r.result(0).shape()));
-    rules.one(
-        "Concat",
-        r ->
-            r.concat(
-                r.axis(1),
-                r.inputs().stream().filter(part -> part.info().elements() > 0).toList()));
+    rules.one("Concat", r -> r.concat(r.axis(1), nonEmpty(r.inputs())));
     rules.onnx("Split", LayoutExports::split);
     rules.one("Slice", LayoutExports::slice);
     rules.one("Pad", LayoutExports::pad);
@@ -31,12 +27,14 @@ final class LayoutExports {
     rules.one("EyeLike", LayoutExports::eye);
   }
 
+  private static List<Term> nonEmpty(List<Term> parts) {
+    return parts.stream().filter(part -> part.info().elements() > 0).toList();
+  }
+
   private static List<Term> split(Rewrite r) {
     int axis = r.axis(0);
-    return r.input(0)
-        .split(
-            axis,
-            r.results().stream().mapToLong(part -> part.tensorType().dim(axis).size()).toArray());
+    LongStream sizes = r.results().stream().mapToLong(part -> part.tensorType().dim(axis).size());
+    return r.input(0).split(axis, sizes.toArray());
   }
 
   /** PopART's Slice steps by 1 or -1 only. */

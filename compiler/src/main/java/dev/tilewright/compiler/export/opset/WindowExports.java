@@ -88,19 +88,7 @@ final class WindowExports {
 
   /** PopART does not dilate a transposed convolution, so its kernel gets the gaps as zeros. */
   private static Term transposedConvolution(Rewrite r) {
-    long[] dilations = r.ints("dilations");
-    Term kernel = r.input(1);
-    for (int i = 0; i < dilations.length; i++) {
-      long step = dilations[i];
-      long taps = kernel.dim(i + 2);
-      if (step > 1) {
-        LongStream spread = LongStream.rangeClosed(0, (taps - 1) * step);
-        kernel =
-            kernel
-                .pad(i + 2, 0, 1)
-                .pick(i + 2, spread.map(at -> at % step == 0 ? at / step : taps));
-      }
-    }
+    Term kernel = r.input(1).dilated(r.ints("dilations"));
     Attributes dense = r.attributes().without("dilations").without("kernel_shape");
     return r.input(0).apply(r.type(), dense, kernel, r.orAbsent(2));
   }

@@ -2,17 +2,14 @@ package dev.tilewright.onnx.operators.graphcore;
 
 import static dev.tilewright.onnx.infer.Call.check;
 
-import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Definitions;
-import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
 import dev.tilewright.onnx.infer.Trait;
-import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.operators.standard.Windows;
-import dev.tilewright.onnx.tensor.Dim;
+import dev.tilewright.onnx.ops.Broadcast;
 import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -34,24 +31,15 @@ final class Layers {
   private Layers() {}
 
   static void define(Definitions ops) {
-    ops.add("LSTM", Layers::lstmShapes).is(Trait.RECURRENT).asSeveral(Layers::lstm);
-    ops.add("MultiConv", Layers::multiConvShapes)
-        .is(Trait.CONVOLUTION)
-        .asSeveral(Layers::multiConv);
-  }
-
-  private static List<Value> lstmShapes(Call call) {
-    List<Dim> x = call.dims(0, 3, 3);
-    Dim hidden = call.dims(1, 3, 3).get(2);
-    call.expect(1, List.of(Dim.of(4), x.get(2).plus(hidden), hidden));
-    List<Dim> last = List.of(x.get(1), hidden);
-    List<Dim> all = call.flag("output_full_sequence") ? Dims.insert(last, 0, x.get(0)) : last;
-    return call.givesEach(List.of(all, last));
+    ops.add("LSTM").is(Trait.RECURRENT).asSeveral(Layers::lstm);
+    ops.add("MultiConv").is(Trait.CONVOLUTION).asSeveral(Layers::multiConv);
   }
 
   private static List<Term> lstm(Formula f) {
     long features = f.input(0).dim(2);
     long hidden = f.input(1).dim(2);
+    Shape gates = Shape.of(4, features + hidden, hidden);
+    check(f.input(1).shape().equals(gates), "the weights must have the shape %s", gates);
     Term weights = f.input(1).gather(0, f.longs(ONNX_GATES)).swap(1, 2);
     Term w = weights.slice(2, 0, features).reshape(1, 4 * hidden, features);
     Term r = weights.slice(2, features, features + hidden).reshape(1, 4 * hidden, hidden);
@@ -70,53 +58,35 @@ final class Layers {
         results.get(2).reshape(-1, hidden));
   }
 
-  private static List<Value> multiConvShapes(Call call) {
-    int[] ranks =
-        IntStream.range(0, call.outputCount())
-            .map(i -> call.dimsAtLeast(i * INPUTS_PER_CONV, 3).size() - 2)
-            .toArray();
-    List<List<Dim>> results = new ArrayList<>();
-    for (int i = 0; i < ranks.length; i++) {
-      Attributes own = attributesOf(call.attributes(), ranks, i);
-      List<Dim> data = new ArrayList<>(call.dims(i * INPUTS_PER_CONV));
-      List<Dim> weights = call.dimsAtLeast(i * INPUTS_PER_CONV + 1, 3);
-      long[] spread = own.getLongs("inDilations");
-      for (int axis = 0; axis < spread.length; axis++) {
-        long gap = spread[axis];
-        data.set(axis + 2, Dims.map(data.get(axis + 2), size -> (size - 1) * gap + 1));
-      }
-      // MultiConv has no group attribute: the weights imply it.
-      Dim groups = data.get(1).dividedBy(weights.get(1));
-      List<Dim> result =
-          Windows.convolved(own.with("group", groups.isFixed() ? groups.size() : 1), data, weights);
-      long[] outPads = own.getLongs("outPads");
-      for (int side = 0; side < outPads.length; side++) {
-        int axis = 2 + side % ranks[i];
-        result = Dims.replace(result, axis, result.get(axis).plus(Dim.of(outPads[side])));
-      }
-      results.add(result);
-    }
-    return call.givesEach(results);
-  }
-
   private static List<Term> multiConv(Formula f) {
-    f.require(
-        LongStream.of(f.ints("inDilations")).allMatch(gap -> gap == 1)
-            && LongStream.of(f.ints("outPads")).allMatch(pad -> pad == 0),
-        "inDilations or outPads");
+
     int[] ranks =
         IntStream.range(0, Math.ceilDiv(f.inputCount(), INPUTS_PER_CONV))
             .map(i -> f.input(i * INPUTS_PER_CONV).rank() - 2)
             .toArray();
     List<Term> results = new ArrayList<>();
     for (int i = 0; i < ranks.length; i++) {
-      Term x = f.input(i * INPUTS_PER_CONV);
-      Term w = f.input(i * INPUTS_PER_CONV + 1);
-      Attributes own = attributesOf(f.attributes(), ranks, i).with("group", x.dim(1) / w.dim(1));
-      Term bias = f.orAbsent(i * INPUTS_PER_CONV + 2);
-      results.add(x.apply("Conv", own.without("inDilations").without("outPads"), w, bias));
+      int first = i * INPUTS_PER_CONV;
+      Attributes own = attributesOf(f.attributes(), ranks, i);
+      results.add(convolved(own, f.input(first), f.input(first + 1), f.orAbsent(first + 2)));
     }
     return results;
+  }
+
+  /** There is no group attribute: the weights imply it. The bias reaches the output's pads too. */
+  private static Term convolved(Attributes own, Term data, Term weights, Term bias) {
+    Term x = data.dilated(own.getLongs("inDilations"));
+    Attributes plain =
+        own.without("inDilations").without("outPads").with("group", x.dim(1) / weights.dim(1));
+    long[] pads = own.getLongs("outPads");
+    if (LongStream.of(pads).allMatch(pad -> pad == 0)) {
+      return x.apply("Conv", plain, weights, bias);
+    }
+    Term y = x.apply("Conv", plain, weights);
+    for (int i = 0; i < pads.length / 2; i++) {
+      y = y.pad(i + 2, pads[i], pads[i + pads.length / 2]);
+    }
+    return bias.isAbsent() ? y : y.plus(bias.reshape(Broadcast.along(1, y.rank(), bias.dim(0))));
   }
 
   /** One convolution's share of the concatenated attributes. */

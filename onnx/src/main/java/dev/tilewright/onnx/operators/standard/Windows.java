@@ -18,7 +18,7 @@ import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
 /** Convolutions and pooling. */
-public final class Windows {
+final class Windows {
   /** Stands in for a size that is not a number: large enough for any kernel. */
   private static final long ANY_SIZE = 1 << 20;
 
@@ -48,16 +48,10 @@ public final class Windows {
     ops.shaped("Col2Im", Windows::col2Im);
   }
 
-  private static List<Dim> conv(Call call, int weights, int bias) {
-    List<Dim> result =
-        convolved(call.attributes(), call.dimsAtLeast(0, 3), call.dimsAtLeast(weights, 3));
-    call.expect(bias, List.of(result.get(1)));
-    return result;
-  }
-
-  /** The axes of a convolution's result. */
-  public static List<Dim> convolved(Attributes attributes, List<Dim> data, List<Dim> weights) {
-    Dim groups = groups(attributes);
+  private static List<Dim> conv(Call call, int weightsInput, int bias) {
+    List<Dim> data = call.dimsAtLeast(0, 3);
+    List<Dim> weights = call.dimsAtLeast(weightsInput, 3);
+    Dim groups = groups(call);
     Dim needed = weights.get(1).times(groups);
     String mismatch = "the data %s has %s channels, but the weights %s in %s group(s) need %s";
     check(
@@ -68,11 +62,12 @@ public final class Windows {
         "%s output channels do not divide into %s groups",
         filters,
         groups);
-    return slid(data, weights, filters, (x, w) -> Window.conv(attributes, x, w));
+    call.expect(bias, List.of(filters));
+    return slid(data, weights, filters, (x, w) -> Window.conv(call.attributes(), x, w));
   }
 
-  private static Dim groups(Attributes attributes) {
-    long groups = attributes.getLong("group", 1);
+  private static Dim groups(Call call) {
+    long groups = call.integer("group");
     check(groups >= 1, "group must be at least 1, not %s", groups);
     return Dim.of(groups);
   }
@@ -98,7 +93,7 @@ public final class Windows {
     Dim needed = weights.get(0);
     String mismatch = "the data %s has %s channels, but the weights %s need %s";
     check(!Dims.conflict(data.get(1), needed), mismatch, data, data.get(1), weights, needed);
-    Dim channels = weights.get(1).times(groups(call.attributes()));
+    Dim channels = weights.get(1).times(groups(call));
     call.expect(2, List.of(channels));
     return slid(data, weights, channels, (x, w) -> Window.convTranspose(call.attributes(), x, w));
   }
