@@ -41,7 +41,9 @@ public final class OpKind {
           new ArrayList<>(op.inputs().size() + op.outputs().size());
       Map<Integer, List<Double>> values = Map.of();
       for (Tensor input : op.inputs()) {
-        if (input != null && input.isImmediate()) {
+        // Indices cost less when they are known, even if they are too many to list.
+        if (input != null
+            && (input.isImmediate() || (input.known() != null && input.type().isSignedInteger()))) {
           values = new HashMap<>(values);
           values.put(operands.size(), input.immediateValues());
         }

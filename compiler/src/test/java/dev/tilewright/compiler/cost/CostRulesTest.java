@@ -22,10 +22,13 @@ import dev.tilewright.onnx.schema.Schemas;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
@@ -100,6 +103,21 @@ class CostRulesTest {
             op(b -> b.node("Gather", in(b, 1000, 64), b.input("i", type, 32))).cycles().compute();
     assertThat(compute.apply(ElementType.INT32) - compute.apply(ElementType.UINT32))
         .isBetween(170L, 1000L);
+  }
+
+  @Test
+  void knownIndicesAreNotWrappedBesideUnknownOnesOfTheirShape() {
+    ModelBuilder b = new ModelBuilder(20);
+    String known = b.initializer("known", NdArray.vector(LongStream.range(0, 500).toArray()));
+    for (String indices : List.of(known, b.input("unknown", ElementType.INT64, 500))) {
+      b.output(b.node("Gather", in(b, 1000, 64), indices).named(indices + " lookup").output());
+    }
+    Map<String, Long> compute = new HashMap<>();
+    Compiler.compile(b.build(), Settings.DEFAULTS)
+        .profile()
+        .ops()
+        .forEach(op -> compute.merge(op.node(), op.cycles().compute(), Long::sum));
+    assertThat(compute.get("known lookup")).isLessThan(compute.get("unknown lookup"));
   }
 
   @Test
