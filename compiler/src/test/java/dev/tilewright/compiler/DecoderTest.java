@@ -11,15 +11,23 @@ import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
+import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.build.ModelBuilder;
+import dev.tilewright.onnx.build.NodeBuilder;
+import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
+import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DecoderTest {
   private static final String SMALL = "target=toy tilesPerIpu=2 carriedState.past.*=present.* ";
@@ -113,6 +121,67 @@ class DecoderTest {
     assertThat(macs.apply("decode")).isEqualTo(32 * 8);
     assertThat(sizing.variants().get("prefill").find(InputOptions.VALUES, "use_cache_branch"))
         .contains(List.of(0.0));
+  }
+
+  /** One layer as onnxruntime-genai writes it, whose caches leave the width of a head open. */
+  private static Model layer(boolean paged) {
+    Function<String, TensorType> ints = dims -> Decoders.type(ElementType.INT32, dims);
+    ModelBuilder b = new ModelBuilder(21);
+    String x =
+        b.op(
+            "Gather",
+            b.randomWeight("table", 64, 32),
+            b.input("input_ids", ints.apply(paged ? "tokens" : "batch tokens")));
+    TensorType cache =
+        Decoders.type(
+            ElementType.FLOAT32, paged ? "pages page 1 kv_cache_dim" : "batch 1 past kv_cache_dim");
+    List<String> inputs =
+        new ArrayList<>(
+            List.of(x, "", "", b.input("past.key", cache), b.input("past.value", cache)));
+    if (paged) {
+      inputs.add(b.input("bounds", ints.apply("batch+1")));
+      inputs.add(b.input("past_lengths", ints.apply("batch")));
+      inputs.add(b.input("block_table", ints.apply("batch most")));
+    } else {
+      inputs.add(b.input("lengths", ints.apply("batch")));
+      inputs.add(b.constant(NdArray.scalar(ElementType.INT32, 300)));
+    }
+    NodeBuilder attention =
+        b.custom(
+                Domains.MICROSOFT,
+                paged ? "PagedAttention" : "GroupQueryAttention",
+                inputs.toArray(String[]::new))
+            .set("num_heads", 2)
+            .set("kv_num_heads", 1)
+            .set("local_window_size", 16);
+    List<String> results =
+        (paged ? attention : attention.set("sliding_window_cache", 1))
+            .outputs("mixed", "present.key", "present.value");
+    b.output(b.op("Relu", results.getFirst()), results.get(1), results.get(2));
+    Model model = b.build();
+    return model.withGraph(
+        model
+            .graph()
+            .withValueInfos(
+                List.of(
+                    ValueInfo.of(
+                        "mixed",
+                        Decoders.type(
+                            ElementType.FLOAT32, paged ? "tokens 16" : "batch tokens 16")))));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 16", "true, 512"})
+  void aCacheHoldsItsWindowOrWholePages(boolean paged, long positions) {
+    Model model = layer(paged);
+    Settings step =
+        Decoder.of(model, Settings.DEFAULTS)
+            .orElseThrow()
+            .settingsFor(Decoder.Step.decode(3, 300), settings("target=toy"));
+    Profile profile = Compiler.compile(model, step.without("dims.kv_cache_dim")).profile();
+    assertThat(profile.uncounted()).isEmpty();
+    assertThat(profile.memory().totalBytes(MemoryCategory.CARRIED_STATE))
+        .isEqualTo(2 * 3 * positions * 8 * Float.BYTES);
   }
 
   @Test

@@ -9,6 +9,7 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Small decoders in the two styles that exporters write. */
 final class Decoders {
@@ -16,10 +17,17 @@ final class Decoders {
 
   private Decoders() {}
 
-  private static TensorType cache(long heads) {
+  /** With the axes that some words name or give. */
+  static TensorType type(ElementType type, String dims) {
     return TensorType.of(
-        ElementType.FLOAT32,
-        List.of(Dim.named("batch"), Dim.of(heads), Dim.named("past"), Dim.of(8)));
+        type,
+        Stream.of(dims.split(" "))
+            .map(dim -> dim.matches("\\d+") ? Dim.of(Long.parseLong(dim)) : Dim.named(dim))
+            .toList());
+  }
+
+  private static TensorType cache(long heads) {
+    return type(ElementType.FLOAT32, "batch " + heads + " past 8");
   }
 
   /**

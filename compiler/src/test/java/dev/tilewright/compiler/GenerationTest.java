@@ -15,17 +15,14 @@ import dev.tilewright.onnx.edit.ExtractGraph;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ValueInfo;
-import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
-import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,14 +30,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What cannot be a program of fixed shapes runs on the host, and says so. */
 class GenerationTest {
   private static final int WORDS = 8;
-
-  private static TensorType type(ElementType type, String... dims) {
-    return TensorType.of(
-        type,
-        Stream.of(dims)
-            .map(dim -> dim.matches("\\d+") ? Dim.of(Long.parseLong(dim)) : Dim.named(dim))
-            .toList());
-  }
 
   private static NdArray one(long value) {
     return NdArray.ofLongs(ElementType.INT32, Shape.of(1), value);
@@ -66,10 +55,10 @@ class GenerationTest {
               b.constant(NdArray.scalar(ElementType.FLOAT32, 1).reshape(Shape.of(1)))));
     }
     ModelBuilder step = b.subgraph();
-    String ids = step.input("input_ids", type(ElementType.INT32, "batch", "tokens"));
-    step.input("position_ids", type(ElementType.INT32, "batch", "tokens"));
-    String mask = step.input("attention_mask", type(ElementType.INT32, "batch", "total"));
-    String past = step.input("past_0", type(ElementType.FLOAT32, "2", "batch", "2", "past", "4"));
+    String ids = step.input("input_ids", Decoders.type(ElementType.INT32, "batch tokens"));
+    step.input("position_ids", Decoders.type(ElementType.INT32, "batch tokens"));
+    String mask = step.input("attention_mask", Decoders.type(ElementType.INT32, "batch total"));
+    String past = step.input("past_0", Decoders.type(ElementType.FLOAT32, "2 batch 2 past 4"));
     String logits = step.node("Gather", table, ids).output("logits");
     step.output(
         logits,
@@ -92,10 +81,10 @@ class GenerationTest {
                     .withOutputs(
                         List.of(
                             ValueInfo.of(
-                                "logits", type(ElementType.FLOAT32, "batch", "tokens", "8")),
+                                "logits", Decoders.type(ElementType.FLOAT32, "batch tokens 8")),
                             ValueInfo.of(
                                 "present_0",
-                                type(ElementType.FLOAT32, "2", "batch", "2", "total", "4")))))
+                                Decoders.type(ElementType.FLOAT32, "2 batch 2 total 4")))))
             .set("eos_token_id", 0)
             .set("pad_token_id", 0);
     b.output(
@@ -142,6 +131,21 @@ class GenerationTest {
             .output("y"));
     assertThat(profile(b.build(), "").uncounted().getFirst().remedy())
         .contains("ORT_ENABLE_EXTENDED");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ms.MatMulNBits K=32 N=4 block_size=32 weight_prepacked=1 : f[1,32] u[4,1,16] p[4]",
+        "ms.QMoE : f[1,32] f[1,2] u[2,32,32] p[2,64] _ u[2,64,16] p[2,32]"
+      })
+  void weightsThatWereShuffledForAGpuAreCostedButNotRun(String line) {
+    RuntimeCase example = RuntimeCase.parse(line).findFirst().orElseThrow();
+    try (Session session = Sessions.open(example.model(), settings("target=toy"))) {
+      assertThat(session.profile().fits()).isTrue();
+      assertThatThrownBy(() -> session.run(example.inputs()))
+          .hasMessageContaining("shuffled for a GPU");
+    }
   }
 
   @Test

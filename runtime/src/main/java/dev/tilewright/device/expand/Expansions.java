@@ -57,7 +57,11 @@ public final class Expansions {
   public static boolean has(Operator operator) {
     return operator.domain().equals(Operator.INTERNAL)
         ? RULES.containsKey(operator.type())
-        : (!Definitions.hasKernels(operator.domain()) || operator.is(Trait.PARTIAL_KERNEL))
+        : (!Definitions.hasKernels(operator.domain())
+                || operator.is(Trait.PARTIAL_KERNEL)
+                // The kernel would misread weights that were shuffled for a GPU; the decomposition
+                // refuses.
+                || operator.attributes().getBoolean("weight_prepacked", false))
             && operator.definition().decomposition().isPresent();
   }
 

@@ -33,9 +33,6 @@ final class GroupQueryAttention {
   private static final int KEY_SCALE = 12;
   private static final int QUERY_NORM = 14;
 
-  /** A position after every real one. */
-  private static final int NEVER = Integer.MAX_VALUE;
-
   private GroupQueryAttention() {}
 
   static void define(Definitions ops) {
@@ -133,6 +130,7 @@ final class GroupQueryAttention {
             && past >= f.attributes().getLong("local_window_size", -1)
             && !(total.isFixed() && total.size() <= past);
     f.require(!slides || !(f.has(BIAS) || f.writes(3)), "a bias or scores with a sliding cache");
+    SlidingCache window = new SlidingCache(f, past, starts, ends, positions);
     List<Term> read = new ArrayList<>();
     List<Term> kept = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
@@ -143,22 +141,22 @@ final class GroupQueryAttention {
       Term added = format.stored(i == 0 ? fresh.keys() : fresh.values());
       Term all =
           slides
-              ? f.concat(2, List.of(f.input(PAST_KEY + i), added))
+              ? window.seen(f.input(PAST_KEY + i), added)
               : cached(f, PAST_KEY + i, added, starts, length);
       read.add(format.loaded(all));
-      kept.add(slides ? Caches.rows(all, survivors(f, all, starts, ends)) : all);
+      kept.add(slides ? window.kept(all) : all);
     }
 
     Term own = positions.unsqueeze(1, 3);
     Term visible =
         GroupedHeads.visible(
             f,
-            slides ? slidingPositions(f, starts, positions) : read.getFirst().positions(2),
+            slides ? window.keyPositions() : read.getFirst().positions(2),
             own,
             f.attributes().getBoolean("causal", true)
                 ? own
                 : ends.plus(-1).expand(positions.shape()).unsqueeze(1, 3),
-            slides ? NEVER : length);
+            slides ? Long.MAX_VALUE : length);
     Optional<Term> sink =
         f.optional(SINK)
             .or(
@@ -194,34 +192,5 @@ final class GroupQueryAttention {
             .map(x -> x.pad(2, 0, length - x.dim(2)))
             .orElseGet(() -> fresh.number(0).expand(fresh.shape().withDim(2, length).dims()));
     return fresh.dim(2) == 0 ? before : before.apply("TensorScatter", fresh, starts.reshape(-1));
-  }
-
-  /**
-   * The position in the first row of a sliding cache, after so many tokens. When the cache is full
-   * it drops all that no later token can see.
-   */
-  private static Term oldest(Formula f, Term tokens) {
-    long capacity = f.input(PAST_KEY).dim(2);
-    long dropped = capacity - f.attributes().getLong("local_window_size") + 1;
-    Term excess = tokens.plus((double) (dropped - 1 - capacity)).apply("Max", f.index(0));
-    return dropped == 1 ? excess : excess.over(f.index(dropped)).times((double) dropped);
-  }
-
-  /** The positions of a sliding cache's rows, and then of the new tokens. */
-  private static Term slidingPositions(Formula f, Term starts, Term positions) {
-    Term held = oldest(f, starts).plus(f.input(PAST_KEY).positions(2));
-    return f.concat(1, List.of(held.apply("Less", starts).choose(held, f.index(NEVER)), positions))
-        .unsqueeze(1, 2);
-  }
-
-  /** The rows of the old cache and the new tokens that make up the new cache. */
-  private static Term survivors(Formula f, Term all, Term starts, Term ends) {
-    long capacity = f.input(PAST_KEY).dim(2);
-    Term wanted = oldest(f, ends).plus(f.range(capacity));
-    return wanted
-        .apply("Less", starts)
-        .choose(wanted.minus(oldest(f, starts)), wanted.minus(starts).plus((double) capacity))
-        .apply("Min", f.index(all.dim(2) - 1))
-        .plus(all.positions(0).unsqueeze(1).times((double) all.dim(2)));
   }
 }
