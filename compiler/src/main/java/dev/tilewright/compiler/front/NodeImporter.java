@@ -62,6 +62,9 @@ final class NodeImporter {
   private final ResultTensors results = new ResultTensors();
   private final HostSteps host;
 
+  /** Repeated layers use their operators alike. */
+  private final Map<Use, Expansion> expansions = new HashMap<>();
+
   /** Why an operator was last left whole, although it has a decomposition. */
   private final Map<Operator, String> gaps = new HashMap<>();
 
@@ -239,7 +242,8 @@ final class NodeImporter {
         operator.use(
             Use.valuesOf(op.inputs(), results::facts), Use.valuesOf(op.outputs(), results::facts));
     try {
-      return Optional.of(Expansion.of(use, Expansion.Depth.ONCE));
+      return Optional.of(
+          expansions.computeIfAbsent(use, _ -> Expansion.of(use, Expansion.Depth.ONCE)));
     } catch (NoDecomposition gap) {
       if (!CostRules.covers(operator) && !Definitions.hasKernels(node.domain())) {
         throw new ModelException(
