@@ -2,9 +2,11 @@ package dev.tilewright.compiler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
+import dev.tilewright.device.timing.Estimate;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.model.Annotations;
@@ -62,7 +64,7 @@ class TransformsPropertyTest {
   }
 
   /** Each version follows another of the same model, as in a search or while a user edits. */
-  @Property(tries = 25, seed = "21", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 40, seed = "21", shrinking = ShrinkingMode.OFF)
   void compilingWithReuseEqualsCompilingWithout(@ForAll @LongRange(max = 1_000_000) long seed) {
     Draw draw = new Draw(new SplittableRandom(seed));
     Model model = draw.model();
@@ -73,9 +75,21 @@ class TransformsPropertyTest {
       assertThat(recompiler.compile(model, Fixtures.settings(settings)).profile())
           .as(settings)
           .isEqualTo(fresh);
+      assertEstimates(recompiler.lower(model, Fixtures.settings(settings)).estimate(), fresh);
       model = draw.reannotated(model);
       settings =
           version % 2 == 0 ? settings : draw.semantics() + draw.transforms() + draw.planning();
+    }
+  }
+
+  private static void assertEstimates(Estimate estimate, Profile profile) {
+    assertThat(estimate.cycles()).isEqualTo(profile.cycles().total());
+    assertThat(estimate.marginal()).isEqualTo(profile.marginal());
+    for (int ipu = 0; ipu < estimate.ipus().size(); ipu++) {
+      MemoryProfile.Ipu memory = profile.memory().ipus().get(ipu);
+      assertThat(estimate.ipus().get(ipu).bytes()).isEqualTo(memory.bytes().max());
+      assertThat(estimate.ipus().get(ipu).bytesWithGaps())
+          .isEqualTo(memory.bytes().plus(memory.gaps()).max());
     }
   }
 

@@ -23,17 +23,19 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
 /**
- * Sets the tuner's trials a second, and the time of a new profile after an annotation, beside those
- * of release 0.1.0. Takes a built checkout of that release and a transformer. Each build runs this
- * same class in a JVM of its own.
+ * Sets the designs that the tuner judges in a second, by compiling them or by a bound, and the time
+ * of a new profile after an annotation, beside those of release 0.1.0. Takes a built checkout of
+ * that release and a transformer. Each build runs this same class in a JVM of its own.
  */
 public final class TrialRateBenchmark {
   private static final String RELEASED = "--released";
   private static final String PRESENT = "--present";
   private static final List<String> ROWS =
       List.of(
-          "Trials a second, inference",
-          "Trials a second, training",
+          "Designs a second, inference",
+          "Of those, compiled",
+          "Designs a second, training",
+          "Of those, compiled",
           "Milliseconds to a new profile");
   private static final int SECONDS = 20;
   private static final int ROUNDS = 120;
@@ -107,8 +109,8 @@ public final class TrialRateBenchmark {
             .with("dims.batch", "2")
             .with("dims.sequence", "128")
             .with("precision", "half");
-    System.out.println(trialsPerSecond(inference));
-    System.out.println(trialsPerSecond(onFourIpus(new Design(training.model(), half))));
+    printRates(inference, reuses);
+    printRates(onFourIpus(new Design(training.model(), half)), reuses);
     System.out.println(
         millisAfterAnnotation(inference, reuses ? new Recompiler()::compile : Compiler::compile));
   }
@@ -124,19 +126,23 @@ public final class TrialRateBenchmark {
   }
 
   /** Searches again and again: once through the time to warm up, and once to count. */
-  private static double trialsPerSecond(Design design) {
-    double rate = 0;
+  private static void printRates(Design design, boolean rulesOut) {
     for (int round = 0; round < 2; round++) {
       long start = System.nanoTime();
       long end = start + TimeUnit.SECONDS.toNanos(SECONDS);
-      int trials = 0;
+      int compiled = 0;
+      int ruledOut = 0;
       while (System.nanoTime() < end) {
-        trials +=
-            Tuner.tune(design, Goal.DEFAULT, (_, _) -> System.nanoTime() < end).trials().size();
+        Tuner.Result result = Tuner.tune(design, Goal.DEFAULT, (_, _) -> System.nanoTime() < end);
+        compiled += result.trials().size();
+        ruledOut += rulesOut ? result.ruledOut() : 0;
       }
-      rate = trials / ((System.nanoTime() - start) / 1e9);
+      double seconds = (System.nanoTime() - start) / 1e9;
+      if (round == 1) {
+        System.out.println((compiled + ruledOut) / seconds);
+        System.out.println(compiled / seconds);
+      }
     }
-    return rate;
   }
 
   /** The median of the later rounds, each of which gives one more matmul a proportion. */

@@ -1,22 +1,17 @@
 package dev.tilewright.compiler.outline;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Code;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.BlockKind;
-import dev.tilewright.device.program.IoKind;
 import dev.tilewright.device.settings.Choices;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /**
@@ -60,26 +55,16 @@ record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings
         settings.get(CodeOptions.COPYING_STRATEGY) == Choices.CopyingStrategy.JUST_IN_TIME;
     List<Tensor> arguments = arguments(zeroCopy);
     List<Tensor> results = results(zeroCopy);
-    Map<Tensor, Tensor> inner = HashMap.newHashMap(arguments.size() + results.size());
-    for (List<Tensor> copied : List.of(arguments, results)) {
-      for (Tensor tensor : copied) {
-        Tensor parameter = tensor.like(tensor.name());
-        ir.settle(parameter, requireNonNull(ir.home(tensor)));
-        inner.put(tensor, parameter);
-      }
-    }
-    Set<Tensor> toEnter = new HashSet<>(arguments);
-    Set<Tensor> toLeave = new HashSet<>(results);
+    Parameters parameters = new Parameters(ir, arguments, results);
     List<Op> ops = new ArrayList<>(2 * body.size());
     for (int i = 0; i < body.size(); i++) {
       Op op = body.get(i);
       if (late || i == 0) {
-        copy(take(toEnter, late ? op.reads() : arguments), inner, true, op, ops);
+        parameters.copyIn(late ? op.reads() : arguments, op, ops);
       }
-      boolean rerun = Code.RERUN.equals(op.context().code());
-      ops.add(op.substitute(inner).with(rerun ? op.context() : op.context().sharing(code.get(i))));
+      ops.add(parameters.inside(op, code.get(i)));
       if (late || i == body.size() - 1) {
-        copy(take(toLeave, late ? op.writes() : results), inner, false, op, ops);
+        parameters.copyOut(late ? op.writes() : results, op, ops);
       }
     }
     // Listing what crosses the border lets later passes order calls like any other op.
@@ -88,30 +73,5 @@ record Call(List<Op> body, List<Tensor> outside, List<Tensor> escaping, Settings
         outside,
         escaping,
         body.getFirst().context());
-  }
-
-  private static List<Tensor> take(Set<Tensor> pending, List<Tensor> wanted) {
-    List<Tensor> taken = new ArrayList<>();
-    for (Tensor tensor : wanted) {
-      if (pending.remove(tensor)) {
-        taken.add(tensor);
-      }
-    }
-    return taken;
-  }
-
-  private static void copy(
-      List<Tensor> outer, Map<Tensor, Tensor> parameters, boolean inward, Op served, List<Op> ops) {
-    if (!outer.isEmpty()) {
-      List<Tensor> inner = new ArrayList<>(outer);
-      inner.replaceAll(tensor -> requireNonNull(parameters.get(tensor)));
-      Code code = Code.RERUN.equals(served.context().code()) ? Code.RERUN : null;
-      ops.add(
-          new Op(
-              new Action.Copy(),
-              inward ? outer : inner,
-              inward ? inner : outer,
-              served.context().forIo(IoKind.CALL_COPY).sharing(code)));
-    }
   }
 }

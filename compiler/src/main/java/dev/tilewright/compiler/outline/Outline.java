@@ -16,10 +16,8 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +49,11 @@ public final class Outline {
   private final double[] valueBefore;
   private final double[] weightedBefore;
   private int functions;
+
+  // The borders of calls are numbered, and these hold the last that each tensor crossed.
+  private int border;
+  private final Tally<Tensor> entered = new Tally<>(0);
+  private final Tally<Tensor> left = new Tally<>(0);
 
   private Outline(Ir ir) {
     this.ir = ir;
@@ -92,23 +95,27 @@ public final class Outline {
       if (previous != null && !continues) {
         sequence.add(null);
       }
-      int position = sequence.size();
-      overlapping.set(position, afterTransfer && continues && op.operator() != null);
       if (op.operator() == null) {
         afterTransfer =
             op.action() instanceof Action.Transfer && op.placement().tiles() == Choices.TileSet.IO;
+      } else if (afterTransfer && continues) {
+        overlapping.set(sequence.size());
       }
-      for (Tensor tensor : op.reads()) {
-        lastReadAt.put(tensor, position);
-      }
-      for (Tensor tensor : op.writes()) {
-        if (!tensor.role().isPersistent()) {
-          writtenAt.put(tensor, position);
-        }
-      }
-      sequence.add(op);
+      append(op);
       previous = op;
     }
+  }
+
+  private void append(Op op) {
+    for (Tensor tensor : op.reads()) {
+      lastReadAt.put(tensor, sequence.size());
+    }
+    for (Tensor tensor : op.writes()) {
+      if (!tensor.role().isPersistent()) {
+        writtenAt.put(tensor, sequence.size());
+      }
+    }
+    sequence.add(op);
   }
 
   public static void run(Ir ir) {
@@ -180,32 +187,52 @@ public final class Outline {
       return true;
     }
     Call call = call(start, length);
-    double cost =
-        Stream.concat(call.outside().stream(), call.escaping().stream())
-            .mapToDouble(tensor -> Math.sqrt((double) tensor.info().bytes()))
-            .sum();
+    double cost = rootBytes(call.outside()) + rootBytes(call.escaping());
     return weightedBefore[start + length] - weightedBefore[start] > cost;
+  }
+
+  private static double rootBytes(List<Tensor> tensors) {
+    double sum = 0;
+    for (Tensor tensor : tensors) {
+      sum += Math.sqrt((double) tensor.info().bytes());
+    }
+    return sum;
   }
 
   private Call call(int start, int length) {
     List<Op> body = new ArrayList<>(length);
-    Set<Tensor> outside = new LinkedHashSet<>();
-    Set<Tensor> escaping = new LinkedHashSet<>();
+    List<Tensor> outside = new ArrayList<>();
+    List<Tensor> escaping = new ArrayList<>();
+    border++;
     for (int i = start; i < start + length; i++) {
-      Op op = requireNonNull(sequence.get(i));
-      body.add(op);
-      for (int k = 0; k < writers[i].length; k++) {
-        if (offset(writers[i][k], start, length) < 0) {
-          outside.add(op.reads().get(k));
-        }
-      }
-      for (Tensor tensor : op.writes()) {
-        if (tensor.role().isPersistent() || lastReadAt.get(tensor) >= start + length) {
-          escaping.add(tensor);
-        }
+      body.add(requireNonNull(sequence.get(i)));
+      addOutside(i, start, length, outside);
+      addEscaping(body.getLast(), start + length, escaping);
+    }
+    return new Call(body, outside, escaping, settings);
+  }
+
+  private void addOutside(int position, int start, int length, List<Tensor> outside) {
+    for (int k = 0; k < writers[position].length; k++) {
+      if (offset(writers[position][k], start, length) < 0) {
+        addOnce(requireNonNull(sequence.get(position)).reads().get(k), entered, outside);
       }
     }
-    return new Call(body, List.copyOf(outside), List.copyOf(escaping), settings);
+  }
+
+  private void addEscaping(Op op, int end, List<Tensor> escaping) {
+    for (Tensor tensor : op.writes()) {
+      if (tensor.role().isPersistent() || lastReadAt.get(tensor) >= end) {
+        addOnce(tensor, left, escaping);
+      }
+    }
+  }
+
+  private void addOnce(Tensor tensor, Tally<Tensor> crossed, List<Tensor> tensors) {
+    if (crossed.get(tensor) != border) {
+      crossed.put(tensor, border);
+      tensors.add(tensor);
+    }
   }
 
   private boolean sameWiring(int a, int b, int length) {

@@ -40,11 +40,17 @@ public final class Explanation {
 
   private Explanation() {}
 
-  static List<String> of(Branch branch, List<Trial> trials, List<Line> searched) {
+  static List<String> of(Branch branch, List<Trial> trials, int ruledOut, List<Line> searched) {
     Trial best = branch.trial();
     Workshop workshop = branch.situation().workshop();
     List<String> lines =
-        new ArrayList<>(List.of(outcome(best) + " Best of " + trials.size() + " trials."));
+        new ArrayList<>(
+            List.of(
+                outcome(best)
+                    + " Best of "
+                    + trials.size()
+                    + " trials"
+                    + (ruledOut > 0 ? "; " + ruledOut + " more could not be faster." : ".")));
     trials.stream()
         .filter(trial -> trial.title().equals(AS_IT_IS) && trial.number() != best.number())
         .findFirst()

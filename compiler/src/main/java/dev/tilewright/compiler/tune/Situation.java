@@ -37,6 +37,8 @@ final class Situation {
   /** Most trials are ranked and dropped, and never need this. */
   private @Nullable Profile profile;
 
+  private @Nullable Bound bound;
+
   Situation(Design design, Lowered lowered, Workshop workshop) {
     this.design = design;
     builder = ProfileBuilder.of(lowered.program());
@@ -63,6 +65,13 @@ final class Situation {
   /** Lets the program go, which is large. The profile can still be had, by compiling again. */
   synchronized void dropProgram() {
     builder = null;
+  }
+
+  synchronized Bound bound() {
+    if (bound == null) {
+      bound = new Bound(this);
+    }
+    return bound;
   }
 
   Estimate estimate() {

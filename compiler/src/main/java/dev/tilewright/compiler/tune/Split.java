@@ -225,11 +225,16 @@ record Split(ForwardOrder order, List<Integer> starts, boolean wraps) {
                             : Attributes.EMPTY)
                         .with(Annotations.IPU, ipuOfStage(stage)))
             .toList();
-    return design
+    return followed(design)
         .annotate(
             order.positions()::containsKey,
             (id, attributes) ->
-                attributes.withAll(places.get(stageOf(requireNonNull(order.positions().get(id))))))
+                attributes.withAll(places.get(stageOf(requireNonNull(order.positions().get(id))))));
+  }
+
+  /** The design with the settings under which its nodes go where they are annotated. */
+  static Design followed(Design design) {
+    return design
         .with(PlacementOptions.VIRTUAL_GRAPH_MODE, VirtualGraphMode.MANUAL)
         .withoutKeys(PlacementOptions.SPLIT_RATIOS.key()::equals);
   }

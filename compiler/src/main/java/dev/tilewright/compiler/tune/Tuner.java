@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tilewright.compiler.ir.Cancellation;
 import dev.tilewright.device.profile.Uncounted;
-import dev.tilewright.device.settings.DeviceOptions;
-import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -29,8 +27,9 @@ import org.jspecify.annotations.Nullable;
  * <p>It starts from the design as it is and from the {@link Recipes}, each the head of a {@link
  * Line}. A turn takes the best trial of a line and compiles its next untried move, and the lines
  * nearest to the best get the most turns. A trial that would be the best if only it fitted is
- * followed by the {@link Repairs} that its memory suggests. Several trials compile at once, but
- * their results are taken in order, so only the time limit depends on the clock.
+ * followed by the {@link Repairs} that its memory suggests. A move that its {@link Bound} shows to
+ * be no faster than the line's leader is not compiled. Several trials compile at once, but their
+ * results are taken in order, so only the time limit depends on the clock.
  */
 public final class Tuner {
   /** The search ends after this many trials in a row that do not improve on the best. */
@@ -58,6 +57,7 @@ public final class Tuner {
   private final Deque<Task> waiting = new ArrayDeque<>();
   private List<Move> streaming = List.of();
   private @Nullable Branch best;
+  private int ruledOut;
   private boolean stopped;
 
   /** Follows a search from its thread. */
@@ -68,15 +68,20 @@ public final class Tuner {
     boolean tried(Trial trial, Trial best);
   }
 
-  /** The best design found, every trial, and what it all means in words. */
-  public record Result(Trial best, List<Trial> trials, List<String> explanation) {}
+  /**
+   * The best design found, every trial, and what it all means in words.
+   *
+   * @param ruledOut how many further designs were not compiled, because they could not be faster
+   */
+  public record Result(Trial best, List<Trial> trials, int ruledOut, List<String> explanation) {}
 
   /** A move to compile, and how many repairs may follow it. */
   private record Task(Line line, @Nullable Branch parent, Move move, int repairs) {}
 
-  private record Compiled(long digest, Situation situation) {}
+  /** What became of a design; it has no situation if it was ruled out. */
+  private record Outcome(long digest, @Nullable Situation situation) {}
 
-  private record Running(Task task, Future<Optional<Compiled>> result) {}
+  private record Running(Task task, Future<Optional<Outcome>> result) {}
 
   private Tuner(Workshop workshop, Progress progress) {
     this.workshop = workshop;
@@ -107,16 +112,16 @@ public final class Tuner {
       return new Result(
           tuner.best.trial(),
           List.copyOf(tuner.trials),
-          Explanation.of(tuner.best, tuner.trials, tuner.lines));
+          tuner.ruledOut,
+          Explanation.of(tuner.best, tuner.trials, tuner.ruledOut, tuner.lines));
     }
   }
 
   private void seed(Design given) {
     Future<Optional<Situation>> compiling = workshop.submit(() -> workshop.attempt(given));
-    Design cleared = Arrangements.plain(given);
-    Situation plain = workshop.counted(cleared);
+    Situation plain = workshop.counted(Arrangements.plain(given));
     Optional<Situation> asItIs = Workshop.await(compiling);
-    int ipus = asItIs.orElse(plain).run().ipus();
+    Starts starts = new Starts(given, plain, asItIs.orElse(plain).run().ipus());
     Line own = line(Explanation.AS_IT_IS, false);
     asItIs.ifPresent(
         at ->
@@ -126,110 +131,92 @@ public final class Tuner {
                     null,
                     Move.either(Topic.LAYOUT, Explanation.AS_IT_IS, () -> given),
                     RECIPE_REPAIRS),
-                new Compiled(given.digest(), at)));
-    Recipes.of(plain, ipus)
-        .forEach(
-            recipe ->
-                waiting.add(new Task(line(recipe.title(), false), null, recipe, RECIPE_REPAIRS)));
-    Design base = ipus > 1 ? cleared.with(DeviceOptions.IPUS, ipus) : cleared;
-    int depth = ipus / plain.run().replicas();
-    if (goal.globalBatch().isEmpty()
-        && given.nodes().noneMatch(Pins::isPinned)
-        && !Topic.PROPORTION.isHeldBy(goal)) {
-      Line automatic = depth > 1 ? line("The automatic split", false) : own;
-      Optional<Design> start =
-          depth == 1
-              ? Optional.of(base)
-              : goal.objective() != Goal.Objective.THROUGHPUT
-                  ? Optional.empty()
-                  : Arrangements.pipelined(
-                          base,
-                          depth,
-                          given.settings().get(PlacementOptions.PIPELINING),
-                          goal,
-                          workshop.order())
-                      .filter(design -> !Split.mustWrap(design, workshop.order()));
-      start.ifPresent(
-          design ->
-              Arrangements.automatic(design, depth > 1)
-                  .forEach(move -> waiting.add(new Task(automatic, null, move, 0))));
+                new Outcome(given.digest(), at)));
+    for (Move recipe : starts.recipes()) {
+      waiting.add(new Task(line(recipe.title(), false), null, recipe, RECIPE_REPAIRS));
     }
-    if (depth > 1) {
-      waiting.add(
-          new Task(
-              line("One IPU", false),
-              null,
-              Move.either(Topic.LAYOUT, "Use one IPU", () -> base),
-              0));
+    Line automatic = starts.splits() ? line("The automatic split", false) : own;
+    starts.automatic().forEach(move -> waiting.add(new Task(automatic, null, move, 0)));
+    if (starts.splits()) {
+      waiting.add(new Task(line("One IPU", false), null, starts.oneIpu(), 0));
     }
-    streaming =
-        Arrangements.phased(plain).stream()
-            .map(
-                move ->
-                    Move.smaller(
-                        move.topic(),
-                        move.title(),
-                        () -> {
-                          Design phased =
-                              move.design()
-                                  .get()
-                                  .with(
-                                      s ->
-                                          base.settings()
-                                              .find(DeviceOptions.IPUS)
-                                              .map(count -> s.with(DeviceOptions.IPUS, count))
-                                              .orElse(s));
-                          return Batching.near(phased, plain.run().batchSize(), 0, 1, goal)
-                              .orElse(phased);
-                        }))
-            .toList();
+    streaming = starts.streaming();
   }
 
   private void search() {
-    int width = goal.trials() == Integer.MAX_VALUE ? Workshop.CORES + 1 : REPEATABLE_WIDTH;
+    int width = goal.trials() == Integer.MAX_VALUE ? 2 * Workshop.CORES : REPEATABLE_WIDTH;
     Deque<Running> running = new ArrayDeque<>();
     while (best == null || goesOn()) {
       Cancellation.check();
       for (Task task; running.size() < width && (task = next(running.isEmpty())) != null; ) {
         Task started = task;
-        running.add(new Running(task, workshop.submit(() -> compile(started))));
+        Optional<Trial> leader = task.line.leader();
+        running.add(new Running(task, workshop.submit(() -> attempt(started, leader))));
       }
       Running first = running.poll();
       if (first == null) {
         return;
       }
       Workshop.await(first.result)
-          .filter(compiled -> !seen.contains(compiled.digest))
-          .ifPresent(compiled -> take(first.task, compiled));
+          .filter(outcome -> !seen.contains(outcome.digest))
+          .ifPresent(outcome -> take(first.task, outcome));
     }
   }
 
   /** A recipe is bent to the held settings; a single move that would change one is dropped. */
-  private Optional<Compiled> compile(Task task) {
+  private Optional<Outcome> attempt(Task task, Optional<Trial> leader) {
     Design moved = task.move.design().get();
     Design design = workshop.restored(moved);
     long digest = design.digest();
-    return seen.contains(digest)
-            || (task.parent != null && !design.settings().equals(moved.settings()))
-        ? Optional.empty()
-        : workshop.attempt(design).map(at -> new Compiled(digest, at));
+    if (seen.contains(digest)
+        || (task.parent != null && !design.settings().equals(moved.settings()))) {
+      return Optional.empty();
+    }
+    if (task.parent != null && cannotLead(design, task.parent, leader)) {
+      return Optional.of(new Outcome(digest, null));
+    }
+    Optional<Situation> compiled = workshop.attempt(design);
+    // The moves or repairs of a promising trial will need its profile, which the search would wait
+    // for.
+    compiled.filter(at -> isPromising(Trial.of(0, "", at), leader)).ifPresent(Situation::profile);
+    return compiled.map(at -> new Outcome(digest, at));
   }
 
-  private void take(Task task, Compiled compiled) {
-    Situation at = compiled.situation;
-    seen.add(compiled.digest);
+  /** Repairs only cost time, so there is no use in them once a trial is no faster than its line. */
+  private boolean isPromising(Trial trial, Optional<Trial> leader) {
+    return leader
+        .filter(Trial::fits)
+        .map(fitting -> goal.cost(trial) < goal.cost(fitting))
+        .orElse(true);
+  }
+
+  /** Whether a variation of a trial is known to be no faster than a leader that fits. */
+  private boolean cannotLead(Design design, Branch parent, Optional<Trial> leader) {
+    return goal.objective() != Goal.Objective.MEMORY
+        && leader.filter(Trial::fits).isPresent()
+        && goal.cost(parent.trial()) * parent.situation().bound().leastShare(design)
+            >= goal.cost(leader.get());
+  }
+
+  private void ruleOut(Move move, long digest) {
+    seen.add(digest);
+    ruledOut++;
+    failures.merge(move.title(), 1, Integer::sum);
+  }
+
+  private void take(Task task, Outcome outcome) {
+    Situation at = outcome.situation;
+    if (at == null) {
+      ruleOut(task.move, outcome.digest);
+      return;
+    }
+    seen.add(outcome.digest);
     if (!Batching.meetsGoal(at) || at.uncounted().stream().anyMatch(Uncounted::affectsMemory)) {
       return;
     }
     Trial trial = Trial.of(trials.size(), task.move.title(), at);
     Branch branch = new Branch(trial, at, task.move.topic(), task.parent);
-    // Repairs only cost time, so there is no use in them once a trial is no faster than its line.
-    boolean promising =
-        task.line
-            .leader()
-            .filter(Trial::fits)
-            .map(leader -> goal.cost(trial) < goal.cost(leader))
-            .orElse(true);
+    boolean promising = isPromising(trial, task.line.leader());
     if (task.parent != null) {
       boolean improved = ranking.compare(trial, task.parent.trial()) < 0;
       failures.merge(
@@ -240,22 +227,28 @@ public final class Tuner {
     best = best == null || ranking.compare(trial, best.trial()) < 0 ? branch : best;
     stopped |= !progress.tried(trial, best.trial());
     if (!trial.fits() && promising && task.repairs > 0) {
-      Repairs.of(at).stream()
-          .map(
-              move -> {
-                Design design = move.design().get();
-                return new Move(move.title(), move.effect(), () -> design, move.topic());
-              })
-          .filter(move -> isNewAndAllowed(move.design().get()))
-          .findFirst()
-          .ifPresent(move -> waiting.addFirst(new Task(task.line, branch, move, task.repairs - 1)));
+      repair(branch, task);
     }
     task.line.dropPrograms();
   }
 
-  private boolean isNewAndAllowed(Design design) {
-    return workshop.restored(design).settings().equals(design.settings())
-        && !seen.contains(design.digest());
+  /** Queues the likeliest repair that is new, allowed, and not too slow to lead. */
+  private void repair(Branch branch, Task task) {
+    for (Move move : Repairs.of(branch.situation())) {
+      Design design = move.design().get();
+      long digest = design.digest();
+      if (seen.contains(digest)
+          || !workshop.restored(design).settings().equals(design.settings())) {
+        continue;
+      }
+      if (cannotLead(design, branch, task.line.leader())) {
+        ruleOut(move, digest);
+      } else {
+        Move made = new Move(move.title(), move.effect(), () -> design, move.topic());
+        waiting.addFirst(new Task(task.line, branch, made, task.repairs - 1));
+        return;
+      }
+    }
   }
 
   /** The next task, or null if there is none for now. */

@@ -16,7 +16,7 @@ final class UpdateMoves {
   private static final StorageOptions.Location STATE = StorageOptions.OPTIMIZER_STATE.location();
 
   /** Smaller state costs a transfer's latency and saves next to nothing. */
-  private static final long SMALLEST_STREAMED_ELEMENTS = 8192;
+  static final long SMALLEST_STREAMED_ELEMENTS = 8192;
 
   private UpdateMoves() {}
 
@@ -59,6 +59,10 @@ final class UpdateMoves {
         : !sgd ? 2 : settings.get(TrainingOptions.MOMENTUM) != 0 ? 1 : 0;
   }
 
+  static boolean streamsState(Settings settings) {
+    return settings.get(STATE.storage()) == Choices.Storage.OFF_CHIP;
+  }
+
   static Design offChip(Design design) {
     return design
         .with(STATE.storage(), Choices.Storage.OFF_CHIP)
@@ -87,7 +91,7 @@ final class UpdateMoves {
                     () -> design.withoutKeys(STATE.sharding().key()::equals)));
       }
       moves.add(
-          settings.get(STATE.storage()) == Choices.Storage.ON_CHIP
+          !streamsState(settings)
               ? Move.smaller(
                   Topic.STATE, "Keep the optimiser state off chip", () -> offChip(design))
               : Move.faster(

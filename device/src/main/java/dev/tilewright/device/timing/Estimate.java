@@ -14,8 +14,15 @@ import java.util.function.ToLongFunction;
  * @param cycles of one run
  * @param stages those of a pipeline, forward and backward; 1 without one
  * @param ipus those of one replica; of a tensor-parallel group, one
+ * @param busyCycles for each of those, what it spends on a micro-batch without waiting for another
  */
-public record Estimate(Target target, Profile.Run run, long cycles, int stages, List<Ipu> ipus) {
+public record Estimate(
+    Target target,
+    Profile.Run run,
+    long cycles,
+    int stages,
+    List<Ipu> ipus,
+    List<Long> busyCycles) {
   /** The most that any tile of an IPU holds: in all, with its gaps, and of instructions. */
   public record Ipu(long bytes, long bytesWithGaps, long instructionBytes) {}
 

@@ -19,6 +19,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 
 /** Estimates what a program costs on the IPU model. It needs shapes only, never any data. */
 public final class ProfileBuilder {
@@ -56,12 +57,24 @@ public final class ProfileBuilder {
   /** The main figures of the profile, without the rest. */
   public Estimate estimate() {
     int lastStage = 0;
+    long[] busy = new long[program.machine().ipusPerReplica()];
     for (StepTable.Entry step : steps.leaves()) {
-      lastStage = Math.max(lastStage, step.leaf().placement().stage());
+      Placement at = step.leaf().placement();
+      lastStage = Math.max(lastStage, at.stage());
+      if (demands.of(step).serial() && at.tiles() == Choices.TileSet.COMPUTE) {
+        busy[at.ipu()] +=
+            demands.of(step).cycles().total()
+                * (step.executions / program.dataFlow().microBatches());
+      }
     }
     long cycles = counting(() -> new Timing(program, steps, demands, false).cycles().total());
     return new Estimate(
-        program.machine().target(), run(program), cycles, lastStage + 1, memory.fullest());
+        program.machine().target(),
+        run(program),
+        cycles,
+        lastStage + 1,
+        memory.fullest(),
+        LongStream.of(busy).boxed().toList());
   }
 
   private static <T> T counting(Supplier<T> figures) {
