@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.plan;
 
 import dev.tilewright.device.tile.PlanLayout;
+import dev.tilewright.device.tile.TileMapping;
 import dev.tilewright.onnx.report.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -90,7 +91,9 @@ record ConvPlanText(ConvPlan plan) {
     }
     if (dimension == ConvModel.BATCH || dimension == model.outChannels()) {
       boolean left = (dimension == ConvModel.BATCH) != model.form().swapped();
-      return matmul ? (left ? "rows" : "columns") : (left ? "positions" : "output channels");
+      return matmul
+          ? (left ? "rows" : TileMapping.Axis.COLUMNS)
+          : (left ? "positions" : "output channels");
     }
     boolean kernel = dimension > model.outChannels();
     int axis = dimension - (kernel ? model.outChannels() + 1 : ConvModel.FIRST_AXIS);

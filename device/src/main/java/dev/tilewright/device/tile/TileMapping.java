@@ -73,7 +73,14 @@ public sealed interface TileMapping {
   }
 
   /** One axis of a {@link Blocked} mapping, cut into {@code parts} runs of whole grains. */
-  record Axis(String name, long extent, int grain, int parts) {}
+  record Axis(String name, long extent, int grain, int parts) {
+    /** The name of a product's columns. Stored profiles hold it, so it cannot be reworded. */
+    public static final String COLUMNS = "columns";
+
+    public boolean isColumns() {
+      return name.equals(COLUMNS);
+    }
+  }
 
   /**
    * The layout that a planner chooses: the tensor is cut into a grid of blocks, and each block is

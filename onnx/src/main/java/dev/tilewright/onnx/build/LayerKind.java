@@ -56,4 +56,8 @@ public enum LayerKind {
   public String key() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
+
+  public boolean hasWeights() {
+    return this != MAX_POOL && this != AVERAGE_POOL;
+  }
 }

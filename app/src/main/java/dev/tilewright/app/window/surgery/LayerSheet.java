@@ -55,8 +55,7 @@ public final class LayerSheet {
             kind ->
                 new Picker.Choice(
                     kind.label(),
-                    kind.operator()
-                        + (kind.name().endsWith("POOL") ? "" : " with initialised weights"),
+                    kind.operator() + (kind.hasWeights() ? " with initialised weights" : ""),
                     "Layer",
                     () ->
                         workbench.attempt(

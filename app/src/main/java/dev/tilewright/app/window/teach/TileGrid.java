@@ -180,7 +180,7 @@ final class TileGrid extends Region {
     int across = axes.length < 2 ? -1 : axes[axes.length - 1];
     if (axes.length > 1
         && mapping instanceof TileMapping.Blocked blocked
-        && blocked.axes().get(axes[axes.length - 2]).name().equals("columns")) {
+        && blocked.axes().get(axes[axes.length - 2]).isColumns()) {
       across = axes[axes.length - 2];
     }
     Area block = whole;
