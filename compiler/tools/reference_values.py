@@ -256,8 +256,10 @@ def masked_self_attention(x: Array, weights: Array, bias: Array, mask: Array, pa
 
 
 @reference("DecoderMaskedMultiHeadAttention")
-def masked_heads(packed: Array, _k: Array, _v: Array, *rest: Array, **given: Any) -> Array:
-    return kernel("ms.DecoderMaskedMultiHeadAttention", *np.split(packed, 3, -1), *rest, **given)
+def masked_heads(q: Array, k: Array, v: Array, *rest: Array, **given: Any) -> Array:
+    if given.pop("output_qk", 0):
+        return kernel("ms.MultiHeadAttention", q, k, v, **given)
+    return kernel("ms.DecoderMaskedMultiHeadAttention", *np.split(q, 3, -1), *rest, **given)
 
 
 @reference("MultiHeadAttention")
@@ -302,10 +304,21 @@ def sparse_attention(*inputs: Array, **given: int) -> Array:
     return binding.copy_outputs_to_cpu()
 
 
+def latent_attention(q: Array, k: Array, page: Array, cos: Array, sin: Array, num_heads: int, rotary_offset: int, v_head_size: int, scale: float, **_: Any) -> Array:
+    """For one token, which fills the only page."""
+    heads = np.concatenate([q, k], 1).reshape(1, num_heads + 1, 1, -1)
+    heads[..., rotary_offset:] = kernel("ms.RotaryEmbedding", heads[..., rotary_offset:], np.int64([page.shape[1] - 1]), cos, sin)
+    keys = np.concatenate([page[:, :-1].swapaxes(1, 2), heads[:, -1:]], 2)
+    return kernel("Attention", heads[:, :-1], keys, keys[..., :v_head_size], scale=scale).reshape(1, -1)
+
+
 @reference("PagedAttention")
-def paged_attention(*inputs: Array, **given: int) -> Array:
+def paged_attention(*inputs: Array, is_causal: int = 1, **given: Any) -> Array:
     """GroupQueryAttention on each sequence's pages. The cases' slots are those of their tables."""
-    q, k, v, keys, values, bounds, pasts, table, cos, sin, _, sink = inputs + (None,) * (12 - len(inputs))
+    q, k, v, keys, values, bounds, pasts, table, cos, sin, _, sink = (inputs + (None,) * 4)[:12]
+    if values is None:
+        return latent_attention(q, k, keys, cos, sin, **given)
+    given |= dict(count=3, causal=is_causal) | (dict(kv_cache_bit_width=8) if keys.dtype == np.int8 else {})
     rows = []
     for start, end, past, pages in zip(bounds, bounds[1:], pasts, table):
         total = past + end - start
@@ -313,7 +326,7 @@ def paged_attention(*inputs: Array, **given: int) -> Array:
         places = pages[slots[0]], slots[1]
         fresh = [None if x is None else x[None, start:end] for x in (q, k, v)]
         caches = [x[places][None].swapaxes(1, 2) for x in (keys, values)]
-        y, *present = kernel("ms.GroupQueryAttention", *fresh, *caches, int32(total - 1), np.int32(total), cos, sin, None, None, sink, **given | dict(count=3))
+        y, *present = kernel("ms.GroupQueryAttention", *fresh, *caches, int32(total - 1), np.int32(total), cos, sin, None, None, sink, *inputs[14:], **given)
         keys[places], values[places] = (x[0].swapaxes(0, 1) for x in present)
         rows.append(y[0])
     return [np.concatenate(rows), keys, values]

@@ -355,6 +355,15 @@ public final class Sizer {
         points.add(trials.decode(arrangement, batch, context).point());
       }
     }
+    // One point makes no line, so add the length at which the cache is as large as the request's.
+    long alike = request.context() * request.batch() / batch;
+    if (points.size() == 2
+        && points.getFirst().context() < alike
+        && alike < points.getLast().context()
+        && !points.getLast().fits()) {
+      points.add(1, trials.decode(arrangement, batch, alike).point());
+      return points.get(1).fits() ? points : points.subList(0, 2);
+    }
     return points;
   }
 
