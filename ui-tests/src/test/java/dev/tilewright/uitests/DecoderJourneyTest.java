@@ -46,6 +46,14 @@ class DecoderJourneyTest extends Journey {
   }
 
   @Test
+  void trainingIsOfferedOnTheLogitsAndNotOnACache() throws IOException {
+    openDecoder();
+    command("Set up training");
+
+    assertThat(lookup("#form-output").queryComboBox().getValue()).isEqualTo("logits");
+  }
+
+  @Test
   void aCacheThatPairsUpByNameCanStayOnTheDevice() throws IOException {
     openDecoder();
     click("#use-sizes");

@@ -69,6 +69,7 @@ class LayoutJourneyTest extends Journey {
     settle();
     Node button = lookup("Check my prediction").query();
     Node pane = editor().navigator();
+    assertThat(read(() -> pane.getLayoutBounds().getHeight())).isGreaterThan(600);
     assertThat(read(() -> button.localToScene(button.getLayoutBounds()).getMaxY()))
         .isLessThan(read(() -> pane.localToScene(pane.getLayoutBounds()).getMaxY()));
   }

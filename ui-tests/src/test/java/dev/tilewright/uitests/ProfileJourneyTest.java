@@ -157,6 +157,7 @@ class ProfileJourneyTest extends Journey {
     profile();
     assertThat(texts(".finding")).isEmpty();
     assertThat(texts(".summary .hyperlink")).hasSize(1);
+    assertThat(details()).anyMatch(line -> line.matches(".*%  \\d+ like .*"));
     assertThat(texts("#memory-split .key")).contains("Code", "Weights");
     click("#more-findings");
     assertThat(texts(".finding")).anyMatch(finding -> finding.startsWith("The costliest op is"));

@@ -55,7 +55,7 @@ final class ProfileCommand implements Callable<Integer> {
       names = "--chart",
       paramLabel = "NAME",
       description =
-          "What a .png shows: cycles (the default), timeline, memory, chip, liveness or proportion.")
+          "What a .png shows: cycles (the default), timeline, memory, chip, liveness, proportion, roofline, block-cycles or block-memory.")
   @Nullable String chart;
 
   @Option(

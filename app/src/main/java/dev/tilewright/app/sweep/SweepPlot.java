@@ -31,7 +31,7 @@ import org.jfree.data.xy.DefaultXYZDataset;
  * item is that of its point.
  */
 public record SweepPlot(Sweep sweep, List<Sweep.Point> points, ChartTheme theme) {
-  private static final Font FIGURES = new Font(Font.SANS_SERIF, Font.PLAIN, 12);
+  private static final Font FIGURES = new Font("Inter", Font.PLAIN, 12);
   private static final int SHADES = 32;
 
   /** With more columns or rows than this, the figures no longer fit in their cells. */
@@ -146,7 +146,7 @@ public record SweepPlot(Sweep sweep, List<Sweep.Point> points, ChartTheme theme)
               point.trial().isEmpty() ? "–" : point.fits() ? figure : "× " + figure, column, row);
       text.setFont(FIGURES);
       text.setPaint(
-          point.fits() && throughput(point) > 0.65 * most ? theme.background() : theme.text());
+          point.fits() ? ChartTheme.inkOn(shade(throughput(point) / most)) : theme.text());
       plot.addAnnotation(text);
       if (best.equals(Optional.of(point))) {
         plot.addAnnotation(

@@ -11,6 +11,8 @@ import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorType;
+import dev.tilewright.resources.Example;
+import dev.tilewright.resources.Examples;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -66,6 +68,29 @@ class CompareCommandTest {
 
     assertThat(new ObjectMapper().readTree(out.toString()).get("firstDivergence").isNull())
         .isTrue();
+  }
+
+  @Test
+  void aPipelineThatTrainsAndRecomputesIsComparedByItsForwardPass() {
+    Example example = Examples.named("mlp").orElseThrow();
+    var side =
+        new Comparison.Side(
+            example.model(),
+            Settings.fromToml(
+                """
+                dims.batch = 2
+                loss = "loss"
+                ipus = 2
+                virtualGraphMode = "Auto"
+                enablePipelining = true
+                batchesPerStep = 4
+                autoRecomputation = "Pipeline"
+                """));
+    Comparison comparison = new Comparison(side, side, Map.of(), true);
+
+    assertThat(comparison.run(comparison.usualTolerance(), _ -> {}).rows())
+        .isNotEmpty()
+        .noneMatch(Comparison.Row::diverges);
   }
 
   @Test

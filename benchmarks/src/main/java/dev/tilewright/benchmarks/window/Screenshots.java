@@ -99,7 +99,6 @@ public final class Screenshots {
     }
     take("lesson");
     act(() -> editor().document().undo());
-    act(() -> workbench.navigatorDock().setShare(0.17));
   }
 
   private void tutorial() throws IOException, InterruptedException {

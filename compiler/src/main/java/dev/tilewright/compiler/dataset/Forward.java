@@ -1,6 +1,7 @@
 package dev.tilewright.compiler.dataset;
 
 import dev.tilewright.device.settings.AnchorType;
+import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.InputOptions;
@@ -38,6 +39,7 @@ public final class Forward {
                 FlowOptions.BATCHES_PER_STEP,
                 FlowOptions.ANCHORS,
                 FlowOptions.SYNTHETIC_DATA,
+                CodeOptions.AUTO_RECOMPUTATION,
                 PlacementOptions.PIPELINING,
                 PlacementOptions.REPLICATION,
                 PlacementOptions.REPLICAS));

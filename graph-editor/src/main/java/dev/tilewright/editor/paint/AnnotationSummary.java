@@ -17,11 +17,15 @@ final class AnnotationSummary {
   static String of(List<Node> nodes) {
     List<Annotations> all = nodes.stream().map(Node::annotations).toList();
     var parts = new StringJoiner(" · ");
-    range(all, Annotations::ipu).ifPresent(text -> parts.add("IPU " + text));
+    Optional<String> stages = range(all, Annotations::pipelineStage);
+    // Stages mostly follow the IPUs, and a long pill runs into that of the next card.
+    boolean asIpus = all.stream().allMatch(one -> one.ipu().equals(one.pipelineStage()));
+    range(all, Annotations::ipu)
+        .ifPresent(text -> parts.add((asIpus ? "IPU/stage " : "IPU ") + text));
     range(all, Annotations::tensorParallel)
         .ifPresent(text -> parts.add(text.equals("1") ? "whole" : "split " + text));
     range(all, Annotations::executionPhase).ifPresent(text -> parts.add("phase " + text));
-    range(all, Annotations::pipelineStage).ifPresent(text -> parts.add("stage " + text));
+    stages.filter(_ -> !asIpus).ifPresent(text -> parts.add("stage " + text));
     all.stream()
         .flatMapToDouble(one -> one.availableMemoryProportion().stream())
         .min()

@@ -17,7 +17,8 @@ import java.util.stream.Stream;
 
 /** What an edit does to a model, in a few lines: its operators, its interface and its weights. */
 public final class ChangeSummary {
-  private static final int MOST_LISTED = 8;
+  private static final int MOST_OPERATORS = 8;
+  private static final int MOST_PORTS = 3;
 
   private ChangeSummary() {}
 
@@ -33,8 +34,13 @@ public final class ChangeSummary {
     list(
         lines,
         "Removes ",
-        census(old.values().stream().filter(node -> !hasCounterpart(node, now))));
-    list(lines, "Adds ", census(now.values().stream().filter(node -> !hasCounterpart(node, old))));
+        census(old.values().stream().filter(node -> !hasCounterpart(node, now))),
+        MOST_OPERATORS);
+    list(
+        lines,
+        "Adds ",
+        census(now.values().stream().filter(node -> !hasCounterpart(node, old))),
+        MOST_OPERATORS);
     list(
         lines,
         "Changes ",
@@ -44,7 +50,8 @@ public final class ChangeSummary {
                     node ->
                         hasCounterpart(node, old)
                             && node.attributes().subgraphs().isEmpty()
-                            && !node.equals(old.get(node.id())))));
+                            && !node.equals(old.get(node.id())))),
+        MOST_OPERATORS);
     ports(lines, "input", before.graph().inputs(), after.graph().inputs());
     ports(lines, "output", before.graph().outputs(), after.graph().outputs());
     if (old.size() != now.size()) {
@@ -53,7 +60,7 @@ public final class ChangeSummary {
     if (!weightsOf(before).equals(weightsOf(after))) {
       lines.add("Weights: " + weightsOf(before) + " → " + weightsOf(after) + ".");
     }
-    if (externalIn(before) != externalIn(after)) {
+    if (externalIn(before) != externalIn(after) && weightsOf(before).equals(weightsOf(after))) {
       lines.add(
           "In data files: "
               + Units.bytes(externalIn(before))
@@ -92,7 +99,8 @@ public final class ChangeSummary {
     list(
         lines,
         "No longer an " + side + ": ",
-        before.stream().map(ValueInfo::name).filter(name -> !now.contains(name)).toList());
+        before.stream().map(ValueInfo::name).filter(name -> !now.contains(name)).toList(),
+        MOST_PORTS);
     list(
         lines,
         "The " + side + " ",
@@ -100,15 +108,16 @@ public final class ChangeSummary {
             .map(ValueInfo::toString)
             .filter(port -> !old.contains(port))
             .map(port -> port.replaceFirst("(.*): ", "$1 is now "))
-            .toList());
+            .toList(),
+        MOST_PORTS);
   }
 
-  private static void list(List<String> lines, String start, List<String> items) {
+  private static void list(List<String> lines, String start, List<String> items, int most) {
     if (!items.isEmpty()) {
       lines.add(
           start
-              + items.stream().limit(MOST_LISTED).collect(Collectors.joining(", "))
-              + (items.size() > MOST_LISTED ? " and more." : "."));
+              + items.stream().limit(most).collect(Collectors.joining(", "))
+              + (items.size() > most ? " and " + (items.size() - most) + " more." : "."));
     }
   }
 

@@ -5,9 +5,13 @@ import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.ProfilePart;
 import dev.tilewright.device.profile.Span;
+import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.profiler.text.Verdicts;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -64,6 +68,20 @@ public record OpGroup(
 
   public static OpGroup of(int op, Profile profile) {
     return of(Verdicts.name(profile.ops().get(op)), List.of(op), profile);
+  }
+
+  /** Ops in sets that cost the same, as those of repeated layers do. */
+  public static List<List<Integer>> alike(Profile profile, List<Integer> ops) {
+    record Cost(Pass pass, String type, long macs, CycleSplit cycles, double balance) {}
+    Map<Cost, List<Integer>> sets = new LinkedHashMap<>();
+    for (int index : ops) {
+      OpProfile op = profile.ops().get(index);
+      sets.computeIfAbsent(
+              new Cost(op.pass(), op.type(), op.macs(), op.cycles(), op.tileBalance()),
+              _ -> new ArrayList<>())
+          .add(index);
+    }
+    return List.copyOf(sets.values());
   }
 
   /** The indices of the first replica's ops; the other replicas do the same. */

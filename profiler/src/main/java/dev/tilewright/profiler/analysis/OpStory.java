@@ -85,22 +85,34 @@ public final class OpStory {
 
   /** Links to the costliest of these ops, each with its share of them all. */
   public static List<Details.Row> costliest(Profile profile, List<Integer> ops, int count) {
-    ToLongFunction<Integer> cycles = op -> profile.ops().get(op).cycles().total();
-    long sum = ops.stream().mapToLong(cycles).sum();
-    return ops.stream()
-        .filter(op -> cycles.applyAsLong(op) > 0)
+    return costliestSets(profile, ops.stream().map(List::of).toList(), count);
+  }
+
+  /** As {@link #costliest}, with one link for all the ops that cost the same. */
+  public static List<Details.Row> costliestKinds(Profile profile, List<Integer> ops, int count) {
+    return costliestSets(profile, OpGroup.alike(profile, ops), count);
+  }
+
+  private static List<Details.Row> costliestSets(
+      Profile profile, List<List<Integer>> sets, int count) {
+    ToLongFunction<List<Integer>> cycles =
+        set -> set.size() * profile.ops().get(set.getFirst()).cycles().total();
+    long sum = sets.stream().mapToLong(cycles).sum();
+    return sets.stream()
+        .filter(set -> cycles.applyAsLong(set) > 0)
         .sorted(Comparator.comparingLong(cycles).reversed())
         .limit(count)
         .map(
-            op ->
-                new Details.Row(
-                    Units.percent(cycles.applyAsLong(op), sum)
-                        + "  "
-                        + Verdicts.name(profile.ops().get(op))
-                        + (profile.ops().get(op).pass() == Pass.IO
-                            ? " " + profile.ops().get(op).type()
-                            : ""),
-                    Optional.of(Destination.op(op))))
+            set -> {
+              OpProfile op = profile.ops().get(set.getFirst());
+              return new Details.Row(
+                  Units.percent(cycles.applyAsLong(set), sum)
+                      + "  "
+                      + (set.size() > 1 ? set.size() + " like " : "")
+                      + Verdicts.name(op)
+                      + (op.pass() == Pass.IO ? " " + op.type() : ""),
+                  Optional.of(new Destination.Ops(set)));
+            })
         .toList();
   }
 

@@ -1,6 +1,5 @@
 package dev.tilewright.profiler.analysis;
 
-import dev.tilewright.device.profile.CycleSplit;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.program.Pass;
@@ -9,9 +8,7 @@ import dev.tilewright.device.tile.Superstep;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * The ops, each by how much arithmetic it does for a byte of exchange and by the rate that it
@@ -40,25 +37,19 @@ public record Roofline(
    */
   public record Point(OpGroup ops, Pass pass, double intensity, double rate, double peak) {}
 
-  private record Cost(Pass pass, String type, long macs, CycleSplit cycles, double balance) {}
-
   public static Roofline of(Profile profile) {
-    Map<Cost, List<Integer>> alike = new LinkedHashMap<>();
+    List<Integer> drawn = new ArrayList<>();
     long others = 0;
     for (int index : OpGroup.ofEveryMicroBatch(profile)) {
       OpProfile op = profile.ops().get(index);
       if (computes(op)) {
-        alike
-            .computeIfAbsent(
-                new Cost(op.pass(), op.type(), op.macs(), op.cycles(), op.tileBalance()),
-                _ -> new ArrayList<>())
-            .add(index);
+        drawn.add(index);
       } else if (op.pass() != Pass.IO) {
         others += op.cycles().total();
       }
     }
     List<Point> points =
-        alike.values().stream()
+        OpGroup.alike(profile, drawn).stream()
             .map(ops -> point(profile, ops))
             .sorted(Comparator.comparingLong(point -> -point.ops().cycles().total()))
             .toList();

@@ -70,4 +70,11 @@ public enum ChartTheme {
   public Color accent() {
     return new Color(accent);
   }
+
+  /** Black or white, whichever can be read on {@code ground}. */
+  public static Color inkOn(Color ground) {
+    return 0.3 * ground.getRed() + 0.59 * ground.getGreen() + 0.11 * ground.getBlue() > 125
+        ? Color.BLACK
+        : Color.WHITE;
+  }
 }

@@ -143,7 +143,7 @@ public final class ColumnChart implements Chart {
     Color red = theme.color(ChartTheme.Hue.RED);
     pen.fill(red, x, top, x + 1, dataArea.getMaxY());
     pen.fill(red, left, top - 4, left + width, top + 10);
-    pen.text(flag.label(), Pen.inkOn(red), left + 4, top + 3);
+    pen.text(flag.label(), ChartTheme.inkOn(red), left + 4, top + 3);
   }
 
   private double x(double position) {

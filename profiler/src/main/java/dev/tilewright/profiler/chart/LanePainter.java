@@ -79,7 +79,7 @@ record LanePainter(Pen pen, TimeWindow window, TimelineChart.Colouring colouring
     if (width >= LEAST_CAPTION) {
       String name = step.name();
       pen.caption(
-          Pen.inkOn(colour),
+          ChartTheme.inkOn(colour),
           segment.left(),
           row.top(),
           segment.right(),

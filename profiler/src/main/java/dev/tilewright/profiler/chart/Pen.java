@@ -59,13 +59,6 @@ record Pen(Graphics2D graphics, ChartTheme theme) {
     return left + 25 + width(label);
   }
 
-  /** Black or white, whichever can be read on {@code ground}. */
-  static Color inkOn(Color ground) {
-    return 0.3 * ground.getRed() + 0.59 * ground.getGreen() + 0.11 * ground.getBlue() > 125
-        ? Color.BLACK
-        : Color.WHITE;
-  }
-
   static Color blend(Color from, Color to, double share) {
     double rest = 1 - share;
     return new Color(

@@ -246,17 +246,12 @@ public final class RooflineChart implements Chart {
     var story =
         Details.titled("Ops against one IPU's peaks (" + Verdicts.basis(subject.profile()) + ")")
             .say(
-                "Of the cycles outside transfers, %s are under a compute peak, %s under the exchange peak, and %s in ops that only move data. Discs are matrix products. Diamonds are the rest, counted as the float32 additions that would take as long."
+                "Of the cycles outside transfers, %s are under a compute peak, %s under the exchange peak, and %s in ops that only move data. "
                     .formatted(
                         Units.percent(all - underExchange, whole),
                         Units.percent(underExchange, whole),
                         Units.percent(roofline.otherCycles(), whole)));
-    if (framed.size() < roofline.points().size()) {
-      story.say(
-          "Ops with under "
-              + Units.percent(NEGLIGIBLE)
-              + " of the costliest one's cycles may lie outside the axes.");
-    }
+
     roofline.points().stream()
         .limit(MOST_LISTED)
         .forEach(
@@ -266,6 +261,14 @@ public final class RooflineChart implements Chart {
                         + " of its roof  "
                         + point.ops().label(),
                     new Destination.Ops(point.ops().ops())));
+    story.say(
+        "Discs are matrix products. Diamonds are the rest, counted as the float32 additions that would take as long.");
+    if (framed.size() < roofline.points().size()) {
+      story.say(
+          "Ops with under "
+              + Units.percent(NEGLIGIBLE)
+              + " of the costliest one's cycles may lie outside the axes.");
+    }
     return story.build();
   }
 

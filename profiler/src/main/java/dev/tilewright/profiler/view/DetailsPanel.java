@@ -7,6 +7,7 @@ import javafx.scene.control.Hyperlink;
 import javafx.scene.control.Label;
 import javafx.scene.control.OverrunStyle;
 import javafx.scene.control.ScrollPane;
+import javafx.scene.control.Tooltip;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.VBox;
 
@@ -51,6 +52,8 @@ final class DetailsPanel extends ScrollPane {
     Hyperlink link = new Hyperlink(text);
     link.setMnemonicParsing(false);
     link.setTextOverrun(OverrunStyle.CENTER_ELLIPSIS);
+    link.tooltipProperty()
+        .bind(link.textTruncatedProperty().map(cut -> cut ? new Tooltip(text) : null));
     link.setOnAction(_ -> follow.accept(destination));
     return link;
   }

@@ -96,19 +96,23 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
                     OpGroup.of("", List.of(), profile),
                     Optional.empty(),
                     Optional.empty(),
-                    OpTree.of(shown, by, words))));
+                    OpTree.of(shown, by, words)),
+                byCost(profile)));
   }
 
-  /** The costliest come first until a column is sorted. */
-  private static TreeItem<OpTree> item(OpTree row) {
+  /** The order until a column is sorted. What every micro-batch pays comes before a rare update. */
+  private static Comparator<OpTree> byCost(Profile profile) {
+    var usual = new BitSet();
+    OpGroup.ofEveryMicroBatch(profile).forEach(usual::set);
+    return Comparator.comparing((OpTree row) -> row.now().ops().stream().noneMatch(usual::get))
+        .thenComparingLong(row -> -row.now().cycles().total());
+  }
+
+  private static TreeItem<OpTree> item(OpTree row, Comparator<OpTree> order) {
     var item = new TreeItem<>(row);
     if (!row.children().isEmpty()) {
       item.getChildren()
-          .setAll(
-              row.children().stream()
-                  .sorted(Comparator.comparingLong(child -> -child.now().cycles().total()))
-                  .map(OperationsTab::item)
-                  .toList());
+          .setAll(row.children().stream().sorted(order).map(child -> item(child, order)).toList());
       item.setExpanded(row.label().isEmpty() || row.children().size() == 1);
     }
     return item;

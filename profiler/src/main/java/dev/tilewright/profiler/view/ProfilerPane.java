@@ -145,8 +145,13 @@ public final class ProfilerPane extends TabPane {
     corner.resizeRelocate(getWidth() - width, 0, width, corner.prefHeight(-1));
     corner.layout();
     // The tabs scroll short of the corner, not under it.
-    if (lookup(".tab-header-area") instanceof Region header) {
-      header.setStyle("-fx-padding: 0 " + Math.ceil(width) + " 0 0;");
+    pad(".headers-region", "0 " + Math.ceil(width) + " 0 0");
+    pad(".tab-down-button", "12 " + Math.ceil(width + 8) + " 12 8");
+  }
+
+  private void pad(String part, String insets) {
+    if (lookup(part) instanceof Region found) {
+      found.setStyle("-fx-padding: " + insets);
     }
   }
 

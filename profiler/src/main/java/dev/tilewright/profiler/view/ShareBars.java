@@ -23,6 +23,7 @@ final class ShareBars extends VBox {
   ShareBars(String title, List<Key> keys, List<List<Double>> bars, OptionalDouble limit) {
     getStyleClass().add("share-bars");
     Label heading = new Label(title);
+    heading.setTooltip(new Tooltip(title));
     heading.getStyleClass().add("note");
     var legend = new FlowPane(10, 1);
     for (Key key : keys) {

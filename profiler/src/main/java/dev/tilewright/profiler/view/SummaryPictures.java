@@ -96,8 +96,8 @@ record SummaryPictures(Profile profile, ChartTheme theme) {
     MemoryProfile.Ipu fullest = profile.memory().ipus().get(profile.memory().fullestIpu());
     var picture =
         new ShareBars(
-            "Memory: the fullest tile"
-                + (ipus.size() > 1 ? " of each of " + ipus.size() + " IPUs" : "")
+            "Memory: "
+                + (ipus.size() > 1 ? ipus.size() + " IPUs' fullest tiles" : "the fullest tile")
                 + (profile.hasCapacity()
                     ? ", against " + Units.bytes(profile.target().bytesPerTile())
                     : ""),

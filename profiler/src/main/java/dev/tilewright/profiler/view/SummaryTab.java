@@ -97,7 +97,7 @@ final class SummaryTab extends ProfileTab<SummaryTab.Content> {
       var story = Details.titled("Costliest ops");
       Verdicts.lacking(profile, ProfilePart.OPS, ProfilePart.CYCLES).ifPresent(story::say);
       return story
-          .add(OpStory.costliest(profile, OpGroup.ofEveryMicroBatch(profile), MOST_OPS))
+          .add(OpStory.costliestKinds(profile, OpGroup.ofEveryMicroBatch(profile), MOST_OPS))
           .build();
     }
     List<Comparison.OpChange> changes = comparison.changes();

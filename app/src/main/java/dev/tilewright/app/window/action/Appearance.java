@@ -3,6 +3,7 @@ package dev.tilewright.app.window.action;
 import dev.tilewright.app.window.command.Command;
 import dev.tilewright.app.window.document.UserState;
 import dev.tilewright.app.window.shell.Dock;
+import dev.tilewright.app.window.shell.Editor;
 import dev.tilewright.app.window.shell.Workbench;
 import java.util.HashMap;
 import java.util.Map;
@@ -87,10 +88,7 @@ public final class Appearance {
     beforePresenting = Optional.of(layout());
     scaleTo(Math.max(scale, stage.getHeight() < SMALL_SCREEN ? 1 + STEP : 1 + 2 * STEP));
     workbench.inspectorDock().setShown(false);
-    if (workbench
-        .current()
-        .filter(editor -> editor.navigator().lookup(".lesson") != null)
-        .isEmpty()) {
+    if (workbench.current().filter(Editor::hasReading).isEmpty()) {
       workbench.navigatorDock().setShown(false);
     }
     workbench.profilerDock().setShare(Math.max(workbench.profilerDock().share(), 0.42));

@@ -53,9 +53,9 @@ final class DecoderTab extends Tab {
     answers.setFitToWidth(true);
     answers.setFocusTraversable(true);
     answers.setAccessibleText("Answers");
-    answers.setPrefWidth(620);
+    answers.setPrefWidth(540);
     plot.setId("decoder-speed");
-    plot.setPrefWidth(380);
+    plot.setPrefWidth(520);
     for (Region part : List.of(answers, plot)) {
       part.setMinSize(0, 0);
       HBox.setHgrow(part, Priority.ALWAYS);

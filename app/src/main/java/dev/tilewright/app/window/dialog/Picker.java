@@ -28,7 +28,7 @@ public final class Picker extends VBox {
     super(8);
     this.sheets = sheets;
     getStyleClass().add("picker");
-    setPrefSize(600, 420);
+
     query.setId("picker-query");
     query.setPromptText(prompt);
     query.textProperty().subscribe(text -> narrow(choices, text));

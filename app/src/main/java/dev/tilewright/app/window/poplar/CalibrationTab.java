@@ -45,6 +45,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CalibrationTab extends Tab {
   private static final int MOST_BARS = 12;
+  private static final int LONGEST_LABEL = 11;
 
   private final Workbench workbench;
   private final Document document;
@@ -71,7 +72,7 @@ final class CalibrationTab extends Tab {
     scroll.setFitToWidth(true);
     scroll.setFocusTraversable(true);
     scroll.setAccessibleText("The calibration");
-    scroll.setPrefWidth(360);
+    scroll.setPrefWidth(400);
     setContent(new BorderPane(plot, null, scroll, null, null));
     editor.onClose(workbench.dark().subscribe(_ -> draw())::unsubscribe);
   }
@@ -110,7 +111,7 @@ final class CalibrationTab extends Tab {
                     result.fitted().stream()
                         .map(fitted -> fitted.name() + " × " + Units.count(fitted.factor()))
                         .collect(Collectors.joining(", ", "Fitted: ", "."))))
-            .collect(Collectors.joining("\n")));
+            .collect(Collectors.joining("\n\n")));
     draw();
   }
 
@@ -147,14 +148,21 @@ final class CalibrationTab extends Tab {
     var operators =
         new SymbolAxis(
             "Operators, the most costly first; ′ is a gradient",
-            rows.stream()
-                .map(row -> row.name().replace(" gradient", "′").replace("Normalization", "Norm"))
-                .toArray(String[]::new));
+            rows.stream().map(row -> shortName(row.name())).toArray(String[]::new));
     operators.setGridBandsVisible(false);
-    var chart =
-        new XYPlot(new XYBarDataset(both, 0.7), operators, new NumberAxis("Off by, %"), bars);
+    var error = new NumberAxis("Off by, %");
+    error.setAutoRangeMinimumSize(2);
+    var chart = new XYPlot(new XYBarDataset(both, 0.7), operators, error, bars);
     chart.addRangeMarker(new ValueMarker(0, theme.text(), new java.awt.BasicStroke()));
     plot.show(chart, theme);
+  }
+
+  /** A label that would run into the next is left out, so a long name goes by its initials. */
+  private static String shortName(String operator) {
+    String name = operator.replace(" gradient", "′").replace("Normalization", "Norm");
+    return name.length() > LONGEST_LABEL && !name.contains(" ")
+        ? name.replaceAll("\\p{Ll}", "")
+        : name;
   }
 
   private void adopt(Calibration result) {

@@ -22,6 +22,18 @@ public final class Cells {
     column.setPrefWidth(width);
     column.setSortable(false);
     column.setCellValueFactory(cell -> new ReadOnlyStringWrapper(text.apply(cell.getValue())));
+    column.setCellFactory(
+        _ -> {
+          var cell = new TableCell<R, String>();
+          cell.textProperty().bind(cell.itemProperty());
+          cell.tooltipProperty()
+              .bind(
+                  cell.textTruncatedProperty()
+                      .flatMap(
+                          cut ->
+                              cell.textProperty().map(whole -> cut ? new Tooltip(whole) : null)));
+          return cell;
+        });
     return column;
   }
 
@@ -39,6 +51,7 @@ public final class Cells {
         });
     TableColumn<R, String> column = text("", 80, _ -> text);
     column.setMinWidth(30 + 7 * text.length());
+    column.setPrefWidth(column.getMinWidth());
     column.setCellFactory(
         _ -> {
           var cell = new TableCell<R, String>();

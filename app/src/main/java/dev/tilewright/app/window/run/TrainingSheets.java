@@ -11,6 +11,7 @@ import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.app.window.surgery.EditForm;
 import dev.tilewright.compiler.dataset.DataSet;
 import dev.tilewright.compiler.dataset.TrainingPlan;
+import dev.tilewright.compiler.state.StatePairs;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.TrainingOptions;
@@ -33,6 +34,7 @@ import dev.tilewright.onnx.tensor.TensorType;
 import dev.tilewright.resources.ShapesDataSet;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,10 +64,14 @@ final class TrainingSheets {
     Document document = editor.document();
     Model model = document.model();
     Graph graph = model.graph();
+    Collection<String> state =
+        StatePairs.of(model, StatePairs.withProposed(model, Settings.DEFAULTS)).values();
     List<String> candidates =
         Stream.of(
                 document.settings().find(TrainingOptions.LOSS).stream(),
-                graph.outputs().reversed().stream().map(ValueInfo::name),
+                graph.outputs().reversed().stream()
+                    .map(ValueInfo::name)
+                    .filter(name -> !state.contains(name)),
                 graph.nodes().reversed().stream()
                     .limit(1)
                     .flatMap(node -> node.firstOutput().stream()),

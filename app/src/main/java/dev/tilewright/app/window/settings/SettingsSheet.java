@@ -62,7 +62,7 @@ public final class SettingsSheet extends BorderPane {
     this.model = model;
     this.draft = draft;
     pages.setId("settings-pages");
-    pages.setPrefWidth(215);
+
     pages.setAccessibleText("Groups of options");
     pages.getStyleClass().add(Styles.DENSE);
     pages.getSelectionModel().select(draft.lines(SettingsDraft.CHANGED, "").isEmpty() ? 1 : 0);

@@ -25,6 +25,7 @@ public final class Dock {
   private final boolean first;
   private double share;
   private double usualShare;
+  private double room;
 
   /** Left to itself, a split pane gives its items equal parts of whatever it gains or loses. */
   private final class SharedSplit extends SplitPane {
@@ -39,6 +40,7 @@ public final class Dock {
             double[] positions = getDividerPositions();
             if (isShown() && !Arrays.equals(positions, pressedAt)) {
               share = first ? positions[0] : 1 - positions[0];
+              room = 0;
             }
           });
     }
@@ -46,24 +48,22 @@ public final class Dock {
     @Override
     protected void layoutChildren() {
       super.layoutChildren();
-      double length = getOrientation() == Orientation.VERTICAL ? getHeight() : getWidth();
-      if (length != laidOutLength) {
-        laidOutLength = length;
+      if (length() != laidOutLength) {
+        laidOutLength = length();
         setShare(share);
         super.layoutChildren();
       }
     }
   }
 
-  /**
-   * Starts shown at a side of the rest, with a share of the length but no less than some pixels.
-   */
-  Dock(Region rest, Side side, double share, double least) {
+  /** Starts shown at a side, with a share of the length but no less than some pixels. */
+  Dock(Side side, double share, double least) {
     this.share = share;
     usualShare = share;
     first = side == Side.LEFT || side == Side.TOP;
     split.setOrientation(side.isHorizontal() ? Orientation.VERTICAL : Orientation.HORIZONTAL);
-    split.getItems().add(rest);
+    split.getItems().add(new Region());
+    split.setMinSize(0, 0);
     // Fields and charts need more room when the text is enlarged. Across the split, any will do.
     holder.setMinSize(0, 0);
     holder.setStyle(
@@ -72,8 +72,10 @@ public final class Dock {
     setShown(true);
   }
 
-  /** The pane together with the rest. */
-  SplitPane split() {
+  /** Puts the pane beside something else than before, and returns the two together. */
+  Region beside(Region rest) {
+    split.getItems().set(first ? split.getItems().size() - 1 : 0, rest);
+    setShare(share);
     return split;
   }
 
@@ -101,7 +103,8 @@ public final class Dock {
   public void setShare(double wanted) {
     share = wanted;
     if (isShown()) {
-      split.setDividerPosition(0, first ? share : 1 - share);
+      double taken = Math.max(share, Math.min(0.5, room / Math.max(1, length())));
+      split.setDividerPosition(0, first ? taken : 1 - taken);
     }
   }
 
@@ -128,13 +131,14 @@ public final class Dock {
     }
   }
 
-  /** Widens the pane to some pixels, as far as half of the split. */
+  /** Keeps some pixels for the pane, up to half of the split, until the user moves the divider. */
   void makeRoom(double pixels) {
-    double length =
-        split.getOrientation() == Orientation.VERTICAL ? split.getHeight() : split.getWidth();
-    if (length > 0) {
-      setShare(Math.max(share, Math.min(0.5, pixels / length)));
-    }
+    room = pixels;
+    setShare(share);
+  }
+
+  private double length() {
+    return split.getOrientation() == Orientation.VERTICAL ? split.getHeight() : split.getWidth();
   }
 
   void hold(@Nullable Region content) {

@@ -73,6 +73,7 @@ public final class Editor {
   private final Subscription theme;
   private final List<Runnable> closeListeners = new ArrayList<>();
   private boolean sharingSelection;
+  private boolean hasReading;
   private Optional<Overlay> marking = Optional.empty();
 
   Editor(Workbench workbench, Document document) {
@@ -212,6 +213,20 @@ public final class Editor {
     showBelow(found);
     workbench.profilerDock().makeRoom(TOOL_HEIGHT);
     return found;
+  }
+
+  /** Adds a page of text to the tabs at the left, which then reach to the bottom of the window. */
+  public void showReading(Tab page) {
+    hasReading = true;
+    navigator.getTabs().addFirst(page);
+    navigator.getSelectionModel().select(page);
+    workbench.navigatorDock().setShown(true);
+
+    workbench.showCurrent();
+  }
+
+  public boolean hasReading() {
+    return hasReading;
   }
 
   /** The bottom tab of a class, if it has been made. */

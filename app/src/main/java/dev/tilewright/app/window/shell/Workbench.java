@@ -32,7 +32,6 @@ import javafx.geometry.Pos;
 import javafx.geometry.Side;
 import javafx.scene.Scene;
 import javafx.scene.control.Separator;
-import javafx.scene.control.SplitPane;
 import javafx.scene.control.Tab;
 import javafx.scene.control.TabPane;
 import javafx.scene.input.TransferMode;
@@ -53,6 +52,8 @@ import javafx.stage.WindowEvent;
 public final class Workbench {
   private static final System.Logger LOG = System.getLogger(Workbench.class.getName());
 
+  private static final double READING_WIDTH = 350;
+
   private final Stage stage;
   private final UserState state;
   private final FileDialogs dialogs;
@@ -65,10 +66,12 @@ public final class Workbench {
   private final HBox toolbarEnd = new HBox(6);
   private final TabPane tabs = new TabPane();
   private final StackPane editorArea = new StackPane(tabs);
-  private final Dock inspector = new Dock(editorArea, Side.RIGHT, 0.25, 284);
-  private final Dock navigator = new Dock(inspector.split(), Side.LEFT, 0.17, 224);
-  private final Dock profiler = new Dock(navigator.split(), Side.BOTTOM, 0.32, 150);
-  private final SplitPane workspace = profiler.split();
+  private final Dock inspector = new Dock(Side.RIGHT, 0.25, 284);
+  private final Dock navigator = new Dock(Side.LEFT, 0.17, 224);
+  private final Dock profiler = new Dock(Side.BOTTOM, 0.32, 150);
+  private final Region graphAndInspector = inspector.beside(editorArea);
+  private Region workspace = profiler.beside(navigator.beside(graphAndInspector));
+  private boolean isNavigatorTall;
   private final BooleanProperty dark = new SimpleBooleanProperty();
   private final List<Editor> editors = new ArrayList<>();
   private final List<Consumer<Editor>> openListeners = new ArrayList<>();
@@ -96,7 +99,6 @@ public final class Workbench {
     frame.setTop(new VBox(commands.menuBar(), toolbar));
     frame.setBottom(status);
     frame.setMinSize(0, 0);
-    workspace.setMinSize(0, 0);
 
     var scene = new Scene(sheets.root());
     acceptDrops(scene);
@@ -311,8 +313,23 @@ public final class Workbench {
     changeListeners.forEach(Runnable::run);
   }
 
-  private void showCurrent() {
+  /** A text to read gets the window's whole height, and otherwise the profiler its whole width. */
+  private void nestDocks(boolean tall) {
+    if (tall != isNavigatorTall) {
+      isNavigatorTall = tall;
+      navigator.makeRoom(tall ? READING_WIDTH : 0);
+      frame.setCenter(null);
+      Stream.of(navigator, profiler).forEach(dock -> dock.beside(new Region()));
+      workspace =
+          tall
+              ? navigator.beside(profiler.beside(graphAndInspector))
+              : profiler.beside(navigator.beside(graphAndInspector));
+    }
+  }
+
+  void showCurrent() {
     Optional<Editor> editor = current();
+    nestDocks(editor.filter(Editor::hasReading).isPresent());
     navigator.hold(editor.map(Editor::navigator).orElse(null));
     inspector.hold(editor.map(Editor::inspector).orElse(null));
     profiler.hold(editor.map(Editor::profiler).orElse(null));

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A form that shows what its edit would change, afresh after each change of a field. */
 public final class EditForm {
-  private static final int MOST_PROBLEMS = 6;
+  private static final int MOST_PROBLEMS = 3;
 
   /** {@code outcome} is what the edit makes of {@code before}. */
   private record Preview(

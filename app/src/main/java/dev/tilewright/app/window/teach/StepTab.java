@@ -104,6 +104,7 @@ final class StepTab extends Tab {
         .limit(4)
         .forEach(button -> ((Region) button).setMinWidth(Region.USE_PREF_SIZE));
     bar.getStyleClass().add("step-bar");
+    bar.disableProperty().bind(notice.textProperty().isNotEmpty());
     details.getStyleClass().add("step-details");
     var side = new ScrollPane(details);
     side.setFitToWidth(true);

@@ -20,7 +20,6 @@ import org.kordamp.ikonli.feather.Feather;
 
 /** The commands that open lessons and the step-through view. */
 public final class TeachActions {
-  private static final double LESSON_SHARE = 0.27;
 
   private final Workbench workbench;
 
@@ -152,12 +151,7 @@ public final class TeachActions {
                       onward,
                       other ->
                           open(other, other.file().equals(lesson.file()) ? following : List.of()));
-              editor.navigator().getTabs().addFirst(tab);
-              editor.navigator().getSelectionModel().select(tab);
-              workbench.navigatorDock().setShown(true);
-              workbench
-                  .navigatorDock()
-                  .setShare(Math.max(LESSON_SHARE, workbench.navigatorDock().share()));
+              editor.showReading(tab);
               if (lesson.one("show").equals("steps")) {
                 showSteps(editor);
               }

@@ -97,7 +97,7 @@ public final class SweepTab extends Tab {
     chart.setId("sweep-chart");
     chart.setOnItemClicked(item -> adopt(model.points.get(item.index())));
     var results = new SplitPane(chart, table);
-    results.setDividerPositions(0.42);
+    results.setDividerPositions(0.38);
     results.opacityProperty().bind(model.stale.map(stale -> stale ? 0.45 : 1.0));
     setContent(new BorderPane(results, bar(), null, null, null));
     model.points.subscribe(this::draw);
@@ -185,7 +185,7 @@ public final class SweepTab extends Tab {
         .add(
             Cells.text(
                 "Verdict",
-                170,
+                300,
                 point -> point.verdict() + (point.note().isEmpty() ? "" : ": " + point.note())));
     Cells.addLink(rows, "Compare", "Shift+Enter", this::compare);
     Cells.addLink(rows, "Use", "Enter", this::adopt);

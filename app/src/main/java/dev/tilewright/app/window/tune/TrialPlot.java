@@ -7,7 +7,9 @@ import dev.tilewright.profiler.chart.RoundLogAxis;
 import dev.tilewright.profiler.view.PlotView;
 import java.awt.BasicStroke;
 import java.awt.geom.Ellipse2D;
+import java.text.NumberFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.jfree.chart.axis.NumberAxis;
 import org.jfree.chart.axis.ValueAxis;
@@ -99,6 +101,11 @@ record TrialPlot(List<List<Trial>> series) {
     }
     NumberAxis linear = new NumberAxis("Cycles per sample");
     linear.setAutoRangeIncludesZero(false);
+    var compact = NumberFormat.getCompactNumberInstance(Locale.ENGLISH, NumberFormat.Style.SHORT);
+    compact.setMaximumFractionDigits(3);
+    linear.setNumberFormatOverride(compact);
+    linear.setLowerMargin(0.1);
+    linear.setUpperMargin(0.1);
     return linear;
   }
 }
