@@ -40,6 +40,7 @@ public final class Rehearsal {
             List.of(
                 "tune", "example:transformer", "--trials", "12", "--set", "ipus=2", "-o", model),
             List.of("inspect", model, "--json"),
+            List.of("fixes", "example:too-big"),
             List.of("profile", model, "example:cnn", "--json"),
             List.of("profile", "example:decoder", "--variant", "tensor-parallel"),
             List.of("profile", "example:cnn", "--variant", "train"),

@@ -55,7 +55,7 @@ public final class Fixes {
   private final Consumer<List<Fix>> progress;
   private final Set<Long> seen = ConcurrentHashMap.newKeySet();
   private final List<Fix> found = new ArrayList<>();
-  private final List<String> blockedAlready;
+  private final Future<List<String>> blockedAlready;
   private boolean cheaplyFixed;
 
   private Fixes(Workshop workshop, Consumer<List<Fix>> progress) {
@@ -63,9 +63,9 @@ public final class Fixes {
     this.progress = progress;
     Future<ForwardOrder> order = workshop.submit(workshop::order);
     at = workshop.counted(workshop.start());
+    blockedAlready = workshop.submit(() -> workshop.blockers(at.design()));
     Workshop.await(order);
     now = Trial.of(0, "", at);
-    blockedAlready = workshop.blockers(at.design());
     seen.add(at.design().digest());
   }
 
@@ -160,7 +160,9 @@ public final class Fixes {
         now.maxTileBytes() - trial.maxTileBytes(),
         paid,
         paid / now.cyclesPerSample(),
-        priced.blockers.stream().filter(why -> !blockedAlready.contains(why)).toList());
+        priced.blockers.stream()
+            .filter(why -> !Workshop.await(blockedAlready).contains(why))
+            .toList());
   }
 
   private static boolean keepsTheTask(Move move) {
