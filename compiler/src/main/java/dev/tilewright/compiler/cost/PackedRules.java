@@ -25,8 +25,18 @@ final class PackedRules {
         "MatMulNBits MatMulBnb4 MatMulBlockQuantizedFp4Weight",
         op -> product(op, 5));
     rules.add(Domains.MICROSOFT, "MatMulBlockQuantizedFp8Weight", op -> product(op, 4));
+    rules.add(Domains.MICROSOFT, "DynamicQuantizeLSTM", PackedRules::lstm);
     rules.add(Domains.MICROSOFT, "MoE", op -> experts(op, 2, false));
     rules.add(Domains.MICROSOFT, "QMoE", op -> experts(op, 3, true));
+  }
+
+  private static void lstm(Costing op) {
+    for (int weights = 1; weights <= 2; weights++) {
+      Layout floats = op.place(weights).withElementBytes(op.input(0).elementBytes());
+      op.loop("dequantise", floats, Rate.CAST_INTEGER.then(Rate.SCALED_ADD));
+      op.work().hold(floats.bytes());
+    }
+    RecurrentRules.forward(op, "LSTM");
   }
 
   private static void product(Costing op, int biasInput) {

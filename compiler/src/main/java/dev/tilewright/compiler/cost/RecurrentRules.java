@@ -5,7 +5,6 @@ import static dev.tilewright.compiler.cost.Rate.TANH;
 
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.tile.TileRuns;
-import dev.tilewright.onnx.model.Domains;
 import java.util.List;
 
 /**
@@ -57,21 +56,11 @@ final class RecurrentRules {
 
   static void register(CostTable rules) {
     rules.onnx("LSTM GRU RNN", op -> forward(op, op.type()));
-    rules.add(
-        Domains.MICROSOFT,
-        "DynamicQuantizeLSTM",
-        op -> {
-          for (int weights = 1; weights <= 2; weights++) {
-            Layout floats = op.place(weights).withElementBytes(op.input(0).elementBytes());
-            op.loop("dequantise", floats, Rate.CAST_INTEGER.then(Rate.SCALED_ADD));
-            op.work().hold(floats.bytes());
-          }
-          forward(op, "LSTM");
-        });
+
     rules.internal(InternalOp.RECURRENT_GRAD, RecurrentRules::backward);
   }
 
-  private static void forward(Costing op, String type) {
+  static void forward(Costing op, String type) {
     Layer layer = Layer.of(op, type);
     Costing step = op.body();
     Layout state = layer.state(op);
