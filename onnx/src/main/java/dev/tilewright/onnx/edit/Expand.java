@@ -1,7 +1,9 @@
 package dev.tilewright.onnx.edit;
 
 import dev.tilewright.onnx.graph.Pruning;
+import dev.tilewright.onnx.infer.Definition;
 import dev.tilewright.onnx.infer.ModelShapes;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Domains;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ModelException;
@@ -59,6 +61,14 @@ public record Expand(@Omissible List<String> nodes, @Omissible List<String> ops)
               for (Node node : graph.nodes()) {
                 if (!ids.contains(node.id()) && !types.contains(node.opType())) {
                   written.add(node);
+                  continue;
+                }
+                if (Definition.of(node).is(Trait.STOPS_GRADIENT)) {
+                  problems.add(
+                      Problem.error(
+                          node + " cannot be expanded: no standard operator stops a gradient",
+                          "Bypass it, if what comes before it may be trained.",
+                          node.id()));
                   continue;
                 }
                 NodeWriter out =

@@ -32,6 +32,8 @@ public enum Trait {
   SIDE_EFFECT,
   /** ONNX Runtime's kernel covers only some uses, so a run takes the decomposition. */
   PARTIAL_KERNEL,
+  /** Lets no gradient through, which its decomposition would. */
+  STOPS_GRADIENT,
   /** Has no gradient, although its decomposition has one. */
   NO_GRADIENT
 }

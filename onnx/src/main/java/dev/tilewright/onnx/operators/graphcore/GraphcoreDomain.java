@@ -10,6 +10,7 @@ import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
@@ -35,7 +36,7 @@ public final class GraphcoreDomain implements DefinedDomain {
   @Override
   public void define(Definitions ops) {
     elementwise(ops);
-    ops.pointwise("Detach").is(VIEW).as(f -> f.input(0));
+    ops.pointwise("Detach").is(VIEW, Trait.STOPS_GRADIENT).as(f -> f.input(0));
     ops.pointwise("Nop").is(VIEW, NO_GRADIENT).as(f -> f.input(0));
     ops.add("PrintTensor", ShapeRule::likeInput).is(SIDE_EFFECT).as(f -> f.input(0));
     ops.add("TensorRemap").as(f -> f.input(0));
