@@ -17,6 +17,7 @@ import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.MemoryCategory;
+import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Model;
@@ -386,5 +387,22 @@ class OptionEffectsTest {
             .map(op -> op.hints().proportion())
             .toList();
     assertThat(proportions).containsExactly(0.25, 0.4, 0.4, 0.4, 0.25);
+  }
+
+  @Test
+  void aDeformableConvolutionTakesTheOptionsOfConvolutions() {
+    ModelBuilder b = new ModelBuilder(19);
+    b.output(
+        b.op(
+            "DeformConv",
+            b.input("x", ElementType.FLOAT32, 1, 4, 8, 8),
+            b.randomWeight("w", 4, 4, 3, 3),
+            b.input("offsets", ElementType.FLOAT32, 1, 18, 6, 6)));
+
+    Profile profile =
+        Fixtures.profile(b.build(), "convolutionOptions.availableMemoryProportion=0.3");
+
+    assertThat(profile.ops().stream().flatMap(op -> op.plan().stream()).map(PlanReport::proportion))
+        .containsExactly(0.3);
   }
 }

@@ -1,5 +1,6 @@
 package dev.tilewright.compiler.ir;
 
+import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -8,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +19,17 @@ import org.jspecify.annotations.Nullable;
 public final class OpKind {
   private static final double HEAVY_OP = 1000;
   private static final double CHEAP_OP = 0.1;
-  private static final Pattern HEAVY_TYPES =
-      Pattern.compile("MatMul|Conv|Norm|Recurrent|Adam|Adaptive");
+  private static final List<Trait> HEAVY_TRAITS =
+      List.of(Trait.MATMUL, Trait.CONVOLUTION, Trait.RECURRENT, Trait.NORMALISES);
+  private static final List<InternalOp> HEAVY_INTERNALS =
+      List.of(
+          InternalOp.MATMUL_GRAD,
+          InternalOp.CONV_DATA_GRAD,
+          InternalOp.CONV_WEIGHTS_GRAD,
+          InternalOp.RECURRENT_GRAD,
+          InternalOp.NORM_GRAD,
+          InternalOp.ADAM_UPDATE,
+          InternalOp.ADAPTIVE_UPDATE);
 
   private final OpKind code;
   private final double codeValue;
@@ -76,10 +85,8 @@ public final class OpKind {
   }
 
   private static boolean isCheap(Operator operator) {
-    return !operator.is(Trait.MATMUL)
-        && !operator.is(Trait.CONVOLUTION)
-        && !operator.is(Trait.RECURRENT)
-        && !HEAVY_TYPES.matcher(operator.type()).find();
+    return HEAVY_TRAITS.stream().noneMatch(operator::is)
+        && HEAVY_INTERNALS.stream().noneMatch(operator::is);
   }
 
   /** The kind that is the same for ops that can run one copy of code, whatever their constants. */

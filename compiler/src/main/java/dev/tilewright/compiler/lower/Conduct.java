@@ -45,7 +45,7 @@ record Conduct(
             ? null
             : View.of(operator, input.info(), output.info()).orElse(null),
         operator.is(Trait.VIEW),
-        operator.is("Concat") || operator.is("Split") || operator.is("Slice"),
+        operator.is(Trait.REGROUPS),
         operator.is(Trait.MATMUL),
         operator.is(Trait.CONVOLUTION)
             || operator.is(InternalOp.CONV_DATA_GRAD)

@@ -124,10 +124,7 @@ public final class CarryBetweenStages {
   private boolean viewsWeights(Op producer, Op reader) {
     Operator operator = producer.operator();
     return operator != null
-        && (operator.is(Trait.VIEW)
-            || operator.is("Split")
-            || operator.is("Slice")
-            || operator.is("Concat"))
+        && (operator.is(Trait.VIEW) || operator.is(Trait.REGROUPS))
         && producer.placement().ipu() == reader.placement().ipu()
         && !producer.readsAny(
             tensor -> {

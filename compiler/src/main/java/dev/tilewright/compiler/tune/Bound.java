@@ -5,7 +5,6 @@ import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.target.Target;
-import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
@@ -151,8 +150,7 @@ final class Bound {
     long[] bytes = new long[from.ipus()];
     for (MemoryProfile.Variable variable : from.profile().memory().variables()) {
       long held =
-          variable.category() == MemoryCategory.OPTIMIZER_STATE
-                  && variable.name().startsWith("Accl")
+          variable.alwaysLive() && ResidentState.isState(variable.name(), from)
               ? variable.bytes().sum()
               : 0;
       bytes[variable.ipu() / from.tensorParallel()] +=

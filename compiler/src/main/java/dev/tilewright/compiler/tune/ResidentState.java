@@ -88,7 +88,8 @@ final class ResidentState {
         .toList();
   }
 
-  private static boolean isState(String name, Situation at) {
+  /** Whether a tensor is the optimiser's state, which PopART names after its weight. */
+  static boolean isState(String name, Situation at) {
     return name.startsWith("Accl")
         && at.order().weights().containsKey(name.substring(name.indexOf("___") + 3));
   }

@@ -12,6 +12,10 @@ public enum Trait {
   RESHAPE,
   /** Moves nothing on a device. */
   VIEW,
+  /** Joins or cuts tensors, and changes no element. */
+  REGROUPS,
+  /** Scales its input by statistics that it takes of it. */
+  NORMALISES,
   /** Planned as a matrix product. */
   MATMUL,
   /** Planned as a convolution. */

@@ -45,7 +45,7 @@ public final class GraphcoreDomain implements DefinedDomain {
     ops.add("Init").as(GraphcoreDomain::init);
     ops.add("Sort").asSeveral(GraphcoreDomain::sort);
     ops.add("GroupNormalization", GraphcoreDomain::groupNormalization)
-        .is(PER_SAMPLE)
+        .is(Trait.NORMALISES, PER_SAMPLE)
         .asSeveral(GraphcoreDomain::groupNorm);
     ops.add("BatchNormalization").asSeveral(GraphcoreDomain::batchNorm);
     Regions.define(ops);

@@ -8,6 +8,7 @@ import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.ShapeRule;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.Broadcast;
@@ -31,7 +32,7 @@ public final class Indexing {
   static void define(Definitions ops) {
     ops.add("Scatter ScatterElements ScatterND", ShapeRule::likeInput).is(INDEXED, SLICING);
     ops.add("TensorScatter", ShapeRule::likeInput).as(Indexing::writeSteps);
-    ops.shaped("Slice", Indexing::slice);
+    ops.shaped("Slice", Indexing::slice).is(Trait.REGROUPS);
     ops.shaped("Gather", Indexing::gather).is(INDEXED, SLICING);
     ops.shaped("GatherElements", call -> call.dims(1)).is(INDEXED, SLICING);
     ops.shaped("GatherND", Indexing::gatherNd).is(INDEXED, SLICING);

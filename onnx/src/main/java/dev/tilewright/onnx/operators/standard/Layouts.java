@@ -8,6 +8,7 @@ import dev.tilewright.onnx.infer.Definitions;
 import dev.tilewright.onnx.infer.Dims;
 import dev.tilewright.onnx.infer.Formula;
 import dev.tilewright.onnx.infer.Term;
+import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.infer.Value;
 import dev.tilewright.onnx.ops.Axes;
 import dev.tilewright.onnx.ops.Broadcast;
@@ -38,8 +39,8 @@ final class Layouts {
     ops.shaped("Unsqueeze", Layouts::unsqueeze).is(RESHAPE, VIEW);
     ops.shaped("Transpose", call -> permuted(call, call.dims(0))).is(VIEW);
     ops.shaped("Expand", call -> Broadcast.of(call.dims(0), call.entries(1)));
-    ops.shaped("Concat", Layouts::concat);
-    ops.add("Split", Layouts::split);
+    ops.shaped("Concat", Layouts::concat).is(Trait.REGROUPS);
+    ops.add("Split", Layouts::split).is(Trait.REGROUPS);
     ops.shaped("Tile", Layouts::tile);
     ops.shaped("Pad", Layouts::pad).is(PARAMETERISED);
     ops.shaped("CenterCropPad", Layouts::cropped).as(Layouts::centre);

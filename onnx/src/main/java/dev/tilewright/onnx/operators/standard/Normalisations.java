@@ -1,6 +1,7 @@
 package dev.tilewright.onnx.operators.standard;
 
 import static dev.tilewright.onnx.infer.Trait.*;
+import static dev.tilewright.onnx.infer.Trait.NORMALISES;
 
 import dev.tilewright.onnx.infer.Call;
 import dev.tilewright.onnx.infer.Definitions;
@@ -25,15 +26,23 @@ public final class Normalisations {
 
   static void define(Definitions ops) {
     ops.add("Dropout", ShapeRule::likeInput).is(PARAMETERISED);
-    ops.add("InstanceNormalization LRN", ShapeRule::likeInput).is(PER_SAMPLE);
-    ops.add("BatchNormalization", Normalisations::batchShapes).is(PER_SAMPLE);
-    ops.add("GroupNormalization", ShapeRule::likeInput).is(PER_SAMPLE).as(Normalisations::group);
-    ops.add("LayerNormalization", Normalisations::layerShapes).asSeveral(Normalisations::layer);
-    ops.add("RMSNormalization", ShapeRule::likeInput).as(Normalisations::rootMeanSquare);
+    ops.add("LRN", ShapeRule::likeInput).is(PER_SAMPLE);
+    ops.add("InstanceNormalization", ShapeRule::likeInput).is(NORMALISES, PER_SAMPLE);
+    ops.add("BatchNormalization", Normalisations::batchShapes).is(NORMALISES, PER_SAMPLE);
+    ops.add("GroupNormalization", ShapeRule::likeInput)
+        .is(NORMALISES, PER_SAMPLE)
+        .as(Normalisations::group);
+    ops.add("LayerNormalization", Normalisations::layerShapes)
+        .is(NORMALISES)
+        .asSeveral(Normalisations::layer);
+    ops.add("RMSNormalization", ShapeRule::likeInput)
+        .is(NORMALISES)
+        .as(Normalisations::rootMeanSquare);
     ops.add("SimplifiedLayerNormalization").asSeveral(Normalisations::simplified);
     ops.add("MeanVarianceNormalization", ShapeRule::likeInput)
+        .is(NORMALISES)
         .asFunction((x, a) -> standardise(x, TINY_VARIANCE, a.ints("axes")).getFirst());
-    ops.add("LpNormalization", ShapeRule::likeInput).as(Normalisations::byNorm);
+    ops.add("LpNormalization", ShapeRule::likeInput).is(NORMALISES).as(Normalisations::byNorm);
   }
 
   private static Term rootMeanSquare(Formula f) {

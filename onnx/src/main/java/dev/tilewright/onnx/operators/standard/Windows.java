@@ -32,7 +32,7 @@ final class Windows {
     ops.shaped("QLinearConv", call -> conv(call, 3, 8))
         .is(CONVOLUTION)
         .as(f -> Quantisation.ofQuantised(f, "Conv"));
-    ops.shaped("DeformConv", call -> conv(call, 1, 3));
+    ops.shaped("DeformConv", call -> conv(call, 1, 3)).is(CONVOLUTION);
     ops.shaped("ConvTranspose", Windows::convTranspose).is(CONVOLUTION, PER_SAMPLE);
     ops.shaped("MaxPool AveragePool", Windows::pool).is(PER_SAMPLE);
     ops.shaped("LpPool", Windows::pool).is(PER_SAMPLE).as(Windows::lpPool);
