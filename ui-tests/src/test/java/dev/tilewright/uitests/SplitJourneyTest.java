@@ -51,6 +51,10 @@ class SplitJourneyTest extends Journey {
     assertThat(folder.resolve("half.svg")).content().contains(">256 B<").doesNotContain(">512 B<");
     keys(KeyCode.CONTROL, KeyCode.Z);
 
+    command("Split over N IPUs");
+    assertThat(text("#split-ipus")).isEqualTo("4");
+    keys(KeyCode.ESCAPE);
+
     double serial = profile().samplesPerSecond();
     command("Pipelining");
     assertThat(text("#form-batchesperstep")).isEqualTo("16");

@@ -2,6 +2,8 @@ package dev.tilewright.uitests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.app.window.document.Document;
+import dev.tilewright.device.settings.Settings;
 import dev.tilewright.editor.diagram.Part;
 import dev.tilewright.profiler.view.PlotView;
 import java.util.List;
@@ -54,6 +56,21 @@ class TrainJourneyTest extends Journey {
                     .orElseThrow()
                     .getDataset());
     assertThat(curve.getYValue(0, 1)).isGreaterThan(90);
+  }
+
+  @Test
+  void settingTrainingUpAgainKeepsTheOptimiser() {
+    click("mlp");
+    Document document = editor().document();
+    Settings lamb =
+        Settings.fromToml(
+            "dims.batch = 8\nloss = 'loss'\noptimizer.type = 'Adam'\noptimizer.mode = 'LambNoBias'");
+    interact(() -> document.changeSettings("Lamb", lamb));
+    command("Set up training");
+    enter("#form-batch", "4");
+
+    assertThat(read(document::settings).entries())
+        .isEqualTo(lamb.with("dims.batch", "4").entries());
   }
 
   @Test

@@ -45,6 +45,8 @@ class VerdictJourneyTest extends Journey {
         .doesNotContain("samples/s");
     assertThat(text("#size-dims-sequence")).isEqualTo("128");
 
+    command("Suggest fixes");
+    awaitText("#tune-hint", "dims.sequence not set");
     click("Later");
     command("Set the input sizes");
     assertThat(read(() -> stage.getScene().getFocusOwner().getId())).isEqualTo("size-dims-batch");

@@ -200,8 +200,11 @@ public final class Marks {
         colours, badge, unassigned, unassigned && worst == Problem.Severity.WARNING ? null : worst);
   }
 
+  /** A node that the compiler folded away runs nowhere, and needs no number. */
   private static boolean lacks(Overlay.Numbered by, Node node) {
-    return by.annotated().apply(node.annotations()).isEmpty() && !node.is("Constant");
+    return by.annotated().apply(node.annotations()).isEmpty()
+        && !node.is("Constant")
+        && (by.derived().isEmpty() || by.derived().containsKey(node.id()));
   }
 
   private int number(Card card) {

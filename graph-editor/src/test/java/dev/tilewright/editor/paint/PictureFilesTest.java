@@ -85,6 +85,16 @@ class PictureFilesTest {
     assertThat(marks.legend())
         .extracting(Marks.Key::label)
         .containsExactly("IPU 0 · 5 nodes", "IPU 1 · 5 nodes", "Not annotated · 5 nodes");
+    Node running =
+        placed.graph().nodes().stream()
+            .filter(node -> node.name().startsWith("/layer.2"))
+            .findFirst()
+            .orElseThrow();
+    var restFolded =
+        new Overlay.Numbered("IPU", Annotations::ipu, Map.of(running.id(), 1), ipu -> ipu);
+    assertThat(new Marks(marks.picture(), restFolded, List.of(), Palette.LIGHT).legend())
+        .extracting(Marks.Key::label)
+        .endsWith("Not annotated · 1 node");
     var inHalf =
         new Marks(
             Picture.of(diagram, Folding.all(diagram), new LayeredLayout()),

@@ -161,8 +161,16 @@ public final class PlacementActions {
 
   private static void split(Workbench workbench, Document document) {
     Settings settings = document.settings();
+    int annotated =
+        document.model().graph().nodes().stream()
+            .mapToInt(node -> node.annotations().ipu().orElse(0) + 1)
+            .max()
+            .orElse(1);
     int ipus =
-        settings.find(DeviceOptions.IPUS).orElse(1) / settings.get(PlacementOptions.REPLICAS);
+        settings
+            .find(DeviceOptions.IPUS)
+            .map(all -> all / settings.get(PlacementOptions.REPLICAS))
+            .orElse(annotated);
     new SplitForm(workbench, document, Math.max(2, ipus), true).show();
   }
 

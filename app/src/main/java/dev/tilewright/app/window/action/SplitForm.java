@@ -42,7 +42,7 @@ final class SplitForm {
         settings.isTraining() ? TrainingOptions.ACCUMULATION_FACTOR : FlowOptions.BATCHES_PER_STEP;
     form = new Form(workbench.sheets(), "Split over IPUs");
     form.say(
-        "Gives every node an IPU, so that their work and their weights are about even. You can then move the boundaries."
+        "Gives every node that runs an IPU, so that their work and their weights are about even. You can then move the boundaries."
             + (settings.isTraining()
                 ? " A pipeline accumulates the gradients of its micro-batches for each update."
                 : ""));

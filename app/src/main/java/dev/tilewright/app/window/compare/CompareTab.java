@@ -39,6 +39,7 @@ import javafx.scene.control.Tooltip;
 import javafx.scene.layout.BorderPane;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
+import javafx.scene.layout.VBox;
 import javafx.util.Subscription;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,7 @@ final class CompareTab extends Tab {
   private final Latest worker = new Latest();
   private final Latest reader = new Latest();
   private final Label verdict = new Label();
+  private final Label notes = new Label();
   private final ProgressBar progress = new ProgressBar();
   private final ListView<Comparison.Row> rows = new ListView<>();
   private final PlotView plot = new PlotView();
@@ -121,7 +123,12 @@ final class CompareTab extends Tab {
     keep.setMinWidth(Region.USE_PREF_SIZE);
     keep.managedProperty().bind(keep.visibleProperty());
     keep.setOnAction(_ -> workbench.attempt(this::keepChosen));
-    var line = new HBox(10, progress, cancel, keep, verdict);
+    notes.getStyleClass().add(Styles.TEXT_MUTED);
+    notes.managedProperty().bind(notes.textProperty().isNotEmpty());
+    notes
+        .tooltipProperty()
+        .bind(notes.textProperty().map(text -> new Tooltip(text.replace(", ", ",\n"))));
+    var line = new HBox(10, progress, cancel, keep, new VBox(verdict, notes));
     line.getStyleClass().add("view-controls");
 
     return line;
@@ -180,8 +187,9 @@ final class CompareTab extends Tab {
     Comparison.Report report = finished.report();
     shown = finished;
     say(
-        finished.price() + report.verdict() + " " + String.join(" ", report.notes()),
+        finished.price() + report.verdict(),
         report.firstDivergence().isPresent() ? Styles.DANGER : Styles.SUCCESS);
+    notes.setText(String.join(" ", report.notes()));
     rows.getSelectionModel().clearSelection();
     rows.getItems().setAll(report.rows());
     keep.setDisable(true);
@@ -198,6 +206,7 @@ final class CompareTab extends Tab {
 
   private void say(String text, String style) {
     verdict.setText(text);
+    notes.setText("");
     verdict.getStyleClass().setAll("label", style);
   }
 

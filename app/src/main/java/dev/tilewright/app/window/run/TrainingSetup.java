@@ -36,6 +36,8 @@ record TrainingSetup(
 
   /** The usual optimisers, each with a rate that suits it. */
   enum Optimiser {
+    /** Whatever a model that trains already has, with its rate. */
+    AS_SET("As in the settings", 0, ""),
     ADAM("Adam", 0.003, "type = \"Adam\""),
     ADAM_W("AdamW", 0.003, "type = \"Adam\"\ndefaultWeightDecay = 0.01"),
     LAMB("Lamb", 0.01, "type = \"Adam\"\nmode = \"Lamb\""),
@@ -88,19 +90,25 @@ record TrainingSetup(
     return new Batch("Set up training", edits);
   }
 
-  /** The settings for a model as it is before the edit. Those of an earlier optimiser go. */
+  /** The settings for a model as it is before the edit. Those of a replaced optimiser go. */
   Settings settings(Model model, Settings before) {
     Settings settings =
-        TrainingBar.withoutTraining(before)
-            .with(Settings.fromToml("[optimizer]\n" + optimiser.toml))
-            .with(TrainingOptions.LOSS, lossName(model))
-            .with(TrainingOptions.LEARNING_RATE.key(), Double.toString(rate));
+        (optimiser == Optimiser.AS_SET
+                ? before
+                    .without(TrainingOptions.GRADIENT_ACCUMULATION.key())
+                    .without(TrainingOptions.ACCUMULATION_FACTOR.key())
+                : TrainingBar.withoutTraining(before)
+                    .with(Settings.fromToml("[optimizer]\n" + optimiser.toml))
+                    .with(TrainingOptions.LEARNING_RATE.key(), Double.toString(rate)))
+            .with(TrainingOptions.LOSS, lossName(model));
     if (accumulation != 1) {
       settings =
           settings
               .with(TrainingOptions.GRADIENT_ACCUMULATION, true)
-              .with(TrainingOptions.ACCUMULATION_FACTOR.key(), Integer.toString(accumulation))
-              .with(TrainingOptions.GRADIENT_REDUCTION, Choices.Reduction.MEAN);
+              .with(TrainingOptions.ACCUMULATION_FACTOR.key(), Integer.toString(accumulation));
+      if (optimiser != Optimiser.AS_SET || !before.get(TrainingOptions.GRADIENT_ACCUMULATION)) {
+        settings = settings.with(TrainingOptions.GRADIENT_REDUCTION, Choices.Reduction.MEAN);
+      }
     }
     return batch.isEmpty()
         ? settings

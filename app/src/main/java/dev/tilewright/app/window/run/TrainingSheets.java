@@ -99,11 +99,21 @@ final class TrainingSheets {
                 .findFirst()
                 .orElse(Names.in(graph).fresh("label")));
     labels.disableProperty().bind(loss.valueProperty().isEqualTo(TrainingSetup.ITSELF));
+    List<TrainingSetup.Optimiser> optimisers =
+        Stream.of(TrainingSetup.Optimiser.values())
+            .filter(
+                one -> one != TrainingSetup.Optimiser.AS_SET || document.settings().isTraining())
+            .toList();
     ComboBox<TrainingSetup.Optimiser> optimiser =
-        sheet.choice(
-            "Optimiser", List.of(TrainingSetup.Optimiser.values()), TrainingSetup.Optimiser.ADAM);
+        sheet.choice("Optimiser", optimisers, optimisers.getFirst());
     TextField rate = sheet.text("Learning rate", "");
-    optimiser.valueProperty().subscribe(chosen -> rate.setText(Double.toString(chosen.rate)));
+    optimiser
+        .valueProperty()
+        .subscribe(
+            chosen -> {
+              rate.setDisable(chosen == TrainingSetup.Optimiser.AS_SET);
+              rate.setText(rate.isDisable() ? "" : Double.toString(chosen.rate));
+            });
     Optional<TextField> batch =
         TrainingSetup.batchName(model)
             .map(
@@ -135,7 +145,7 @@ final class TrainingSheets {
                 loss.getValue(),
                 labels.getText().strip(),
                 optimiser.getValue(),
-                Units.parse(rate.getText()),
+                rate.isDisable() ? 0 : Units.parse(rate.getText()),
                 batch.map(EditForm::whole),
                 EditForm.whole(accumulation),
                 mode.filter(CheckBox::isSelected).isPresent());

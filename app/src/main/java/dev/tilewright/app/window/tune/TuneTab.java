@@ -28,6 +28,9 @@ import org.kordamp.ikonli.feather.Feather;
 
 /** Suggests priced fixes, and runs the tuner. */
 public final class TuneTab extends Tab {
+  private static final String HINT =
+      "Suggest fixes prices the changes that would help.\nTune searches their combinations for this target and number of IPUs.";
+
   private final Workbench workbench;
 
   private final Editor editor;
@@ -37,9 +40,7 @@ public final class TuneTab extends Tab {
   private final BorderPane content = new BorderPane();
   private final FixList fixes;
   private final SplitPane trials;
-  private final Label hint =
-      new Label(
-          "Suggest fixes prices the changes that would help.\nTune searches their combinations for this target and number of IPUs.");
+  private final Label hint = new Label();
 
   private TuneTab(Workbench workbench, Editor editor) {
     super("Tune");
@@ -57,6 +58,9 @@ public final class TuneTab extends Tab {
     setId("tune-tab");
     plot.setId("trials");
     hint.getStyleClass().add("empty-state");
+    hint.setId("tune-hint");
+    hint.setWrapText(true);
+    hint.textProperty().bind(model.failure.map(why -> why.isEmpty() ? HINT : why));
     content.setTop(bar());
     setContent(content);
     Stream.of(model.fixes, model.trials, model.chosen)

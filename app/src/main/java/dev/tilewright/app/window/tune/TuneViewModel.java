@@ -42,6 +42,7 @@ final class TuneViewModel implements AutoCloseable {
   final ObjectProperty<Optional<Trial>> chosen = new SimpleObjectProperty<>(Optional.empty());
   final StringProperty words = new SimpleStringProperty("");
   final StringProperty status = new SimpleStringProperty("");
+  final StringProperty failure = new SimpleStringProperty("");
   final DoubleProperty progress = new SimpleDoubleProperty();
   final BooleanProperty stale = new SimpleBooleanProperty();
 
@@ -85,7 +86,7 @@ final class TuneViewModel implements AutoCloseable {
                   ? "No change helps noticeably."
                   : "Each change was compiled; the figures are estimates.");
         },
-        failure -> status.set(Failures.describe(failure)));
+        this::fail);
   }
 
   void tune(Goal goal) {
@@ -113,7 +114,7 @@ final class TuneViewModel implements AutoCloseable {
           words.set(String.join("\n", result.explanation()));
           status.set(Units.counted(result.trials().size(), "trial") + ". Click one to preview it.");
         },
-        failure -> status.set(Failures.describe(failure)));
+        this::fail);
   }
 
   /** Ends the tuning with the best so far. */
@@ -147,6 +148,13 @@ final class TuneViewModel implements AutoCloseable {
         List.of(edit));
   }
 
+  private void fail(Throwable cause) {
+    status.set("");
+    trials.clear();
+    fixes.clear();
+    failure.set(Failures.describe(cause));
+  }
+
   private void advance(Trial trial, Trial leader, double share) {
     best.set(Optional.of(leader));
     trials.add(trial);
@@ -167,6 +175,7 @@ final class TuneViewModel implements AutoCloseable {
     fixes.clear();
     trials.clear();
     words.set("");
+    failure.set("");
     status.set(doing);
     progress.set(-1);
     return design();

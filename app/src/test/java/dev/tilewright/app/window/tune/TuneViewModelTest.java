@@ -97,10 +97,10 @@ class TuneViewModelTest {
   }
 
   @Test
-  void aFailureIsShownInTheStatus() throws Exception {
+  void aFailureIsShown() throws Exception {
     act(() -> document.changeSettings("Change", document.settings().with("loss", "nowhere")));
     act(() -> tuning.tune(Goal.DEFAULT.withTrials(3)));
-    assertThat(tuning.status.get()).contains("nowhere");
+    assertThat(tuning.failure.get()).contains("nowhere");
     assertThat(tuning.chosen.get()).isEmpty();
   }
 }
