@@ -1,6 +1,7 @@
 package dev.tilewright.compiler;
 
 import dev.tilewright.compiler.autodiff.Autodiff;
+import dev.tilewright.compiler.front.DenseAttention;
 import dev.tilewright.compiler.front.HalfPrecision;
 import dev.tilewright.compiler.front.HoistConstants;
 import dev.tilewright.compiler.front.ImportModel;
@@ -69,6 +70,7 @@ final class Passes {
     Passes passes = new Passes(ir);
     passes.pass("carry state", () -> CarryState.run(ir));
     passes.pass("prune", () -> Prune.run(ir));
+    DenseAttention.warn(ir);
     passes.pass("half precision", () -> HalfPrecision.run(ir, reading));
     passes.pass("split tensors", () -> SplitTensors.run(ir));
     passes.pass("hoist constants", () -> HoistConstants.run(ir));

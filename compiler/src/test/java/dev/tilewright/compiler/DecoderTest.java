@@ -9,20 +9,29 @@ import dev.tilewright.compiler.decoder.Sizer;
 import dev.tilewright.compiler.decoder.Sizing;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.session.RunInputs;
+import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
+import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
+import dev.tilewright.onnx.tensor.Shape;
+import dev.tilewright.onnx.tensor.TensorInfo;
 import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.junit.jupiter.api.Test;
@@ -182,6 +191,119 @@ class DecoderTest {
     assertThat(profile.uncounted()).isEmpty();
     assertThat(profile.memory().totalBytes(MemoryCategory.CARRIED_STATE))
         .isEqualTo(2 * 3 * positions * 8 * Float.BYTES);
+  }
+
+  @Test
+  void aCacheThatCannotGrowHasRoomForTheNewToken() {
+    Model growing = Decoders.of(true, 2);
+    Graph graph = growing.graph();
+    // As in an export for a captured WebGPU graph, the total length is a sum of the mask.
+    Model model =
+        growing.withGraph(
+            graph.withNodes(
+                graph.nodes().stream()
+                    .map(
+                        node ->
+                            node.is("Shape")
+                                ? Node.of(
+                                    "",
+                                    "ReduceSum",
+                                    node.inputs(),
+                                    List.of("sum"),
+                                    Attributes.EMPTY)
+                                : node.is("Gather") && graph.producer(node.input(0)).isPresent()
+                                    ? Node.of(
+                                        "",
+                                        "Squeeze",
+                                        List.of("sum"),
+                                        node.outputs(),
+                                        Attributes.EMPTY)
+                                    : node)
+                    .toList()));
+    Decoder decoder = Decoder.of(model, settings(SMALL)).orElseThrow();
+    Settings step = decoder.settingsFor(Decoder.Step.decode(1, 8), settings(SMALL));
+    assertThat(step.find(InputOptions.DIMS, "past")).contains(8L);
+    assertThat(decoder.stepOf(step)).contains(Decoder.Step.decode(1, 8));
+    NdArray mask = NdArray.ofLongs(ElementType.INT32, Shape.of(1, 8), 1, 1, 1, 1, 1, 1, 1, 1);
+    Settings grown =
+        Decoder.of(growing, settings(SMALL))
+            .orElseThrow()
+            .settingsFor(Decoder.Step.decode(1, 8), settings(SMALL));
+    try (Session buffer = Sessions.open(model, step);
+        Session longer = Sessions.open(growing, grown)) {
+      Map<String, NdArray> inputs = RunInputs.completed(Map.of("attention_mask", mask), buffer, 1);
+      assertClose(buffer.run(inputs), longer.run(inputs));
+    }
+  }
+
+  /** A layer of Whisper's decoder. Optimum's merged form returns the encoder's cache empty. */
+  private static Model listening(boolean merged) {
+    ModelBuilder b = new ModelBuilder(23);
+    String x =
+        b.op(
+            "Gather",
+            b.randomWeight("table", 64, 32),
+            b.input("input_ids", Decoders.type(ElementType.INT32, "batch tokens")));
+    String past = b.input("past_key_self_0", Decoders.type(ElementType.FLOAT32, "batch past 32"));
+    String keys = b.node("Concat", past, x).set("axis", 1).output("present_key_self_0");
+    String length = b.node("Shape", keys).set("start", 1).set("end", 2).output();
+    String placed =
+        b.op(
+            "Add",
+            keys,
+            b.op("Slice", b.randomWeight("embed_positions.weight", 448, 32), b.ints(0), length));
+    String queries =
+        b.op(
+            "Reshape",
+            b.op("MatMul", b.op("ReduceMean", placed, b.ints(1)), b.randomWeight("q", 32, 32)),
+            b.ints(0, 4, 1, 8));
+    TensorType heard = Decoders.type(ElementType.FLOAT32, "batch 4 100 8");
+    b.output(
+        keys,
+        b.node(
+                "Attention",
+                queries,
+                b.input("past_key_cross_0", heard),
+                b.input("past_value_cross_0", heard))
+            .output("logits"));
+    if (merged) {
+      String empty = b.constant(NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, 0, 4, 1, 8)));
+      b.output(
+          b.node("Identity", empty).output("present_key_cross_0"),
+          b.node("Identity", empty).output("present_value_cross_0"));
+    }
+    return b.build();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "false, ''",
+    "true, ''",
+    "false, tensorParallel=2",
+    "false, carriedState.past_key_self_*=present_key_self_*"
+  })
+  void whatAnEncoderGaveStaysOnTheDevice(boolean merged, String more) {
+    Model model = listening(merged);
+    Decoder decoder = Decoder.of(model, Settings.DEFAULTS).orElseThrow();
+    assertThat(decoder.positions()).hasValue(448);
+    try (Session streamed =
+            Sessions.open(
+                listening(false), settings("target=toy dims.batch=1 dims.tokens=1 dims.past=3"));
+        Session kept =
+            Sessions.open(
+                model,
+                decoder.settingsFor(Decoder.Step.decode(1, 4), settings("target=toy " + more)))) {
+      assertThat(RunInputs.expected(kept.dataFlow())).containsOnlyKeys("input_ids");
+      assertThat(kept.profile().memory().variables())
+          .filteredOn(variable -> variable.name().equals("past_key_cross_0"))
+          .extracting(variable -> variable.bytes().sum())
+          .containsOnly(4L * 100 * 8 * Float.BYTES / kept.profile().tensorParallel());
+      Map<String, NdArray> inputs = new HashMap<>(RunInputs.random(streamed.dataFlow(), 1));
+      Map<String, NdArray> expected = Map.of("logits", streamed.run(inputs).get("logits"));
+      assertClose(kept.run(inputs), expected);
+      inputs.keySet().removeIf(name -> name.contains("cross"));
+      assertClose(kept.run(inputs), expected);
+    }
   }
 
   @Test

@@ -7,21 +7,25 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tilewright.compiler.decoder.Decoder;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.profile.Uncounted;
+import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.onnx.build.ModelBuilder;
 import dev.tilewright.onnx.build.NodeBuilder;
 import dev.tilewright.onnx.edit.ExtractGraph;
 import dev.tilewright.onnx.model.Domains;
+import dev.tilewright.onnx.model.Graph;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.ValueInfo;
 import dev.tilewright.onnx.tensor.ElementType;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
+import dev.tilewright.onnx.tensor.TensorType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,12 +39,16 @@ class GenerationTest {
     return NdArray.ofLongs(ElementType.INT32, Shape.of(1), value);
   }
 
+  private static String successors(ModelBuilder b) {
+    NdArray next = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, WORDS, WORDS));
+    IntStream.range(0, WORDS).forEach(i -> next.setDouble(i * WORDS + (i + 1) % WORDS, 50));
+    return b.initializer("table", next);
+  }
+
   /** A search for five tokens, by a decoder that all but certainly counts on from the last one. */
   private static Model counting(String search) {
     ModelBuilder b = new ModelBuilder(17);
-    NdArray next = NdArray.zeros(TensorInfo.of(ElementType.FLOAT32, WORDS, WORDS));
-    IntStream.range(0, WORDS).forEach(i -> next.setDouble(i * WORDS + (i + 1) % WORDS, 50));
-    String table = b.initializer("table", next);
+    String table = successors(b);
     List<String> inputs =
         new ArrayList<>(
             List.of(
@@ -104,6 +112,89 @@ class GenerationTest {
       assertThat(gap.names()).containsExactly(search);
       assertThat(gap.remedy()).contains("extract-graph", "tilewright decoder");
     }
+  }
+
+  /** The same counting, as Whisper's two graphs. The encoder's also takes the first step. */
+  private static Graph whisper(boolean encodes) {
+    ModelBuilder step = new ModelBuilder(17);
+    String table = successors(step);
+    TensorType cache = Decoders.type(ElementType.FLOAT32, "batch 2 length 4");
+    TensorType words = Decoders.type(ElementType.FLOAT32, "batch length 8");
+    String sound = encodes ? step.input("encoder_input_ids", words) : "";
+    String ids =
+        step.input(
+            encodes ? "decoder_input_ids" : "input_ids",
+            Decoders.type(ElementType.INT32, "batch tokens"));
+    UnaryOperator<String> heads =
+        x ->
+            step.node("Transpose", step.op("Reshape", x, step.ints(0, 0, 2, 4)))
+                .setInts("perm", 0, 2, 1, 3)
+                .output();
+    String logits = step.node("Gather", table, ids).output("logits");
+    List<ValueInfo> outputs =
+        new ArrayList<>(
+            List.of(ValueInfo.of(logits, Decoders.type(ElementType.FLOAT32, "batch tokens 8"))));
+    if (encodes) {
+      outputs.add(ValueInfo.of(step.node("Relu", sound).output("encoder_hidden_states"), words));
+    }
+    for (String name : List.of("key_self_0", "value_self_0", "key_cross_0", "value_cross_0")) {
+      String past = encodes ? "" : step.input("past_" + name, cache);
+      if (encodes || name.contains("self")) {
+        String fresh = heads.apply(name.contains("self") ? logits : sound);
+        NodeBuilder all =
+            encodes
+                ? step.node("Identity", fresh)
+                : step.node("Concat", past, fresh).set("axis", 2);
+        outputs.add(
+            ValueInfo.of(
+                all.output("present_" + name),
+                Decoders.type(ElementType.FLOAT32, "batch 2 all_" + name + " 4")));
+      }
+    }
+    return step.graph(encodes ? "encoder" : "decoder").withOutputs(outputs);
+  }
+
+  @Test
+  void whispersSearchRunsOnTheHostAndItsDecoderIsRecognised() {
+    ModelBuilder b = new ModelBuilder(17);
+    String neutral = b.constant(NdArray.ofFloats(Shape.of(1), 1));
+    b.output(
+        b.custom(
+                Domains.MICROSOFT,
+                "WhisperBeamSearch",
+                b.input("sound", ElementType.FLOAT32, 1, 3, 8),
+                b.constant(one(5)),
+                b.constant(one(1)),
+                b.constant(one(2)),
+                b.constant(one(1)),
+                neutral,
+                neutral,
+                "",
+                "",
+                "",
+                b.input("prompt", ElementType.INT32, 1, 2))
+            .set("encoder", whisper(true))
+            .set("decoder", whisper(false))
+            .set("model_type", 2)
+            .set("decoder_start_token_id", 1)
+            .set("eos_token_id", 0)
+            .set("pad_token_id", 0)
+            .output("text"));
+    try (Session session = Sessions.open(b.build(), Settings.DEFAULTS)) {
+      NdArray prompt = NdArray.ofLongs(ElementType.INT32, Shape.of(1, 2), 1, 2);
+      assertThat(
+              session
+                  .run(RunInputs.completed(Map.of("prompt", prompt), session, 1))
+                  .get("text")
+                  .toLongs())
+          .containsExactly(1, 2, 3, 4, 5);
+      assertThat(session.profile().uncounted().getFirst().names())
+          .containsExactly("WhisperBeamSearch");
+    }
+    assertThat(
+            Decoder.of(new ExtractGraph("text", "decoder").apply(b.build()), Settings.DEFAULTS)
+                .map(Decoder::cacheCount))
+        .contains(2);
   }
 
   @Test

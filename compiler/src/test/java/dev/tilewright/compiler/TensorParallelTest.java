@@ -225,6 +225,64 @@ class TensorParallelTest {
     }
   }
 
+  /** A convolution over time and then linear attention, as in Qwen3.5. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 70})
+  void theStateOfLinearAttentionAndOfItsConvolutionIsSplit(int tokens) {
+    ModelBuilder b = new ModelBuilder(21);
+    String x =
+        b.op(
+            "MatMul",
+            b.input("x", ElementType.FLOAT32, 2, tokens, 32),
+            b.randomWeight("in", 32, 64));
+    List<String> convolved =
+        b.custom(
+                Domains.MICROSOFT,
+                "CausalConvWithState",
+                b.node("Transpose", x).setInts("perm", 0, 2, 1).output(),
+                b.randomWeight("taps", 64, 1, 4),
+                b.randomWeight("bias", 64),
+                b.input("past.conv", ElementType.FLOAT32, 2, 64, 3))
+            .outputs("convolved", "present.conv");
+    List<String> parts =
+        b.node(
+                "Split",
+                b.node("Transpose", convolved.getFirst()).setInts("perm", 0, 2, 1).output(),
+                b.ints(16, 16, 32))
+            .set("axis", 2)
+            .outputs("q", "k", "v");
+    List<String> mixed =
+        b.custom(
+                Domains.MICROSOFT,
+                "LinearAttention",
+                parts.get(0),
+                parts.get(1),
+                parts.get(2),
+                b.input("past.memory", ElementType.FLOAT32, 2, 4, 8, 8))
+            .set("q_num_heads", 2)
+            .set("kv_num_heads", 4)
+            .set("update_rule", "linear")
+            .set("scale", 0.01f)
+            .outputs("mixed", "present.memory");
+    b.output(
+        b.op("MatMul", mixed.getFirst(), b.randomWeight("out", 32, 32)),
+        convolved.get(1),
+        mixed.get(1));
+    String carried = "target=toy" + Decoders.CARRIED;
+    try (Session whole = Sessions.open(b.build(), settings(carried));
+        Session split = Sessions.open(b.build(), settings(carried + "tensorParallel=2"))) {
+      for (int step = 0; step < 3; step++) {
+        Map<String, NdArray> inputs = RunInputs.random(whole.dataFlow(), step);
+        assertClose(split.run(inputs), whole.run(inputs));
+      }
+      assertThat(split.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE))
+          .isEqualTo(whole.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE));
+      assertThat(split.profile().steps())
+          .filteredOn(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
+          .hasSize(2);
+    }
+  }
+
   @Test
   void stateThatEveryIpuHoldsWholeIsSaid() {
     ModelBuilder b = new ModelBuilder(17);

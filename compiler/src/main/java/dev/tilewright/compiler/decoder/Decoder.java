@@ -4,12 +4,9 @@ import dev.tilewright.compiler.front.ImpliedSizes;
 import dev.tilewright.compiler.state.StatePairs;
 import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.Settings;
-import dev.tilewright.onnx.model.Graph;
-import dev.tilewright.onnx.model.Initializer;
 import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.ValueInfo;
-import dev.tilewright.onnx.ops.Constants;
 import dev.tilewright.onnx.tensor.Dim;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.Comparator;
@@ -24,7 +21,6 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * A model that takes new tokens and a cache of the earlier ones, and what the axes of its inputs
@@ -33,7 +29,6 @@ import java.util.stream.LongStream;
 public final class Decoder {
   private static final Pattern NOT_TOKENS =
       Pattern.compile("(?i).*(mask|position|type|encoder|len).*");
-  private static final Pattern OF_ENCODER = Pattern.compile("(?i).*(encoder|cross).*");
 
   /**
    * One pass through the model.
@@ -88,7 +83,7 @@ public final class Decoder {
             .filter(
                 input ->
                     carried.contains(input.name())
-                        && !OF_ENCODER.matcher(input.name()).matches()
+                        && !StatePairs.isOfEncoder(input.name())
                         && input.dims().size() >= 3
                         && !input.dims().get(packed ? 0 : input.dims().size() - 2).isFixed())
             .map(ValueInfo::name)
@@ -146,7 +141,7 @@ public final class Decoder {
     ValueInfo cache =
         model.graph().requiredInputs().stream()
             .filter(input -> caches.contains(input.name()))
-            .max(Comparator.comparingLong(this::capacity))
+            .max(Comparator.comparingLong(input -> formOf(input).capacity()))
             .orElseThrow();
     return size(tokens, 0, settings)
         .flatMap(
@@ -155,7 +150,10 @@ public final class Decoder {
                     .flatMap(
                         count ->
                             size(cache, cache.dims().size() - 2, settings)
-                                .map(past -> new Step(batch, count, past))));
+                                .map(
+                                    length ->
+                                        new Step(
+                                            batch, count, formOf(cache).past(length, count)))));
   }
 
   private static Optional<Long> size(ValueInfo input, int axis, Settings settings) {
@@ -173,49 +171,7 @@ public final class Decoder {
 
   /** The length of its tables of positions, past which the model itself does not work. */
   public OptionalLong positions() {
-    Graph graph = model.graph();
-    return graph.withNestedGraphs().stream()
-        .flatMap(each -> each.nodes().stream())
-        .flatMapToLong(node -> rowsOf(graph, positionTable(node)).stream())
-        .min();
-  }
-
-  /** A model with tables for short and long texts chooses between them with an If. */
-  private static OptionalLong rowsOf(Graph graph, String table) {
-    Optional<Node> producer = graph.producer(table);
-    Optional<Initializer> stored =
-        graph.initializer(table).or(() -> producer.flatMap(Constants::of));
-    return LongStream.concat(
-            stored.stream()
-                .map(values -> values.info().shape())
-                .filter(shape -> shape.rank() == 2)
-                .mapToLong(shape -> shape.dim(0)),
-            producer.filter(node -> node.is("If")).stream()
-                .flatMapToLong(
-                    choice ->
-                        choice.attributes().subgraphs().values().stream()
-                            .filter(branch -> branch.outputs().size() == choice.outputs().size())
-                            .flatMapToLong(
-                                branch ->
-                                    rowsOf(
-                                        branch,
-                                        branch
-                                            .outputs()
-                                            .get(choice.outputs().indexOf(table))
-                                            .name())
-                                        .stream())))
-        .max();
-  }
-
-  private static String positionTable(Node node) {
-    return switch (node.opType()) {
-      case "GroupQueryAttention" -> node.input(7);
-      case "PagedAttention" -> node.input(8);
-      case "SparseAttention" -> node.input(9);
-      case "RotaryEmbedding", "MRotaryEmbedding" -> node.input(node.domain().isEmpty() ? 1 : 2);
-      case "Gather" -> node.input(0).matches("(?i).*(wpe|pos|cos_cache).*") ? node.input(0) : "";
-      default -> "";
-    };
+    return PositionTables.limit(model.graph());
   }
 
   /**
@@ -224,7 +180,7 @@ public final class Decoder {
    */
   public Settings settingsFor(Step step, Settings given) {
     Settings base = ImpliedSizes.completed(model, given);
-    Settings settings = StatePairs.withProposed(model, base);
+    Settings settings = StatePairs.keepingEncoder(model, StatePairs.withProposed(model, base));
     Map<String, Long> named = new HashMap<>();
     for (ValueInfo input : model.graph().requiredInputs()) {
       settings = settings.without(InputOptions.SHAPES.keyFor(input.name()));
@@ -278,12 +234,12 @@ public final class Decoder {
     Map<Integer, Long> sizes = new TreeMap<>();
     for (int axis = 0; axis < dims.size(); axis++) {
       Dim dim = dims.get(axis);
-      boolean own = !OF_ENCODER.matcher(input.name()).matches();
+      boolean own = !StatePairs.isOfEncoder(input.name());
       if (dim.isFixed()) {
         continue;
       }
       if (caches.contains(input.name()) && axis == dims.size() - 2) {
-        sizes.put(axis, Math.min(step.past(), capacity(input)));
+        sizes.put(axis, formOf(input).length(step));
       } else if (own
           && input.name().toLowerCase(Locale.ROOT).contains("mask")
           && axis == dims.size() - 1) {
@@ -298,15 +254,8 @@ public final class Decoder {
     return sizes;
   }
 
-  /** The positions that a cache needs at most: its window, if it drops the earlier ones. */
-  private long capacity(ValueInfo cache) {
-    return model.graph().consumers(cache.name()).stream()
-        .map(Node::attributes)
-        .filter(attributes -> attributes.getBoolean("sliding_window_cache", false))
-        .mapToLong(attributes -> attributes.getLong("local_window_size", -1))
-        .filter(window -> window > 0)
-        .max()
-        .orElse(Long.MAX_VALUE);
+  private CacheForm formOf(ValueInfo cache) {
+    return CacheForm.of(model.graph(), cache.name());
   }
 
   /** As {@link #sizesOf}, with as many pages for each sequence as the step fills. */

@@ -243,9 +243,9 @@ public final class Ir {
   }
 
   /** A warning that says nothing about what PopART would do with the model. */
-  public void warnOfEstimate(String message, String remedy) {
-    warn(message, remedy);
-    ofEstimateOnly.add(Problem.warning(message, remedy));
+  public void warnOfEstimate(String message, String remedy, NodeId... nodes) {
+    warn(message, remedy, nodes);
+    ofEstimateOnly.add(Problem.warning(message, remedy, nodes));
   }
 
   /** The warnings that concern PopART too. */

@@ -7,6 +7,7 @@ import dev.tilewright.compiler.serialise.BatchAxes;
 import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.onnx.model.Attributes;
+import dev.tilewright.onnx.tensor.NdArray;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The ops that can go on with a split tensor as it is, and so need no collective. */
 record Followers(Op op, Operator operator, int ranks) {
-  private static final int HEADS = 1;
+  static final int HEADS = 1;
 
   /** How to split the op when one input is split along an axis. */
   Optional<Division> following(int input, int axis) {
@@ -98,10 +99,37 @@ record Followers(Op op, Operator operator, int ranks) {
                       axis,
                       Map.of(0, axis))
                   : null;
+      case "Conv" -> byGroups(axis);
+      case "LpNormalization" ->
+          axis != Math.floorMod(attributes.getInt("axis", -1), rank)
+              ? Division.along(op, axis, Map.of(0, axis))
+              : null;
+      case "Pad" -> isUnpadded(axis) ? Division.along(op, axis, Map.of(0, axis)) : null;
       case "Expand" -> Division.along(op, axis + op.output(0).rank() - rank, Map.of(0, axis));
       case "QuantizeLinear", "DequantizeLinear" -> quantised(axis);
       default -> null;
     };
+  }
+
+  /** The groups of a convolution have nothing to do with one another. */
+  private @Nullable Division byGroups(int axis) {
+    long groups = operator.attributes().getLong("group", 1);
+    return axis == 1 && groups % ranks == 0
+        ? Division.along(
+            op.with(
+                new Action.Compute(
+                    operator.with(operator.attributes().with("group", groups / ranks)))),
+            axis,
+            Map.of(0, axis, 1, 0, 2, 0))
+        : null;
+  }
+
+  private boolean isUnpadded(int axis) {
+    return op.optionalInput(1) instanceof Tensor given
+        && given.known() instanceof NdArray pads
+        && op.optionalInput(3) == null
+        && pads.getLong(axis) == 0
+        && pads.getLong(op.input(0).rank() + axis) == 0;
   }
 
   /** A scale is one number, a vector along an axis, or a block of the tensor's rank. */

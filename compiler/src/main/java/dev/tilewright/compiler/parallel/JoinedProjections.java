@@ -55,14 +55,13 @@ final class JoinedProjections {
     for (Op op : ir.ops()) {
       Operator operator = op.operator();
       Map<Tensor, Tensor> own = new HashMap<>();
-      if (operator != null
-          && operator.is("Split")
-          && op.writes().size() == op.outputs().size()
-          && Math.floorMod(operator.attributes().getInt("axis", 0), op.input(0).rank())
-              == op.input(0).rank() - 1
-          && pass.reorder(op.input(0), op.input(0).rank() - 1, widths(op), DEEPEST, own)) {
+      int axis =
+          operator != null && operator.is("Split") && op.writes().size() == op.outputs().size()
+              ? Math.floorMod(operator.attributes().getInt("axis", 0), op.input(0).rank())
+              : -1;
+      if (axis >= 0 && pass.reorder(op.input(0), axis, widths(op, axis), DEEPEST, own)) {
         reordered.putAll(own);
-        pass.splitByRank(op, ops);
+        pass.splitByRank(op, axis, ops);
       } else {
         ops.add(op);
       }
@@ -70,8 +69,8 @@ final class JoinedProjections {
     ir.setOps(ops.stream().map(op -> op.substitute(reordered)).toList());
   }
 
-  private static long[] widths(Op split) {
-    return split.writes().stream().mapToLong(part -> part.dim(-1)).toArray();
+  private static long[] widths(Op split, int axis) {
+    return split.writes().stream().mapToLong(part -> part.dim(axis)).toArray();
   }
 
   /** Whether a tensor can come out reordered along an axis, by the constants that it adds. */
@@ -162,14 +161,19 @@ final class JoinedProjections {
   }
 
   /** The same parts, from a tensor that has been reordered. */
-  private void splitByRank(Op split, List<Op> ops) {
+  private void splitByRank(Op split, int axis, List<Op> ops) {
     Tensor joined = split.input(0);
     Emitter emit = new Emitter(ops, split.context(), joined.name());
     List<Term> parts =
         emit.term(joined)
-            .regroup(joined.rank() - 1, ranks, joined.dim(-1) / ranks)
+            .regroup(
+                axis,
+                LongStream.concat(
+                        LongStream.of(ranks, joined.dim(axis) / ranks),
+                        LongStream.of(joined.shape().dims()).skip(axis + 1))
+                    .toArray())
             .split(
-                joined.rank(), LongStream.of(widths(split)).map(width -> width / ranks).toArray());
+                axis + 1, LongStream.of(widths(split, axis)).map(width -> width / ranks).toArray());
     for (int i = 0; i < parts.size(); i++) {
       emit.add(
           new Action.Compute(Operator.standard("Reshape", Attributes.EMPTY)),

@@ -2,7 +2,6 @@ package dev.tilewright.compiler.parallel;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tilewright.compiler.cost.CostRules;
 import dev.tilewright.compiler.front.Prune;
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Cancellation;
@@ -44,18 +43,9 @@ public final class SplitTensors {
   /** Smaller weights than this are not worth a collective at any size of model. */
   private static final long LEAST_ELEMENTS = 1024;
 
-  /** How long a chain of ops that only prepare weights may be split together with them. */
-  private static final int DEEPEST_PREPARATION = 12;
-
   private record Part(Tensor tensor, int axis, Op.Context maker) {}
 
   private record Request(Tensor whole, int axis) {}
-
-  /**
-   * An op that depends on no input, which is emitted only once a reader says in which form it wants
-   * the result.
-   */
-  private record Preparation(Op op, int depth) {}
 
   private final Ir ir;
   private final Ranks ranks;
@@ -68,7 +58,7 @@ public final class SplitTensors {
   private final Map<Tensor, Part> apart = new HashMap<>();
 
   private final Map<Request, Tensor> parts = new HashMap<>();
-  private final Map<Tensor, Preparation> preparations = new HashMap<>();
+  private final Preparations preparations;
 
   /** The persistent tensors that are held in parts, and their joined copies. */
   private final Map<Tensor, Part> held = new HashMap<>();
@@ -83,6 +73,7 @@ public final class SplitTensors {
     this.ir = ir;
     ranks = new Ranks(count);
     wanted = ir.wanted();
+    preparations = new Preparations(ir.ops(), wanted);
     readers =
         ir.ops().stream()
             .flatMap(op -> op.reads().stream())
@@ -188,7 +179,7 @@ public final class SplitTensors {
   private void visit(Op op) {
     Cancellation.check();
     Operator operator = op.operator();
-    if (operator != null && postpone(op, operator)) {
+    if (operator != null && preparations.postpone(op, operator, this::canHold)) {
       return;
     }
     if (op.action() instanceof Action.Copy
@@ -217,35 +208,6 @@ public final class SplitTensors {
     }
   }
 
-  private boolean postpone(Op op, Operator operator) {
-    int depth =
-        1
-            + op.reads().stream()
-                .mapToInt(
-                    tensor ->
-                        Optional.ofNullable(preparations.get(tensor))
-                            .map(Preparation::depth)
-                            .orElse(0))
-                .max()
-                .orElse(0);
-    boolean prepares =
-        depth <= DEEPEST_PREPARATION
-            && op.outputs().size() == 1
-            && !Prune.hasSideEffect(op)
-            && !CostRules.isPlanned(operator)
-            && op.reads().stream().allMatch(this::isWeight);
-    if (prepares) {
-      preparations.put(op.output(0), new Preparation(op, depth));
-    }
-    return prepares;
-  }
-
-  private boolean isWeight(Tensor tensor) {
-    return tensor.role() == Role.CONSTANT
-        || tensor.role() == Role.WEIGHT
-        || preparations.containsKey(tensor);
-  }
-
   private Optional<Division> divide(Op op, Operator operator) {
     OptionalInt asked = op.context().annotations().tensorParallel();
     Products products = new Products(op, operator, ranks.count());
@@ -254,11 +216,19 @@ public final class SplitTensors {
     Optional<Tensor> weights =
         products
             .weights()
-            .filter(this::isWeight)
+            .filter(preparations::isWeight)
             .filter(table -> !operator.is("Gather") || lookups.getOrDefault(table, 0L) == 1)
             .filter(tensor -> asked.isPresent() || tensor.info().elements() >= LEAST_ELEMENTS);
+    boolean grouped = operator.is("Conv") && operator.attributes().getInt("group", 1) > 1;
+    Optional<Division> byGroups =
+        grouped && asked.orElse(0) != 1 ? follow(op, followers) : Optional.empty();
+    if (byGroups.isPresent()) {
+      return byGroups;
+    }
     if (weights.isEmpty() && !operator.is("Attention")) {
-      return asked.orElse(0) == 1 ? Optional.empty() : follow(op, followers);
+      return asked.orElse(0) == 1
+          ? Optional.empty()
+          : follow(op, followers).or(() -> byHeadsOfState(op, followers));
     }
     if (!isAllowed(op, ir)) {
       return Optional.empty();
@@ -277,6 +247,20 @@ public final class SplitTensors {
       undivided.add(op);
     }
     return division;
+  }
+
+  /** Linear attention is split by heads, from where it first works on its state. */
+  private Optional<Division> byHeadsOfState(Op op, Followers followers) {
+    return IntStream.range(0, op.inputs().size())
+        .filter(
+            input ->
+                op.origin().type().equals("LinearAttention")
+                    && op.optionalInput(input) instanceof Tensor state
+                    && preparations.isOfState(state)
+                    && isAllowed(op, ir))
+        .boxed()
+        .flatMap(input -> followers.following(input, Followers.HEADS).stream())
+        .findFirst();
   }
 
   private Optional<Division> follow(Op op, Followers followers) {
@@ -426,9 +410,8 @@ public final class SplitTensors {
     if (part != null && !joined.containsKey(tensor)) {
       ranks.join(emitter(part.maker(), tensor), part.tensor(), part.axis(), tensor);
     }
-    Preparation preparation = preparations.get(tensor);
-    if (usedWhole.add(tensor) && preparation != null) {
-      emitWhole(preparation.op());
+    if (usedWhole.add(tensor)) {
+      preparations.of(tensor).ifPresent(this::emitWhole);
     }
     return tensor;
   }
@@ -455,9 +438,9 @@ public final class SplitTensors {
     }
     Buffer.Initial initial = tensor.initial();
     Optional<Division> preparing =
-        Optional.ofNullable(preparations.get(tensor))
+        preparations
+            .of(tensor)
             .filter(_ -> !wanted.contains(tensor))
-            .map(Preparation::op)
             .flatMap(
                 op -> new Followers(op, requireNonNull(op.operator()), ranks.count()).giving(axis));
     if (initial != null && (tensor.role() == Role.CONSTANT || canHold(tensor))) {

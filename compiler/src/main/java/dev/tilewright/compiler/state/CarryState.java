@@ -10,18 +10,14 @@ import dev.tilewright.compiler.ir.Op;
 import dev.tilewright.compiler.ir.Tensor;
 import dev.tilewright.device.program.Buffer;
 import dev.tilewright.device.program.DataFlow;
-import dev.tilewright.device.program.InternalOp;
-import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.FlowOptions;
 import dev.tilewright.device.settings.SettingsException;
-import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,12 +27,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each carried input one buffer of its output's size. Where the output is longer, the input
  * is its most recent positions. A cache is written in place, and any other state is copied once the
- * step has read it.
+ * step has read it. An input that is its own successor is only kept.
  */
 public final class CarryState {
   private final Ir ir;
@@ -45,6 +40,7 @@ public final class CarryState {
   private final Map<Tensor, Integer> writers = new HashMap<>();
   private final Map<Tensor, Tensor> replaced = new HashMap<>();
   private final Set<Tensor> needed;
+  private final CacheWrites caches;
   private final List<Op> first = new ArrayList<>();
   private final Map<Integer, List<Op>> before = new HashMap<>();
   private final Map<Integer, List<Op>> after = new HashMap<>();
@@ -53,6 +49,7 @@ public final class CarryState {
     this.ir = ir;
     ops = new ArrayList<>(ir.ops());
     needed = new HashSet<>(ir.wanted());
+    caches = new CacheWrites(ir, needed);
     for (int i = 0; i < ops.size(); i++) {
       for (Tensor tensor : ops.get(i).reads()) {
         readers.computeIfAbsent(tensor, _ -> new ArrayList<>()).add(i);
@@ -99,15 +96,21 @@ public final class CarryState {
     }
     ir.setOps(result.stream().map(op -> op.substitute(pass.replaced)).toList());
     ir.rebind(tensor -> pass.replaced.getOrDefault(tensor, tensor));
-    // The padding of a cache that is now written in place still reads its input.
+    // The padding or turning of a cache that is now written in place still reads its input.
     Prune.run(ir);
   }
 
   private void carry(String input, String output, boolean alone) {
     Tensor past = requireNonNull(ir.named().get(input));
     Tensor present = requireNonNull(ir.named().get(output));
-    int axis = growingAxis(input, past, output, present);
-    TensorInfo info = present.info();
+    // A merged encoder-decoder returns an empty tensor for a cache that it has not changed.
+    boolean kept =
+        present.equals(past)
+            || (!present.isDynamic()
+                && present.info().elements() == 0
+                && past.info().elements() > 0);
+    int axis = kept ? -1 : growingAxis(input, past, output, present);
+    TensorInfo info = kept ? past.info() : present.info();
     Tensor state =
         Tensor.stored(
             input,
@@ -116,7 +119,16 @@ public final class CarryState {
             new Buffer.Initial(input, info, false, () -> NdArray.zeros(info)));
     long dropped = axis < 0 ? 0 : present.dim(axis) - past.dim(axis);
     List<Integer> reads = readers.getOrDefault(past, List.of());
-    if (alone && !needed.contains(past) && writeInPlace(past, present, state, dropped)) {
+    if (kept) {
+      replaced.put(past, state);
+      return;
+    }
+    Integer at = writers.get(present);
+    Optional<Op> write =
+        alone && at != null ? caches.inPlace(ops.get(at), past, state) : Optional.empty();
+    if (at != null && write.isPresent()) {
+      ops.set(at, write.get());
+      replaced.put(present, state);
       return;
     }
     int last = Math.max(reads.isEmpty() ? -1 : reads.getLast(), writers.getOrDefault(present, -1));
@@ -174,65 +186,5 @@ public final class CarryState {
               + "; it may only be longer along one axis");
     }
     return differing.length == 0 ? -1 : differing[0];
-  }
-
-  /**
-   * Recognises a cache that nothing else reads: appended to, or perhaps padded and then written at
-   * given places.
-   */
-  private boolean writeInPlace(Tensor past, Tensor present, Tensor state, long dropped) {
-    Integer at = writers.get(present);
-    Operator operator = at == null ? null : ops.get(at).operator();
-    if (at == null
-        || operator == null
-        || readers.getOrDefault(past, List.of()).size() != 1
-        || ops.get(at).reads().isEmpty()) {
-      return false;
-    }
-    Op write = ops.get(at);
-    Tensor source = write.input(0);
-    boolean appends = operator.is("Concat") && write.reads().size() == 2 && source.equals(past);
-    boolean scatters =
-        operator.is("TensorScatter")
-            && operator.attributes().getString("mode", "linear").equals("linear");
-    if (!appends && !scatters) {
-      return false;
-    }
-    int axis = Math.floorMod(operator.attributes().getInt("axis", -2), past.rank());
-    if (!source.equals(past) && !isPadding(source, past, axis, dropped)) {
-      return false;
-    }
-    Attributes attributes =
-        Attributes.EMPTY
-            .with("axis", axis)
-            .with("dropped", dropped)
-            .with("append", appends ? 1 : 0);
-    ops.set(
-        at,
-        new Op(
-            new Action.Compute(InternalOp.WRITE_STATE.with(attributes)),
-            Arrays.<@Nullable Tensor>asList(state, write.input(1), write.optionalInput(2)),
-            List.of(state),
-            write.context()));
-    replaced.put(present, state);
-    return true;
-  }
-
-  private boolean isPadding(Tensor padded, Tensor past, int axis, long added) {
-    Op op = Optional.ofNullable(writers.get(padded)).map(ops::get).orElse(null);
-    Operator operator = op == null ? null : op.operator();
-    if (op == null
-        || operator == null
-        || !operator.is("Pad")
-        || !operator.attributes().isEmpty()
-        || op.reads().size() != 2
-        || !op.input(0).equals(past)) {
-      return false;
-    }
-    long[] pads = new long[2 * past.rank()];
-    pads[past.rank() + axis] = added;
-    return NdArray.vector(pads).equals(op.input(1).known())
-        && requireNonNull(readers.get(padded)).size() == 1
-        && !needed.contains(padded);
   }
 }

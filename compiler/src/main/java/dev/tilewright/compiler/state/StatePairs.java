@@ -33,11 +33,18 @@ public final class StatePairs {
           Map.entry("*", "*n"),
           Map.entry("*0", "*n"));
 
+  /** How exporters name what a decoder has from its encoder. */
+  private static final Pattern OF_ENCODER = Pattern.compile("(?i).*(encoder|cross).*");
+
   private StatePairs() {}
 
+  public static boolean isOfEncoder(String input) {
+    return OF_ENCODER.matcher(input).matches();
+  }
+
   /**
-   * The output for each carried input, in the order of the inputs. An input whose partner under a
-   * pattern does not exist stays streamed, as an encoder's cache does.
+   * The output for each carried input, in the order of the inputs, or its own name if it is only
+   * kept. An input whose partner under a pattern does not exist stays streamed.
    *
    * @throws SettingsException when a key pairs nothing up
    */
@@ -103,16 +110,49 @@ public final class StatePairs {
       boolean asPattern = found.size() == all && all > 1 && !convention.getKey().equals("*");
       proposed.putAll(asPattern ? Map.ofEntries(convention) : found);
     }
+    if (!proposed.isEmpty()) {
+      proposed.putAll(ofEncoder(model, paired));
+    }
     return proposed;
+  }
+
+  /** The settings, which also keep what an encoder gave, since no step of a decoder changes it. */
+  public static Settings keepingEncoder(Model model, Settings settings) {
+    return with(settings, ofEncoder(model, of(model, settings).keySet()));
+  }
+
+  /** An encoder's states and caches that are not carried yet, each as its own successor. */
+  private static Map<String, String> ofEncoder(Model model, Set<String> carried) {
+    List<String> inputs =
+        model.graph().requiredInputs().stream()
+            .filter(input -> input.dims().size() >= 3 && !carried.contains(input.name()))
+            .map(ValueInfo::name)
+            .filter(name -> isOfEncoder(name) && !name.contains("mask"))
+            .toList();
+    Map<String, String> byPattern = new LinkedHashMap<>();
+    inputs.stream()
+        .collect(
+            Collectors.groupingBy(
+                name -> name.replaceFirst("\\d+", "*"), LinkedHashMap::new, Collectors.toSet()))
+        .forEach(
+            (pattern, names) ->
+                (matching(model, pattern, pattern).keySet().equals(names)
+                        ? Stream.of(pattern)
+                        : names.stream().sorted())
+                    .forEach(key -> byPattern.put(key, key)));
+    return byPattern;
   }
 
   /** The settings with the proposal, unless they carry state already. */
   public static Settings withProposed(Model model, Settings settings) {
+    return settings.all(InputOptions.CARRIED_STATE).isEmpty()
+        ? with(settings, proposed(model))
+        : settings;
+  }
+
+  private static Settings with(Settings settings, Map<String, String> pairs) {
     Settings result = settings;
-    for (Map.Entry<String, String> pair :
-        settings.all(InputOptions.CARRIED_STATE).isEmpty()
-            ? proposed(model).entrySet()
-            : Map.<String, String>of().entrySet()) {
+    for (Map.Entry<String, String> pair : pairs.entrySet()) {
       result = result.with(InputOptions.CARRIED_STATE, pair.getKey(), pair.getValue());
     }
     return result;
@@ -139,7 +179,7 @@ public final class StatePairs {
             match.groupCount() == 0 ? output : output.replace("*", match.group(1)));
       }
     }
-    found.values().retainAll(outputs);
+    found.entrySet().removeIf(pair -> !input.equals(output) && !outputs.contains(pair.getValue()));
     return found;
   }
 

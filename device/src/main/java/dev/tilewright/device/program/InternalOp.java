@@ -64,9 +64,9 @@ public enum InternalOp {
    */
   ACCUMULATE("Accumulate"),
   /**
-   * (state, new, [starts]) to the state, written over it. Its first {@code dropped} positions along
-   * {@code axis} go; the new ones come last if {@code append} is 1, and else at each sample's
-   * start.
+   * (state, new, [starts], [full]) to the state, written over it. Its first {@code dropped}
+   * positions along {@code axis} go, or only in the samples that are full; the new ones come last
+   * if {@code append} is 1, and else at each sample's start.
    */
   WRITE_STATE("WriteState"),
   /** (x, scale, zero point) to x, quantised and dequantised. */

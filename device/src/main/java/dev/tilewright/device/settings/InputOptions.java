@@ -38,7 +38,7 @@ public final class InputOptions {
           "Output carried to an input",
           ValueKind.TEXT,
           null,
-          "The output that becomes this input at the next step, on the device. One * in the name matches alike on both sides.");
+          "The output that becomes this input at the next step, on the device, or the input's own name to keep it there unchanged. One * in the name matches alike on both sides.");
 
   private InputOptions() {}
 }

@@ -14,9 +14,14 @@ final class DeviceTensors {
     int axis = f.axis(0);
     long dropped = f.integer("dropped");
     Term kept = f.input(0).slice(axis, dropped, f.input(0).dim(axis));
-    return f.flag("append")
-        ? f.concat(axis, List.of(kept, f.input(1)))
-        : kept.pad(axis, 0, dropped).along("TensorScatter", axis, f.input(1), f.orAbsent(2));
+    if (f.flag("append")) {
+      return f.concat(axis, List.of(kept, f.input(1)));
+    }
+    Term moved = kept.pad(axis, 0, dropped);
+    return f.optional(3)
+        .map(full -> full.choose(moved, f.input(0)))
+        .orElse(moved)
+        .along("TensorScatter", axis, f.input(1), f.orAbsent(2));
   }
 
   static Term fakeQuantise(Formula f) {

@@ -131,6 +131,7 @@ final class GroupQueryAttention {
             && !(total.isFixed() && total.size() <= past);
     f.require(!slides || !(f.has(BIAS) || f.writes(3)), "a bias or scores with a sliding cache");
     SlidingCache window = new SlidingCache(f, past, starts, ends, positions);
+    List<Caches.Format> formats = new ArrayList<>();
     List<Term> read = new ArrayList<>();
     List<Term> kept = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
@@ -143,8 +144,23 @@ final class GroupQueryAttention {
           slides
               ? window.seen(f.input(PAST_KEY + i), added)
               : cached(f, PAST_KEY + i, added, starts, length);
-      read.add(format.loaded(all));
+      formats.add(format);
+      read.add(all);
       kept.add(slides ? window.kept(all) : all);
+    }
+
+    Optional<Term> sink =
+        f.optional(SINK)
+            .or(
+                () ->
+                    Optional.of(f.number(0))
+                        .filter(_ -> f.attributes().getInt("smooth_softmax", -1) == 1));
+    Optional<Bands> bands =
+        Bands.of(f, positions.dim(1), length).filter(_ -> !slides && !f.has(BIAS) && !f.writes(3));
+    if (bands.isPresent()) {
+      GroupedHeads cached = new GroupedHeads(f, fresh.queries(), read.getFirst(), read.getLast());
+      Term output = bands.get().attend(cached, formats.getFirst(), formats.getLast(), starts, sink);
+      return List.of(Heads.together(output), kept.getFirst(), kept.getLast());
     }
 
     Term own = positions.unsqueeze(1, 3);
@@ -157,14 +173,12 @@ final class GroupQueryAttention {
                 ? own
                 : ends.plus(-1).expand(positions.shape()).unsqueeze(1, 3),
             slides ? Long.MAX_VALUE : length);
-    Optional<Term> sink =
-        f.optional(SINK)
-            .or(
-                () ->
-                    Optional.of(f.number(0))
-                        .filter(_ -> f.attributes().getInt("smooth_softmax", -1) == 1));
     List<Term> results =
-        new GroupedHeads(f, fresh.queries(), read.getFirst(), read.getLast())
+        new GroupedHeads(
+                f,
+                fresh.queries(),
+                formats.getFirst().loaded(read.getFirst()),
+                formats.getLast().loaded(read.getLast()))
             .attend(
                 Heads.masked(f.optional(BIAS).map(bias -> Caches.sized(bias, 3, length)), visible),
                 sink,

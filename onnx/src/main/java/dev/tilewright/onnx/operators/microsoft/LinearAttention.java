@@ -21,7 +21,6 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.LongBinaryOperator;
 import java.util.function.UnaryOperator;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -90,7 +89,9 @@ record LinearAttention(
         (input, own) -> {
           Term x = Heads.apart(f.input(input).cast(ElementType.FLOAT32), own);
           Term enough =
-              own >= heads ? x : x.pick(1, LongStream.range(0, heads).map(h -> h * own / heads));
+              own >= heads
+                  ? x
+                  : x.unsqueeze(2).expand(x.dim(0), own, heads / own, x.dim(2), x.dim(3));
           return enough.reshape(x.dim(0), heads, -1, x.dim(2), x.dim(3));
         };
     double scale = f.setting("scale") == 0 ? 1 / Math.sqrt((double) depth) : f.setting("scale");

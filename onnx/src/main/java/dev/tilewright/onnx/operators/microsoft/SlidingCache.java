@@ -18,18 +18,17 @@ record SlidingCache(Formula f, long capacity, Term starts, Term ends, Term posit
 
   /** The rows that the step attends to. For one token, they are the new cache. */
   Term seen(Term past, Term added) {
-    // Joined first, so that the cache is split over a tensor-parallel group as the new rows are.
-    Term all = f.concat(2, List.of(past, added));
     if (!isOneToken()) {
-      return all;
+      return f.concat(2, List.of(past, added));
     }
-    Term moved =
-        f.concat(2, List.of(all.slice(2, dropped(), capacity + 1), all.slice(2, 0, dropped())));
-    return oldest(ends)
-        .apply("Greater", oldest(starts))
-        .unsqueeze(2, 3)
-        .choose(moved.slice(2, 0, capacity), all.slice(2, 0, capacity))
-        .apply("TensorScatter", added, starts.minus(oldest(ends)).reshape(-1));
+    // Where the cache stays on the device, the compiler knows this as the turning of a ring.
+    Term turned =
+        f.concat(2, List.of(past.slice(2, dropped(), capacity), past.slice(2, 0, dropped())));
+    Term room =
+        dropped() == capacity
+            ? past
+            : oldest(ends).apply("Greater", oldest(starts)).unsqueeze(2, 3).choose(turned, past);
+    return room.apply("TensorScatter", added, starts.minus(oldest(ends)).reshape(-1));
   }
 
   /** The position in each row that is {@link #seen}. */

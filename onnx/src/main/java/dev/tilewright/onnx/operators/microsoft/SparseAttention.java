@@ -8,7 +8,6 @@ import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.operators.standard.Heads;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
 
 /**
  * Attention that sees only some blocks of keys. Which blocks depends on a position that arrives at
@@ -41,16 +40,19 @@ final class SparseAttention {
 
     long size = f.attributes().getLong("sparse_block_size");
     long layouts = f.input(ROW_STARTS).dim(0);
+    long count = Math.ceilDiv(length, size);
+    long heads = layouts == 1 ? 1 : fresh.queries().dim(1);
+    f.require(heads % layouts == 0, "layouts that do not divide the heads");
     Term allowed =
-        blocks(f, Math.ceilDiv(length, size))
+        blocks(f, count)
+            .slice(2, 0, count)
             .gather(1, positions.over(f.index(size)))
             .swap(0, 1)
-            .pick(
-                1,
-                LongStream.range(0, layouts == 1 ? 1 : fresh.queries().dim(1))
-                    .map(head -> head % layouts))
-            .pick(3, LongStream.range(0, length).map(key -> key / size))
-            .above(0);
+            .above(0)
+            .unsqueeze(1, 5)
+            .expand(positions.dim(0), heads / layouts, layouts, positions.dim(1), count, size)
+            .reshape(positions.dim(0), heads, positions.dim(1), count * size)
+            .slice(3, 0, length);
     Term visible =
         allowed.apply("And", keys.positions(2).apply("LessOrEqual", positions.unsqueeze(1, 3)));
     Term output =
