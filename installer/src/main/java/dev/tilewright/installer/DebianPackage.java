@@ -3,7 +3,6 @@ package dev.tilewright.installer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /**
  * Wraps the application image as a .deb. jpackage's own .deb depends on neither GTK nor pango, puts
@@ -17,9 +16,8 @@ final class DebianPackage {
       throws IOException, InterruptedException {
     Path root = work.resolve("deb");
     Tools.run(work, "cp", "-a", image, Tools.file(root, "opt/tilewright"));
-    Files.setPosixFilePermissions(
-        Files.writeString(Tools.file(root, "usr/bin/tilewright"), Tools.resource("tilewright.sh")),
-        PosixFilePermissions.fromString("rwxr-xr-x"));
+    Files.createSymbolicLink(
+        Tools.file(root, "usr/bin/tilewright"), Path.of("/opt/tilewright/bin/tilewright"));
     Files.writeString(
         Tools.file(root, "usr/share/applications/tilewright.desktop"),
         Tools.resource("tilewright.desktop"));

@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,6 +42,9 @@ public final class Packager {
     }
     Path image = applicationImage(gatherInput());
     recordStartUpCache(image);
+    if (platform == Platform.LINUX) {
+      addLaunchScript(image);
+    }
     Tools.run(
         work,
         "tar",
@@ -149,6 +153,24 @@ public final class Packager {
         classPath,
         "dev.tilewright.app.Rehearsal",
         Files.createDirectories(work.resolve("rehearsal")));
+  }
+
+  /**
+   * A launcher reads the configuration that has its name, and takes no options for the JVM. So
+   * there are two, and a script chooses between them.
+   */
+  private static void addLaunchScript(Path image) throws IOException {
+    Path launcher = image.resolve("bin/tilewright");
+    Path app = image.resolve(Platform.LINUX.appFolder);
+    String configuration = Files.readString(app.resolve("tilewright.cfg"));
+    Files.copy(launcher, image.resolve("bin/tilewright-brief"), StandardCopyOption.COPY_ATTRIBUTES);
+    Files.writeString(
+        app.resolve("tilewright-brief.cfg"),
+        configuration.replace(
+            "[JavaOptions]", "[JavaOptions]\njava-options=-XX:TieredStopAtLevel=1"));
+    Files.copy(launcher, image.resolve("bin/tilewright-full"), StandardCopyOption.COPY_ATTRIBUTES);
+    Files.move(app.resolve("tilewright.cfg"), app.resolve("tilewright-full.cfg"));
+    Files.writeString(launcher, Tools.resource("tilewright.sh"));
   }
 
   private void nativeInstaller(Path image, List<String> options)

@@ -207,9 +207,20 @@ public final class Track {
   /** The cycles for which the compute tiles of each IPU of a replica work in the whole run. */
   static long[] busyByIpu(Profile profile) {
     long[] busy = new long[profile.run().ipusPerReplica()];
-    of(profile).stream()
-        .filter(track -> track.lane() == Span.Lane.COMPUTE_TILES && track.ipu() < busy.length)
-        .forEach(track -> busy[track.ipu()] = track.busy(0, profile.cycles().total()));
+    addBusy(profile.timeline(), 1, busy);
     return busy;
+  }
+
+  /** The summary waits for this, and sorting the events into tracks takes many times as long. */
+  private static void addBusy(List<Span> spans, long times, long[] busy) {
+    for (Span span : spans) {
+      if (span instanceof Span.Loop loop) {
+        addBusy(loop.body(), times * loop.count(), busy);
+      } else if (span instanceof Span.Event event
+          && event.lane() == Span.Lane.COMPUTE_TILES
+          && event.ipu() < busy.length) {
+        busy[event.ipu()] += times * (event.end() - event.start());
+      }
+    }
   }
 }
