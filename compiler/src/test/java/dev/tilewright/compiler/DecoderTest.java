@@ -307,6 +307,12 @@ class DecoderTest {
   }
 
   @Test
+  void theWarningsOfTheChosenStepComeWithTheAnswers() {
+    assertThat(size(Decoders.of(true, 1), "ipus=2 tensorParallel=2", 1, 32).facts().get("Warnings"))
+        .contains("holds the whole cache");
+  }
+
+  @Test
   void otherModelsAreNotDecoders() {
     assertThat(Decoder.of(layers(2, 4, 8), Settings.DEFAULTS)).isEmpty();
   }

@@ -192,10 +192,14 @@ class TensorParallelTest {
         b.op("MatMul", results.getFirst(), b.randomWeight("o", 32, 32)),
         results.get(1),
         results.get(2));
+    assertStateIsSplit(b.build(), 1);
+  }
+
+  private static void assertStateIsSplit(Model model, int collectives) {
     String carried = "target=toy" + Decoders.CARRIED;
-    try (Session whole = Sessions.open(b.build(), settings(carried));
-        Session split = Sessions.open(b.build(), settings(carried + "tensorParallel=2"))) {
-      for (int step = 0; step < 2; step++) {
+    try (Session whole = Sessions.open(model, settings(carried));
+        Session split = Sessions.open(model, settings(carried + "tensorParallel=2"))) {
+      for (int step = 0; step < 3; step++) {
         Map<String, NdArray> inputs = RunInputs.random(whole.dataFlow(), step);
         assertClose(split.run(inputs), whole.run(inputs));
       }
@@ -203,7 +207,7 @@ class TensorParallelTest {
           .isEqualTo(whole.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE));
       assertThat(split.profile().steps())
           .filteredOn(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
-          .hasSize(1);
+          .hasSize(collectives);
     }
   }
 
@@ -268,19 +272,7 @@ class TensorParallelTest {
         b.op("MatMul", mixed.getFirst(), b.randomWeight("out", 32, 32)),
         convolved.get(1),
         mixed.get(1));
-    String carried = "target=toy" + Decoders.CARRIED;
-    try (Session whole = Sessions.open(b.build(), settings(carried));
-        Session split = Sessions.open(b.build(), settings(carried + "tensorParallel=2"))) {
-      for (int step = 0; step < 3; step++) {
-        Map<String, NdArray> inputs = RunInputs.random(whole.dataFlow(), step);
-        assertClose(split.run(inputs), whole.run(inputs));
-      }
-      assertThat(split.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE))
-          .isEqualTo(whole.profile().memory().totalBytes(MemoryCategory.CARRIED_STATE));
-      assertThat(split.profile().steps())
-          .filteredOn(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
-          .hasSize(2);
-    }
+    assertStateIsSplit(b.build(), 2);
   }
 
   @Test

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -136,7 +137,14 @@ final class DecoderCommand implements Callable<Integer> {
         .facts()
         .forEach(
             (heading, answer) ->
-                out.println("  " + heading + " ".repeat(width - heading.length() + 2) + answer));
+                out.println(
+                    "  "
+                        + heading
+                        + " ".repeat(width - heading.length() + 2)
+                        + answer
+                            .lines()
+                            .map(PlainText::of)
+                            .collect(Collectors.joining("\n" + " ".repeat(width + 4)))));
     out.flush();
   }
 
@@ -191,6 +199,7 @@ final class DecoderCommand implements Callable<Integer> {
             .orElse(null));
     root.put("longestContext", sizing.longestContext())
         .put("limitedByModel", sizing.limitedByModel());
+    sizing.chosen().warnings().forEach(root.putArray("warnings")::add);
     root.putArray("alternatives")
         .addAll(sizing.alternatives().stream().map(DecoderCommand::json).toList());
     root.putArray("curve").addAll(sizing.curve().stream().map(DecoderCommand::json).toList());

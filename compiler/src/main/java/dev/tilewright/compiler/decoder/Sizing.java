@@ -70,7 +70,10 @@ public record Sizing(
     }
   }
 
-  /** One decoding step under some settings. Bytes are of all IPUs together. */
+  /**
+   * One decoding step under some settings. Bytes are of all IPUs together, and the warnings are its
+   * profile's.
+   */
   public record Point(
       Settings settings,
       long batch,
@@ -83,7 +86,8 @@ public record Sizing(
       long weightBytes,
       long cacheBytes,
       long otherBytes,
-      long capacityBytes) {
+      long capacityBytes,
+      List<String> warnings) {
     /** Such as "32 IPUs, tensor-parallel in groups of 8". */
     public String arrangement() {
       return Units.counted(ipus, "IPU")
@@ -183,6 +187,9 @@ public record Sizing(
         point -> facts.put("Without outlining", point.speed() + ", as no call copies weights"));
     fourBit.ifPresent(
         point -> facts.put("With 4-bit weights", point.arrangement() + ": " + point.speed()));
+    if (!chosen.warnings().isEmpty()) {
+      facts.put("Warnings", String.join("\n", chosen.warnings()));
+    }
     return facts;
   }
 

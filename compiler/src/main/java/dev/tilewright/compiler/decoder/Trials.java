@@ -77,7 +77,8 @@ final class Trials {
             weights,
             cache,
             memory.totalBytes() - weights - cache,
-            run.ipus() * ipuBytes),
+            run.ipus() * ipuBytes,
+            profile.warnings()),
         profile.target().bytesPerTile() - memory.maxTileBytes(),
         memory.ipus().stream().anyMatch(ipu -> held(ipu) > ipuBytes));
   }

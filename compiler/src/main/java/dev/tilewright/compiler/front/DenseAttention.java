@@ -34,9 +34,8 @@ public final class DenseAttention {
         scoring.stream()
             .filter(
                 op ->
-                    op.origin().node() instanceof NodeId node
-                        && windows.get(node) instanceof Long window
-                        && keysOf(op) > window + op.input(0).dim(-2))
+                    keysOf(op) - op.input(0).dim(-2)
+                        > windows.getOrDefault(op.origin().node(), Long.MAX_VALUE))
             .toList(),
         "a window is copied out only where that costs less, and never from pages or with a bias",
         "Export the model with sliding_window_cache, whose cache holds only the window.");

@@ -125,8 +125,8 @@ record Followers(Op op, Operator operator, int ranks) {
   }
 
   private boolean isUnpadded(int axis) {
-    return op.optionalInput(1) instanceof Tensor given
-        && given.known() instanceof NdArray pads
+    NdArray pads = op.optionalInput(1) == null ? null : op.input(1).known();
+    return pads != null
         && op.optionalInput(3) == null
         && pads.getLong(axis) == 0
         && pads.getLong(op.input(0).rank() + axis) == 0;

@@ -93,6 +93,7 @@ final class Preparations {
   }
 
   boolean isOfState(Tensor tensor) {
-    return postponed.get(tensor) instanceof Preparation made && made.deadline() != NEVER;
+    Preparation made = postponed.get(tensor);
+    return made != null && made.deadline() != NEVER;
   }
 }

@@ -255,8 +255,8 @@ public final class SplitTensors {
         .filter(
             input ->
                 op.origin().type().equals("LinearAttention")
-                    && op.optionalInput(input) instanceof Tensor state
-                    && preparations.isOfState(state)
+                    && op.optionalInput(input) != null
+                    && preparations.isOfState(op.input(input))
                     && isAllowed(op, ir))
         .boxed()
         .flatMap(input -> followers.following(input, Followers.HEADS).stream())

@@ -1,5 +1,7 @@
 package dev.tilewright.compiler.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tilewright.compiler.ir.Action;
 import dev.tilewright.compiler.ir.Ir;
 import dev.tilewright.compiler.ir.Op;
@@ -77,8 +79,7 @@ final class CacheWrites {
     return step(padded, "Pad")
         .filter(
             op ->
-                op.operator() instanceof Operator pad
-                    && pad.attributes().isEmpty()
+                requireNonNull(op.operator()).attributes().isEmpty()
                     && op.reads().size() == 2
                     && op.input(0).equals(past)
                     && NdArray.vector(pads).equals(op.input(1).known()))
@@ -111,8 +112,8 @@ final class CacheWrites {
     return Optional.ofNullable(producers.get(result))
         .filter(
             op ->
-                op.operator() instanceof Operator operator
-                    && operator.is(type)
+                op.operator() != null
+                    && op.operator().is(type)
                     && readers.get(result) == 1
                     && !needed.contains(result));
   }

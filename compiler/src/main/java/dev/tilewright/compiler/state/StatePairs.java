@@ -110,7 +110,8 @@ public final class StatePairs {
       boolean asPattern = found.size() == all && all > 1 && !convention.getKey().equals("*");
       proposed.putAll(asPattern ? Map.ofEntries(convention) : found);
     }
-    if (!proposed.isEmpty()) {
+    // A transducer has state too, but takes another frame of its encoder at every step.
+    if (paired.stream().anyMatch(input -> input.startsWith("past"))) {
       proposed.putAll(ofEncoder(model, paired));
     }
     return proposed;
