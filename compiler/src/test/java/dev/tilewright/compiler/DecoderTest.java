@@ -308,7 +308,7 @@ class DecoderTest {
 
   @Test
   void theWarningsOfTheChosenStepComeWithTheAnswers() {
-    assertThat(size(Decoders.of(true, 1), "ipus=2 tensorParallel=2", 1, 32).facts().get("Warnings"))
+    assertThat(size(Decoders.of(true, 2), "ipus=4 tensorParallel=4", 1, 32).facts().get("Warnings"))
         .contains("holds the whole cache");
   }
 
