@@ -2,6 +2,7 @@ package dev.tilewright.compiler;
 
 import static dev.tilewright.compiler.Fixtures.*;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.tilewright.compiler.decoder.Decoder;
@@ -300,6 +301,10 @@ class DecoderTest {
           .containsOnly(4L * 100 * 8 * Float.BYTES / kept.profile().tensorParallel());
       Map<String, NdArray> inputs = new HashMap<>(RunInputs.random(streamed.dataFlow(), 1));
       Map<String, NdArray> expected = Map.of("logits", streamed.run(inputs).get("logits"));
+      assertThatThrownBy(() -> kept.run(Map.of("input_ids", inputs.get("input_ids"))))
+          .hasMessageContaining("'past_key_cross_0'");
+      assertThat(RunInputs.random(kept.dataFlow(), 1))
+          .containsOnlyKeys("input_ids", "past_key_cross_0", "past_value_cross_0");
       assertClose(kept.run(inputs), expected);
       inputs.keySet().removeIf(name -> name.contains("cross"));
       assertClose(kept.run(inputs), expected);

@@ -360,7 +360,7 @@ public final class Comparison {
     try (Session session =
         Sessions.open(given.model(), Forward.anchoring(side.settings(), tensors))) {
       Map<String, NdArray> inputs = new LinkedHashMap<>();
-      RunInputs.expected(session.dataFlow())
+      RunInputs.accepted(session.dataFlow())
           .forEach(
               (name, info) ->
                   Optional.ofNullable(given.arrays().get(name))

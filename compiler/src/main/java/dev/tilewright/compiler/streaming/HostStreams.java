@@ -28,9 +28,13 @@ import dev.tilewright.onnx.model.Attributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +77,26 @@ public final class HostStreams {
         samples,
         inputs,
         anchors,
-        ir.carried());
+        ir.carried(),
+        onlyRead(ir));
+  }
+
+  /** The names of the state that no op writes. */
+  private static Set<String> onlyRead(Ir ir) {
+    if (ir.carried().isEmpty()) {
+      return Set.of();
+    }
+    Set<String> kept = stateAmong(ir, Op::reads);
+    kept.removeAll(stateAmong(ir, Op::writes));
+    return Set.copyOf(kept);
+  }
+
+  private static Set<String> stateAmong(Ir ir, Function<Op, List<Tensor>> operands) {
+    return ir.ops().stream()
+        .flatMap(op -> operands.apply(op).stream())
+        .filter(tensor -> tensor.role() == Role.STATE)
+        .map(Tensor::name)
+        .collect(Collectors.toCollection(HashSet::new));
   }
 
   /** Whether an op is a host transfer that runs while a neighbouring micro-batch computes. */

@@ -4,6 +4,7 @@ import dev.tilewright.device.settings.AnchorType;
 import dev.tilewright.onnx.tensor.Shape;
 import dev.tilewright.onnx.tensor.TensorInfo;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.LongStream;
 
 /**
@@ -12,6 +13,7 @@ import java.util.stream.LongStream;
  * @param samples the samples in one micro-batch: the leading dimension of the first input
  * @param carried the inputs that stay on the device; a run that is given one sets it on every
  *     replica first
+ * @param kept the names of those that are only read, and so must be given to the first run
  */
 public record DataFlow(
     int batchesPerStep,
@@ -20,7 +22,8 @@ public record DataFlow(
     long samples,
     List<Input> inputs,
     List<Anchor> anchors,
-    List<Input> carried) {
+    List<Input> carried,
+    Set<String> kept) {
 
   public DataFlow(
       int batchesPerStep,
@@ -29,7 +32,15 @@ public record DataFlow(
       long samples,
       List<Input> inputs,
       List<Anchor> anchors) {
-    this(batchesPerStep, accumulationFactor, replicas, samples, inputs, anchors, List.of());
+    this(
+        batchesPerStep,
+        accumulationFactor,
+        replicas,
+        samples,
+        inputs,
+        anchors,
+        List.of(),
+        Set.of());
   }
 
   /** The input stream that the session itself fills with a fresh seed for each micro-batch. */

@@ -58,7 +58,10 @@ public final class IpuModelSession implements Session {
     requireOpen();
     Map<String, TensorInfo> expected = RunInputs.expected(dataFlow());
     dataFlow().carried().stream()
-        .filter(state -> inputs.containsKey(state.name()))
+        .filter(
+            state ->
+                inputs.containsKey(state.name())
+                    || (!hasRun && dataFlow().kept().contains(state.name())))
         .forEach(state -> expected.put(state.name(), state.info()));
     RunInputs.check(inputs, expected, variables.model());
     program.buffers().stream()

@@ -29,6 +29,13 @@ public final class RunInputs {
     return expected;
   }
 
+  /** Those, and the carried inputs, which a caller may give. */
+  public static Map<String, TensorInfo> accepted(DataFlow flow) {
+    Map<String, TensorInfo> accepted = expected(flow);
+    flow.carried().forEach(state -> accepted.put(state.name(), state.info()));
+    return accepted;
+  }
+
   static TensorInfo expected(DataFlow flow, String name) {
     Map<String, TensorInfo> expected = expected(flow);
     TensorInfo info = expected.get(name);
@@ -42,7 +49,7 @@ public final class RunInputs {
   public static Map<String, NdArray> random(DataFlow flow, long seed) {
     Map<String, NdArray> inputs = new LinkedHashMap<>();
     expected(flow).forEach((name, info) -> inputs.put(name, fill(NdArray.zeros(info), name, seed)));
-    return inputs;
+    return withKept(inputs, flow, seed);
   }
 
   /** One such input. */
@@ -56,6 +63,16 @@ public final class RunInputs {
     Map<String, NdArray> inputs = new LinkedHashMap<>(given);
     for (String name : expected(session.dataFlow()).keySet()) {
       inputs.computeIfAbsent(name, _ -> fill(session.allocateInput(name), name, seed));
+    }
+    return withKept(inputs, session.dataFlow(), seed);
+  }
+
+  private static Map<String, NdArray> withKept(
+      Map<String, NdArray> inputs, DataFlow flow, long seed) {
+    for (DataFlow.Input state : flow.carried()) {
+      if (flow.kept().contains(state.name())) {
+        inputs.computeIfAbsent(state.name(), name -> random(name, state.info(), seed));
+      }
     }
     return inputs;
   }
