@@ -12,13 +12,16 @@ import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.device.tile.PlanLayout;
 import dev.tilewright.device.tile.PlanReport;
+import dev.tilewright.onnx.report.Units;
 import dev.tilewright.profiler.analysis.BlockTree;
 import dev.tilewright.profiler.analysis.Comparison;
+import dev.tilewright.profiler.analysis.Details;
 import dev.tilewright.profiler.analysis.Grouping;
 import dev.tilewright.profiler.analysis.Liveness;
 import dev.tilewright.profiler.analysis.Metric;
 import dev.tilewright.profiler.analysis.NextStep;
 import dev.tilewright.profiler.analysis.OpGroup;
+import dev.tilewright.profiler.analysis.OpStory;
 import dev.tilewright.profiler.analysis.OpTree;
 import dev.tilewright.profiler.analysis.Roofline;
 import dev.tilewright.profiler.analysis.Subject;
@@ -290,6 +293,11 @@ class ProfileViewsTest {
         .map(rare.ops()::get)
         .isNotEmpty()
         .noneMatch(op -> op.pass() == Pass.UPDATE);
+    long usual = OpGroup.of("", OpGroup.ofEveryMicroBatch(rare), rare).cycles().total();
+    assertThat(OpStory.of(Subject.of(rare), OpGroup.firstReplica(rare)).rows())
+        .extracting(Details.Row::text)
+        .anyMatch(text -> text.startsWith(Units.exact(usual) + " cycles"))
+        .anyMatch(text -> text.startsWith("Not in every micro-batch"));
   }
 
   @ParameterizedTest

@@ -3,6 +3,7 @@ package dev.tilewright.uitests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tilewright.device.profile.OpProfile;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.edit.Batch;
 import dev.tilewright.onnx.edit.EditScript;
 import dev.tilewright.onnx.io.ModelReader;
@@ -168,6 +169,10 @@ class KeyboardJobsTest extends KeyboardJourney {
     activate("Only set the number");
     keys(KeyCode.CONTROL, KeyCode.SHIFT, KeyCode.T);
     typeInto("#tune-global-batch", "256");
+    activate("#tune-hold");
+    keys(KeyCode.DOWN);
+    keys(KeyCode.ENTER);
+    assertThat(text("#tune-hold")).isEqualTo("Hold (1)");
     typeInto("#tune-seconds", "0.5");
     activate("#tune-tune");
     awaitText("#trial-words", "Best of");
@@ -180,6 +185,9 @@ class KeyboardJobsTest extends KeyboardJourney {
         .get()
         .asString()
         .startsWith("Apply the tuner's trial");
+    assertThat(read(editor().document()::settings).get(PlacementOptions.PIPELINING))
+        .as("held")
+        .isFalse();
 
     command("Sweep a setting");
     submit("#sweep-values", "2, 4");

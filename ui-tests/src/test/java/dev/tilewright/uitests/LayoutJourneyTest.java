@@ -56,8 +56,8 @@ class LayoutJourneyTest extends Journey {
     assertThat(share).isBetween(0.22, 0.28);
     interact(
         () -> {
-          stage.setWidth(1280);
           stage.setHeight(720);
+          stage.setWidth(1280);
         });
     keys(KeyCode.ALT, KeyCode.DIGIT1);
     assertThat(read(() -> editor().profiler().getHeight())).isCloseTo(share * 630, within(12.0));

@@ -9,11 +9,11 @@ import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -94,16 +94,30 @@ public record OpGroup(
    * gradient accumulation. Their cycles count those steps in full, so they would rank too high.
    */
   public static List<Integer> ofEveryMicroBatch(Profile profile) {
+    BitSet rare = rare(profile);
+    return IntStream.range(0, profile.firstReplicaOps().size())
+        .filter(op -> !rare.get(op))
+        .boxed()
+        .toList();
+  }
+
+  /** The ops that {@link #ofEveryMicroBatch} leaves out. */
+  public static BitSet rare(Profile profile) {
+    var rare = new BitSet();
     if (!profile.has(ProfilePart.TIMELINE) || profile.run().microBatches() == 1) {
-      return firstReplica(profile);
+      return rare;
     }
     double[] executions = new double[profile.steps().size()];
     count(profile.timeline(), 1, executions);
-    Predicate<Integer> rare =
-        step -> executions[step] > 0 && executions[step] < profile.run().microBatches();
-    return firstReplica(profile).stream()
-        .filter(op -> profile.ops().get(op).steps().stream().noneMatch(rare))
-        .toList();
+    List<OpProfile> ops = profile.firstReplicaOps();
+    for (int op = 0; op < ops.size(); op++) {
+      for (int step : ops.get(op).steps()) {
+        if (executions[step] > 0 && executions[step] < profile.run().microBatches()) {
+          rare.set(op);
+        }
+      }
+    }
+    return rare;
   }
 
   private static void count(List<Span> spans, double times, double[] executions) {

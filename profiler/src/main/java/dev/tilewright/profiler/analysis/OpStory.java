@@ -28,8 +28,28 @@ public final class OpStory {
 
   private OpStory() {}
 
-  /** One op in full, or the sum of several with links to the costliest. */
+  /**
+   * One op in full, or the sum of several with links to the costliest. What is rarer than a
+   * micro-batch would swamp that sum, and is given apart.
+   */
   public static Details of(Subject subject, List<Integer> ops) {
+    BitSet rare = OpGroup.rare(subject.profile());
+    List<Integer> usual = ops.stream().filter(op -> !rare.get(op)).toList();
+    if (usual.isEmpty() || usual.size() == ops.size()) {
+      return together(subject, ops);
+    }
+    Details main = together(subject, usual);
+    OpGroup apart = OpGroup.of("", ops.stream().filter(rare::get).toList(), subject.profile());
+    return Details.titled(main.title())
+        .about(ops)
+        .add(main.rows())
+        .link(
+            "Not in every micro-batch: " + Units.count(apart.cycles().total()) + " cycles more",
+            new Destination.Ops(apart.ops()))
+        .build();
+  }
+
+  private static Details together(Subject subject, List<Integer> ops) {
     Profile profile = subject.profile();
     OpGroup group =
         ops.size() == 1

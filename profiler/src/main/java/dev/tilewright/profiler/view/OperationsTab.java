@@ -102,9 +102,8 @@ final class OperationsTab extends TableTab<OperationsTab.Content, OpTree> {
 
   /** The order until a column is sorted. What every micro-batch pays comes before a rare update. */
   private static Comparator<OpTree> byCost(Profile profile) {
-    var usual = new BitSet();
-    OpGroup.ofEveryMicroBatch(profile).forEach(usual::set);
-    return Comparator.comparing((OpTree row) -> row.now().ops().stream().noneMatch(usual::get))
+    BitSet rare = OpGroup.rare(profile);
+    return Comparator.comparing((OpTree row) -> row.now().ops().stream().allMatch(rare::get))
         .thenComparingLong(row -> -row.now().cycles().total());
   }
 

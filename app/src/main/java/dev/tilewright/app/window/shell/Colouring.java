@@ -46,12 +46,16 @@ public enum Colouring {
 
   Overlay overlay(@Nullable Profile profile, boolean stale, boolean dark) {
     List<OpProfile> ops =
-        profile == null
+        profile == null || this == OPERATOR
             ? List.of()
-            : profile.firstReplicaOps().stream()
-                .filter(
-                    op -> op.replica() == 0 && op.id().isPresent() && !ProfileCosts.isTransfer(op))
-                .toList();
+            : (this == CYCLES ? ProfileCosts.ofEveryMicroBatch(profile) : profile.firstReplicaOps())
+                .stream()
+                    .filter(
+                        op ->
+                            op.replica() == 0
+                                && op.id().isPresent()
+                                && !ProfileCosts.isTransfer(op))
+                    .toList();
     String source =
         profile == null
             ? " (no profile)"

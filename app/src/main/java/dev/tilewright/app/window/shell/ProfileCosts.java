@@ -10,12 +10,15 @@ import dev.tilewright.device.tile.PlanReport;
 import dev.tilewright.editor.view.inspector.NodeCosts;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.report.Units;
+import dev.tilewright.profiler.analysis.OpGroup;
 import dev.tilewright.profiler.text.Verdicts;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Answers the inspector's questions about cost from a profile. */
@@ -29,8 +32,8 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
   public List<Fact> facts(Set<NodeId> nodes) {
     var ops = new ArrayList<OpProfile>();
     long all = 0;
-    for (OpProfile op : profile.firstReplicaOps()) {
-      if (op.replica() == 0 && op.id().isPresent()) {
+    for (OpProfile op : ofEveryMicroBatch(profile)) {
+      if (op.id().isPresent()) {
         all += isTransfer(op) ? 0 : op.cycles().total();
         if (nodes.contains(op.id().get())) {
           ops.add(op);
@@ -90,6 +93,16 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
                     Planner.frontier(report.problem(), profile.target()).stream()
                         .map(plan -> new NodeCosts.Plan(plan.tempBytes(), plan.cycles()))
                         .toList()));
+  }
+
+  /** An update after thousands of micro-batches would swamp what its node costs in each. */
+  static List<OpProfile> ofEveryMicroBatch(Profile profile) {
+    List<OpProfile> ops = profile.firstReplicaOps();
+    BitSet rare = OpGroup.rare(profile);
+    return IntStream.range(0, ops.size())
+        .filter(op -> !rare.get(op) && ops.get(op).replica() == 0)
+        .mapToObj(ops::get)
+        .toList();
   }
 
   static boolean isTransfer(OpProfile op) {

@@ -72,7 +72,7 @@ final class FixList extends ListView<Fixes.Fix> {
     button.setFocusTraversable(false);
     button.setAccessibleText("Apply: " + fix.title());
     button.setOnAction(_ -> apply.accept(fix));
-    Label title = new Label(fix.title());
+    Label title = new Label(fix.title().replace(" + ", "\n+ "));
     title.setMnemonicParsing(false);
     HBox row =
         new HBox(
