@@ -62,6 +62,27 @@ class CompareCommandTest {
         .containsExactly(0L, 50L, 50L);
   }
 
+  private static Comparison.Side decaying(float factor) {
+    ModelBuilder b = new ModelBuilder(17);
+    String kept =
+        b.op(
+            "Mul",
+            b.input("past", ElementType.FLOAT32, 2),
+            b.initializer("k", NdArray.ofFloats(Shape.of(1), factor)));
+    b.output(b.node("Neg", kept).output("now"), b.node("Abs", kept).output("y"));
+    return new Comparison.Side(b.build(), Settings.fromToml("carriedState.now = 'past'"));
+  }
+
+  @Test
+  void carriedStateStartsFromTheGivenInput() {
+    Comparison comparison =
+        new Comparison(
+            decaying(2), decaying(3), Map.of("past", NdArray.ofFloats(Shape.of(2), 1, 2)), false);
+
+    assertThat(comparison.run(comparison.usualTolerance(), _ -> {}).rows())
+        .anyMatch(Comparison.Row::diverges);
+  }
+
   @Test
   void aDifferenceWithinTheToleranceIsNone() throws IOException {
     assertThat(compare(model("a.onnx", 2), model("b.onnx", 2.1f), "--rtol", "0.1")).isZero();

@@ -12,10 +12,9 @@ import dev.tilewright.onnx.edit.Change;
 import dev.tilewright.onnx.io.ModelReader;
 import dev.tilewright.onnx.model.Model;
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -25,11 +24,12 @@ import java.util.function.BiFunction;
 /**
  * Sets the designs that the tuner judges in a second, by compiling them or by a bound, and the time
  * of a new profile after an annotation, beside those of release 0.1.0. Takes a built checkout of
- * that release and a transformer. Each build runs this same class in a JVM of its own.
+ * that release and a transformer. Each build runs this same class, in the JVM that its own launcher
+ * starts.
  */
 public final class TrialRateBenchmark {
   private static final String RELEASED = "--released";
-  private static final String PRESENT = "--present";
+
   private static final List<String> ROWS =
       List.of(
           "Designs a second, inference",
@@ -43,22 +43,12 @@ public final class TrialRateBenchmark {
   private TrialRateBenchmark() {}
 
   public static void main(String[] args) throws IOException {
-    if (args[0].equals(RELEASED) || args[0].equals(PRESENT)) {
-      measure(args[0].equals(PRESENT), Path.of(args[1]));
+    if (args[0].equals(RELEASED)) {
+      measure(false, Path.of(args[1])).forEach(System.out::println);
       return;
     }
-    String own = System.getProperty("java.class.path");
-    Path app = Path.of(args[0], "app", "target");
-    String benchmarks =
-        TrialRateBenchmark.class.getProtectionDomain().getCodeSource().getLocation().getPath();
-    List<Double> before =
-        figures(
-            benchmarks
-                + File.pathSeparator
-                + Files.readString(app.resolve("classpath.txt")).strip(),
-            RELEASED,
-            args[1]);
-    List<Double> now = figures(own, PRESENT, args[1]);
+    List<Double> before = inRelease(Path.of(args[0]), args[1]);
+    List<Double> now = measure(true, Path.of(args[1]));
     System.out.println("| | 0.1.0 | Now | Ratio |\n|---|--:|--:|--:|");
     for (int i = 0; i < ROWS.size(); i++) {
       System.out.printf(
@@ -71,31 +61,26 @@ public final class TrialRateBenchmark {
     }
   }
 
-  private static List<Double> figures(String classPath, String build, String model)
-      throws IOException {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    Process process =
-        new ProcessBuilder(
-                java,
-                "-Xmx3g",
-                "-XX:+UseParallelGC",
-                "-cp",
-                classPath,
-                TrialRateBenchmark.class.getName(),
-                build,
-                model)
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
+  private static List<Double> inRelease(Path checkout, String model) throws IOException {
+    ProcessBuilder launcher =
+        new ProcessBuilder(checkout.resolve("tilewright").toString(), RELEASED, model);
+    launcher.environment().put("TILEWRIGHT_MAIN", TrialRateBenchmark.class.getName());
+    launcher
+        .environment()
+        .put(
+            "TILEWRIGHT_CLASSPATH",
+            TrialRateBenchmark.class.getProtectionDomain().getCodeSource().getLocation().getPath());
+    Process process = launcher.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     try (BufferedReader lines = process.inputReader()) {
       List<Double> figures = lines.lines().map(Double::valueOf).toList();
       if (figures.size() != ROWS.size()) {
-        throw new IOException("The run with " + build + " failed");
+        throw new IOException("The run with the release failed");
       }
       return figures;
     }
   }
 
-  private static void measure(boolean reuses, Path file) {
+  private static List<Double> measure(boolean reuses, Path file) {
     // Settings are given by key, since the classes of the options differ between the builds.
     Design inference =
         onFourIpus(
@@ -109,10 +94,14 @@ public final class TrialRateBenchmark {
             .with("dims.batch", "2")
             .with("dims.sequence", "128")
             .with("precision", "half");
-    printRates(inference, reuses);
-    printRates(onFourIpus(new Design(training.model(), half)), reuses);
-    System.out.println(
+    List<Double> figures = new ArrayList<>();
+    for (Design design : List.of(inference, onFourIpus(new Design(training.model(), half)))) {
+      rates(design, reuses);
+      figures.addAll(rates(design, reuses));
+    }
+    figures.add(
         millisAfterAnnotation(inference, reuses ? new Recompiler()::compile : Compiler::compile));
+    return figures;
   }
 
   private static Design onFourIpus(Design design) {
@@ -125,24 +114,22 @@ public final class TrialRateBenchmark {
             .with("enablePipelining", "true"));
   }
 
-  /** Searches again and again: once through the time to warm up, and once to count. */
-  private static void printRates(Design design, boolean rulesOut) {
-    for (int round = 0; round < 2; round++) {
-      long start = System.nanoTime();
-      long end = start + TimeUnit.SECONDS.toNanos(SECONDS);
-      int compiled = 0;
-      int ruledOut = 0;
-      while (System.nanoTime() < end) {
-        Tuner.Result result = Tuner.tune(design, Goal.DEFAULT, (_, _) -> System.nanoTime() < end);
-        compiled += result.trials().size();
-        ruledOut += rulesOut ? result.ruledOut() : 0;
-      }
-      double seconds = (System.nanoTime() - start) / 1e9;
-      if (round == 1) {
-        System.out.println((compiled + ruledOut) / seconds);
-        System.out.println(compiled / seconds);
-      }
+  /**
+   * The designs judged and those compiled in a second, searching again and again. The first call
+   * warms up.
+   */
+  private static List<Double> rates(Design design, boolean rulesOut) {
+    long start = System.nanoTime();
+    long end = start + TimeUnit.SECONDS.toNanos(SECONDS);
+    int compiled = 0;
+    int ruledOut = 0;
+    while (System.nanoTime() < end) {
+      Tuner.Result result = Tuner.tune(design, Goal.DEFAULT, (_, _) -> System.nanoTime() < end);
+      compiled += result.trials().size();
+      ruledOut += rulesOut ? result.ruledOut() : 0;
     }
+    double seconds = (System.nanoTime() - start) / 1e9;
+    return List.of((compiled + ruledOut) / seconds, compiled / seconds);
   }
 
   /** The median of the later rounds, each of which gives one more matmul a proportion. */

@@ -4,13 +4,16 @@ import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.model.Annotations;
+import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.model.NodeId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -41,21 +44,24 @@ final class RecomputeMoves {
   static Design recomputing(Design design, ForwardOrder order, int segments, int end) {
     double[] crossing = order.crossing();
     Set<NodeId> kept = new HashSet<>();
-    for (int place : places(order, segments, end)) {
-      order.results().stream()
-          .filter(
-              result ->
-                  result.node() < place
-                      && place <= result.lastReader()
-                      && 4.0 * result.bytes() >= crossing[place])
-          .forEach(result -> kept.add(order.nodes().get(result.node())));
+    NavigableSet<Integer> places = new TreeSet<>(places(order, segments, end));
+    for (ForwardOrder.Result result : order.results()) {
+      for (Integer place = places.higher(result.node());
+          place != null && place <= result.lastReader();
+          place = places.higher(place)) {
+        if (4.0 * result.bytes() >= crossing[place]) {
+          kept.add(order.nodes().get(result.node()));
+        }
+      }
     }
+    Attributes checkpoint =
+        Attributes.EMPTY.with(Annotations.RECOMPUTE, Annotations.CHECKPOINT_CODE);
     return design
         .annotate(
             _ -> true,
             (id, attributes) ->
                 kept.contains(id)
-                    ? attributes.with(Annotations.RECOMPUTE, Annotations.CHECKPOINT_CODE)
+                    ? attributes.withAll(checkpoint)
                     : attributes.without(Annotations.RECOMPUTE))
         .with(
             CodeOptions.AUTO_RECOMPUTATION,
@@ -76,19 +82,24 @@ final class RecomputeMoves {
     double[] crossing = order.crossing();
     double each = before[end] / segments;
     int last = Math.min(end, order.nodes().size() - 1);
-    return IntStream.rangeClosed(1, end < order.nodes().size() ? segments : segments - 1)
-        .boxed()
-        .flatMap(
-            segment ->
-                IntStream.rangeClosed(1, last)
-                    .boxed()
-                    .filter(place -> Math.abs(before[place] - segment * each) <= LEEWAY * each)
-                    .min(
-                        Comparator.<Integer>comparingDouble(place -> crossing[place])
-                            .thenComparingDouble(place -> Math.abs(before[place] - segment * each)))
-                    .stream())
-        .distinct()
-        .toList();
+    List<Integer> places = new ArrayList<>();
+    int first = 1;
+    for (int segment = 1;
+        segment <= (end < order.nodes().size() ? segments : segments - 1);
+        segment++) {
+      double aim = segment * each;
+      while (first <= last && aim - before[first] > LEEWAY * each) {
+        first++;
+      }
+      IntStream.rangeClosed(first, last)
+          .takeWhile(place -> before[place] - aim <= LEEWAY * each)
+          .boxed()
+          .min(
+              Comparator.<Integer>comparingDouble(place -> crossing[place])
+                  .thenComparingDouble(place -> Math.abs(before[place] - aim)))
+          .ifPresent(places::add);
+    }
+    return places.stream().distinct().toList();
   }
 
   /** The move that makes the activations smaller: to recompute at all, or with more checkpoints. */

@@ -227,7 +227,7 @@ public final class Attributes implements Iterable<NamedAttribute> {
   }
 
   public Attributes without(String name) {
-    return filter(other -> !other.equals(name));
+    return has(name) ? filter(other -> !other.equals(name)) : this;
   }
 
   /** The attributes whose names pass a test. */
