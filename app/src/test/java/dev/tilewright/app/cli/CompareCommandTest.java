@@ -70,7 +70,7 @@ class CompareCommandTest {
             b.input("past", ElementType.FLOAT32, 2),
             b.initializer("k", NdArray.ofFloats(Shape.of(1), factor)));
     b.output(b.node("Neg", kept).output("now"), b.node("Abs", kept).output("y"));
-    return new Comparison.Side(b.build(), Settings.fromToml("carriedState.now = 'past'"));
+    return new Comparison.Side(b.build(), Settings.fromToml("carriedState.past = 'now'"));
   }
 
   @Test
