@@ -2,6 +2,7 @@ package dev.tilewright.compiler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tilewright.device.profile.Latency;
 import dev.tilewright.device.profile.MemoryProfile;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.session.RunInputs;
@@ -84,6 +85,7 @@ class TransformsPropertyTest {
 
   private static void assertEstimates(Estimate estimate, Profile profile) {
     assertThat(estimate.cycles()).isEqualTo(profile.cycles().total());
+    assertThat(estimate.latency()).isEqualTo(Latency.of(profile));
     assertThat(estimate.marginal()).isEqualTo(profile.marginal());
     for (int ipu = 0; ipu < estimate.ipus().size(); ipu++) {
       MemoryProfile.Ipu memory = profile.memory().ipus().get(ipu);

@@ -10,17 +10,19 @@ import java.util.stream.LongStream;
  * A design as compiled. Its figures are estimates of the IPU model.
  *
  * @param number its place in the search, from 0
+ * @param ipus those of all replicas
  * @param overflowBytes how far the fullest tile is over what it may hold; 0 when it fits
  * @param totalOverflowBytes the same for each IPU of a replica, summed
  * @param capacityBytes what a tile may hold
  * @param tileBytes what a tile can hold
- * @param cyclesPerBatch the time that one micro-batch takes from its input to its result
+ * @param cyclesPerBatch the time until the first micro-batch has been through the model
  * @param withinTile whether it would fit with no margin at all
  */
 public record Trial(
     int number,
     String title,
     Design design,
+    int ipus,
     long overflowBytes,
     long totalOverflowBytes,
     long maxTileBytes,
@@ -40,19 +42,18 @@ public record Trial(
         IntStream.range(0, at.ipus())
             .mapToLong(ipu -> Math.max(fit.excessCodeBytes(), -at.room(ipu)))
             .toArray();
-    double each = (double) estimate.cycles() / at.run().microBatches();
-    // In a full pipeline a micro-batch spends one of the slowest stage's turns in every stage.
     return new Trial(
         number,
         title,
         at.design(),
+        at.run().ipus(),
         LongStream.of(over).max().orElse(0),
         LongStream.of(over).sum(),
         fit.tileBytes(),
         at.capacity(),
         at.target().bytesPerTile(),
         at.target().clockHz() / estimate.samplesPerSecond(),
-        each * estimate.stages(),
+        (double) estimate.latency(),
         estimate.samplesPerSecond(),
         counted && !fit.overflows(),
         (counted || fit.overflows()) && estimate.marginal());
@@ -62,7 +63,7 @@ public record Trial(
     return overflowBytes == 0;
   }
 
-  /** The time that one micro-batch takes from its input to its result. */
+  /** The time until the first micro-batch has been through the model. */
   public double latencySeconds() {
     return cyclesPerBatch / cyclesPerSample / samplesPerSecond;
   }

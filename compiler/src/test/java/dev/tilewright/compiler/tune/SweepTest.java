@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tilewright.compiler.Compiler;
 import dev.tilewright.compiler.Fixtures;
+import dev.tilewright.device.profile.Latency;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.settings.Settings;
 import dev.tilewright.device.settings.SettingsException;
@@ -42,6 +43,31 @@ class SweepTest {
                     "tilesPerIpu=8 dims.batch=16 enableReplicatedGraphs=true replicatedGraphCount=2")
                 .samplesPerSecond());
     assertThat(Sweep.best(points)).contains(points.getLast());
+  }
+
+  @Test
+  void aPipelinesLatencyIsThatOfItsProfile() {
+    Design pipelined =
+        new Design(
+            TunedModels.dense(6, 64),
+            Fixtures.settings(
+                TunedModels.TRAINED
+                    + "tilesPerIpu=8 dims.batch=4 ipus=3 virtualGraphMode=Auto enablePipelining=true"));
+    assertThat(run(pipelined, Sweep.Axis.of("accumulationFactor", "8, 64")))
+        .allSatisfy(
+            point ->
+                assertThat(point.trial().orElseThrow().cyclesPerBatch())
+                    .isEqualTo((double) Latency.of(profile(point))))
+        .extracting(point -> Latency.of(profile(point)))
+        .satisfies(latencies -> assertThat(latencies.getFirst()).isEqualTo(latencies.getLast()));
+  }
+
+  @Test
+  void latencyIncludesTheResultsHoweverManyBatchesARunTakes() {
+    assertThat(run(DENSE, Sweep.Axis.of("batchesPerStep", "1, 2, 50")))
+        .extracting(point -> Latency.of(profile(point)))
+        .containsOnly(
+            Fixtures.profile(DENSE.model(), "tilesPerIpu=8 dims.batch=4").cycles().total());
   }
 
   @Test

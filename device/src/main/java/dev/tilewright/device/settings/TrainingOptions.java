@@ -180,7 +180,7 @@ public final class TrainingOptions {
           "Micro-batches per update",
           COUNT,
           1,
-          "Micro-batches per update.",
+          "How many gradients are summed before the weights change. More of them keep a pipeline fuller.",
           Condition.TRAINING);
   public static final Option<Reduction> GRADIENT_REDUCTION =
       TABLE.add(

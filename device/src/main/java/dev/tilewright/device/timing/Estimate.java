@@ -12,6 +12,7 @@ import java.util.function.ToLongFunction;
  * a fraction of its time.
  *
  * @param cycles of one run
+ * @param latency the cycles until the first micro-batch has been through the model
  * @param stages those of a pipeline, forward and backward; 1 without one
  * @param ipus those of one replica; of a tensor-parallel group, one
  * @param busyCycles for each of those, what it spends on a micro-batch without waiting for another
@@ -20,6 +21,7 @@ public record Estimate(
     Target target,
     Profile.Run run,
     long cycles,
+    long latency,
     int stages,
     List<Ipu> ipus,
     List<Long> busyCycles) {

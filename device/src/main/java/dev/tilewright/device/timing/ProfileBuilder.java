@@ -67,11 +67,12 @@ public final class ProfileBuilder {
                 * (step.executions / program.dataFlow().microBatches());
       }
     }
-    long cycles = counting(() -> new Timing(program, steps, demands, false).cycles().total());
+    Timing timing = counting(() -> new Timing(program, steps, demands, false));
     return new Estimate(
         program.machine().target(),
         run(program),
-        cycles,
+        timing.cycles().total(),
+        timing.latency(),
         lastStage + 1,
         memory.fullest(),
         LongStream.of(busy).boxed().toList());

@@ -1,6 +1,7 @@
 package dev.tilewright.device.timing;
 
 import dev.tilewright.device.profile.CycleSplit;
+import dev.tilewright.device.profile.Latency;
 import dev.tilewright.device.profile.Span;
 import dev.tilewright.device.profile.Span.Lane;
 import dev.tilewright.device.profile.StepProfile.Kind;
@@ -10,7 +11,9 @@ import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Runs a program against the clocks. A step waits for the clocks that it needs and advances them;
@@ -30,6 +33,14 @@ final class Timing {
 
   private final List<Span> spans = new ArrayList<>();
 
+  /** The leaves that the first micro-batch has been through, and when it left the last. */
+  private final BitSet passed = new BitSet();
+
+  private long firstDone;
+
+  /** A group is taken step by step the first time, to see where that micro-batch ends. */
+  private final BitSet entered = new BitSet();
+
   Timing(Program program, StepTable table, Demands demands, boolean withTimeline) {
 
     this.withTimeline = withTimeline;
@@ -48,21 +59,36 @@ final class Timing {
     return spans;
   }
 
+  /** What {@link Latency} reads from the timeline, for a run that was timed without one. */
+  long latency() {
+    return microBatches > 1 && firstDone > 0 ? firstDone : cycles().total();
+  }
+
   private void run(List<StepTable.Entry> steps, List<Span> into) {
     for (StepTable.Entry entry : steps) {
       Demands.Demand demand = demands.of(entry);
-      if (!withTimeline && (demand.serial() || entry.bodies.isEmpty())) {
+      if (!withTimeline
+          && (entry.bodies.isEmpty() || (demand.serial() && entered.get(entry.index)))) {
         if (demand.cycles().total() != 0) {
-          advance(demand);
+          noteEnd(entry, advance(demand) + demand.cycles().total());
         }
         continue;
+      }
+      if (!entry.bodies.isEmpty()) {
+        entered.set(entry.index);
       }
       switch (entry.step) {
         case Step.Leaf _ -> runLeaf(entry, demand, into);
         case Step.Block block when block.kind() == BlockKind.BARRIER ->
             clocks.join(demands.everyClock());
         case Step.Block _ -> run(entry.body(), into);
-        case Step.Repeat loop -> runLoop(loop.count(), entry.body(), demand.clocks(), into);
+        case Step.Repeat loop -> {
+          long before = firstDone;
+          runLoop(loop.count(), entry.body(), demand.clocks(), into);
+          if (firstDone > before && loop.count() > 1 && recurs(entry)) {
+            firstDone = clocks.now(demand.clocks().nextSetBit(0));
+          }
+        }
         case Step.Branch _ -> {
           clocks.join(demand.clocks());
           List<StepTable.Entry> whenTrue = entry.bodies.getFirst();
@@ -70,6 +96,26 @@ final class Timing {
           run(alone(whenTrue) >= alone(whenFalse) ? whenTrue : whenFalse, into);
         }
       }
+    }
+  }
+
+  /** Whether a step runs for each micro-batch, and not only for every other one or fewer. */
+  private boolean recurs(StepTable.Entry entry) {
+    return entry.executions > microBatches / 2;
+  }
+
+  /** A pipeline merges the copies of all its stages, and has other copies while it fills. */
+  private boolean hasOneMicroBatch(StepTable.Entry leaf) {
+    return demands.of(leaf).kind() != Kind.IPU_COPY;
+  }
+
+  private void noteEnd(StepTable.Entry entry, long end) {
+    if (entry.bodies.isEmpty()
+        && hasOneMicroBatch(entry)
+        && recurs(entry)
+        && !passed.get(entry.index)) {
+      passed.set(entry.index);
+      firstDone = Math.max(firstDone, end);
     }
   }
 
@@ -138,29 +184,37 @@ final class Timing {
     CycleSplit end = first.plus(period.times(rest));
     clocks.repeatSince(before, involved, rest);
     clocks.set(involved, end);
-    long stride = withTimeline ? skip(steps, rest) / rest : 0;
+    long stride = withTimeline ? skip(steps, rest) : 0;
     if (!body.isEmpty()) {
       into.add(new Span.Loop(start.total(), end.total(), period.total(), count, stride, body));
     }
   }
 
-  /**
-   * Counts {@code times} executions of the steps, and returns the micro-batches that they cover.
-   */
+  /** Counts {@code times} more iterations, and returns the micro-batches that one covers. */
   private long skip(List<StepTable.Entry> steps, long times) {
-    long covered = 0;
+    Map<StepTable.Entry, Long> each = new HashMap<>();
+    tally(steps, 1, each);
+    each.forEach((leaf, count) -> executed[leaf.index] += count * times);
+    return each.entrySet().stream()
+        .filter(leaf -> hasOneMicroBatch(leaf.getKey()))
+        .mapToLong(
+            leaf ->
+                (long)
+                    ((double) leaf.getValue()
+                        * microBatches
+                        / Math.max(1, leaf.getKey().executions)))
+        .max()
+        .orElse(0);
+  }
+
+  private static void tally(
+      List<StepTable.Entry> steps, long times, Map<StepTable.Entry, Long> into) {
     for (StepTable.Entry entry : steps) {
       if (entry.bodies.isEmpty()) {
-        executed[entry.index] += times;
-        covered =
-            Math.max(
-                covered, (long) ((double) times * microBatches / Math.max(1, entry.executions)));
+        into.merge(entry, times, Long::sum);
       }
       long inner = entry.step instanceof Step.Repeat loop ? times * loop.count() : times;
-      for (List<StepTable.Entry> body : entry.bodies) {
-        covered = Math.max(covered, skip(body, inner));
-      }
+      entry.bodies.forEach(body -> tally(body, inner, into));
     }
-    return covered;
   }
 }

@@ -8,9 +8,8 @@ import static dev.tilewright.device.profile.ProfilePart.TARGET;
 import static dev.tilewright.device.profile.ProfilePart.TIMELINE;
 
 import dev.tilewright.device.profile.CycleSplit;
+import dev.tilewright.device.profile.Latency;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.profile.Span;
-import dev.tilewright.device.program.Pass;
 import dev.tilewright.onnx.report.Units;
 import java.util.List;
 import java.util.Optional;
@@ -54,7 +53,7 @@ public enum Metric {
       case LATENCY ->
           when(
               profile.has(CYCLES, TARGET) && whole,
-              (double) latency(profile) / profile.target().clockHz());
+              (double) Latency.of(profile) / profile.target().clockHz());
       case SAMPLES -> when(profile.knowsThroughput(), profile.samplesPerSecond());
       case SHARE_OF_PEAK ->
           when(profile.has(CYCLES, TARGET, OP_MEMORY) && whole, shareOfPeak(profile));
@@ -105,26 +104,5 @@ public enum Metric {
             * profile.target().tilesPerIpu()
             * profile.run().ipusPerReplica();
     return available == 0 ? 0 : needed / available;
-  }
-
-  /** Of several micro-batches, the cycles until the first has been through the whole model. */
-  private static long latency(Profile profile) {
-    long first = profile.run().microBatches() > 1 ? endOfFirst(profile.timeline(), profile) : 0;
-    return first > 0 ? first : profile.cycles().total();
-  }
-
-  private static long endOfFirst(List<Span> spans, Profile profile) {
-    long end = 0;
-    for (Span span : spans) {
-      if (span instanceof Span.Loop loop) {
-        long inner = endOfFirst(loop.body(), profile);
-        boolean sameBatch = inner > 0 && loop.microBatchStride() == 0;
-        end = Math.max(end, sameBatch ? inner + (loop.count() - 1) * loop.period() : inner);
-      } else if (span instanceof Span.Event event && event.microBatch() == 0) {
-        Pass pass = profile.ops().get(profile.steps().get(event.step()).op()).pass();
-        end = pass == Pass.FORWARD || pass == Pass.BACKWARD ? Math.max(end, event.end()) : end;
-      }
-    }
-    return end;
   }
 }
