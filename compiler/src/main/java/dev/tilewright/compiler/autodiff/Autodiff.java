@@ -9,6 +9,7 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Placement;
 import dev.tilewright.device.program.Role;
+import dev.tilewright.onnx.model.ModelException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

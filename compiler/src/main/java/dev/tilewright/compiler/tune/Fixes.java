@@ -218,12 +218,19 @@ public final class Fixes {
       titles.add(chosen.move.title());
       Fix set = fix(chosen, String.join(" + ", titles));
       if (set.trial.fits()) {
-        if (titles.size() > 1) {
+        if (titles.size() > 1
+            && found.stream().noneMatch(part -> isEnoughAlone(part, titles, set))) {
           offer(set);
         }
         return;
       }
     }
+  }
+
+  private static boolean isEnoughAlone(Fix part, List<String> titles, Fix set) {
+    return part.trial.fits()
+        && titles.contains(part.trial.title())
+        && part.cyclesPaid <= set.cyclesPaid;
   }
 
   /**
@@ -253,8 +260,13 @@ public final class Fixes {
         .sorted(
             Comparator.<Fix, Boolean>comparing(fix -> !fix.trial.fits())
                 .thenComparingDouble(
-                    fix -> fix.trial.fits() ? fix.cyclesPaid : -worth(now, fix.trial)))
+                    fix -> fix.trial.fits() ? cost(fix.trial) : -worth(now, fix.trial)))
         .toList();
+  }
+
+  /** More IPUs are part of what it costs to make a design fit. */
+  private double cost(Trial trial) {
+    return trial.cyclesPerSample() * (now.fits() ? 1 : trial.ipus());
   }
 
   /** More IPUs and, for a design that nothing else makes fit, streaming. */

@@ -146,6 +146,26 @@ class TuneSystemTest {
   }
 
   @Test
+  void moreIpusCountTowardsAFixsCostAndNoSetHoldsAFixThatIsEnough() {
+    Design start =
+        design(
+            TunedModels.dense(12, 256),
+            "tilesPerIpu=20 dims.batch=4 enableGradientAccumulation=true accumulationFactor=4");
+    List<Trial> enough =
+        Fixes.of(start).stream().map(Fixes.Fix::trial).filter(Trial::fits).toList();
+    assertThat(enough).anyMatch(fix -> fix.ipus() > 1).anyMatch(fix -> fix.ipus() == 1);
+    assertThat(enough).extracting(fix -> fix.cyclesPerSample() * fix.ipus()).isSorted();
+    for (Trial set : enough) {
+      assertThat(enough)
+          .filteredOn(part -> set.title().contains(" + ") && !part.equals(set))
+          .noneMatch(
+              part ->
+                  set.title().contains(part.title())
+                      && part.cyclesPerSample() <= set.cyclesPerSample());
+    }
+  }
+
+  @Test
   void streamedStateComesBackAsFarAsThereIsRoom() {
     Design start =
         design(
