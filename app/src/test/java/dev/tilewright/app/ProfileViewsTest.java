@@ -30,6 +30,7 @@ import dev.tilewright.profiler.chart.ChartTheme;
 import dev.tilewright.profiler.chart.Columns;
 import dev.tilewright.profiler.chart.CycleColumns;
 import dev.tilewright.profiler.chart.MemoryColumns;
+import dev.tilewright.profiler.chart.RooflineChart;
 import dev.tilewright.profiler.chart.StandardChart;
 import dev.tilewright.profiler.file.NamedProfile;
 import dev.tilewright.profiler.file.ProfileFiles;
@@ -40,6 +41,7 @@ import dev.tilewright.resources.Examples;
 import java.awt.image.BufferedImage;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -114,6 +116,21 @@ class ProfileViewsTest {
                   .allMatch(
                       split -> split.largest() * split.parts() * split.loops() >= split.extent());
             });
+  }
+
+  @Test
+  void theRooflineNamesTheSelectedOneOfOpsThatCostTheSame() {
+    Profile profile = profile("transformer", "");
+    List<Integer> alike = Roofline.of(profile).points().getFirst().ops().ops();
+    assertThat(alike).hasSizeGreaterThan(1);
+    var last = new BitSet();
+    last.set(alike.getLast());
+    assertThat(
+            new RooflineChart(Subject.of(profile), ChartTheme.LIGHT)
+                .mark(last)
+                .orElseThrow()
+                .title())
+        .startsWith(profile.ops().get(alike.getLast()).node());
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.tilewright.onnx.report;
 
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.List;
 import java.util.Locale;
 
@@ -123,9 +125,12 @@ public final class Units {
     return (digits(rest) + " " + units.get(unit)).strip();
   }
 
-  /** Three significant digits, without trailing zeros. */
+  /** Three significant digits or two decimals, without trailing zeros. Only zero is "0". */
   private static String digits(double value) {
     double size = Math.abs(value);
+    if (size > 0 && size < 0.0095) {
+      return new BigDecimal(value).round(new MathContext(1)).stripTrailingZeros().toPlainString();
+    }
     String text =
         String.format(Locale.ROOT, size >= 99.95 ? "%.0f" : size >= 9.995 ? "%.1f" : "%.2f", value);
     return text.contains(".") ? text.replaceFirst("\\.?0+$", "") : text;

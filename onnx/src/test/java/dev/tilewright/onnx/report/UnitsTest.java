@@ -21,6 +21,12 @@ class UnitsTest {
   }
 
   @Test
+  void aSmallNumberIsNotWrittenAsZero() {
+    assertThat(Stream.of(0.0, 0.001, 0.002, 0.005, 0.01, 0.02, -0.00042).map(Units::count))
+        .containsExactly("0", "0.001", "0.002", "0.005", "0.01", "0.02", "-0.0004");
+  }
+
+  @Test
   void aCommaThatCouldMarkThousandsIsNotReadAsAPoint() {
     assertThat(Units.parse("0,300")).isEqualTo(0.3);
     assertThat(Units.parseWhole("1,200")).isEqualTo(1200);

@@ -88,6 +88,11 @@ public record Roofline(
     return Math.min(point.peak(), point.intensity() * exchangePeak);
   }
 
+  /** The name of a point that stands for {@code count} ops, after one of them. */
+  public static String label(OpProfile op, int count) {
+    return Verdicts.name(op) + (count > 1 ? " and " + (count - 1) + " alike" : "");
+  }
+
   private static Point point(Profile profile, List<Integer> ops) {
     OpProfile op = profile.ops().get(ops.getFirst());
     Target target = profile.target();
@@ -95,8 +100,7 @@ public record Roofline(
         multiplies(op)
             ? 2.0 * op.macs()
             : op.cycles().compute() * op.tileBalance() * vectorPeak(target) / target.clockHz();
-    String label =
-        Verdicts.name(op) + (ops.size() > 1 ? " and " + (ops.size() - 1) + " alike" : "");
+    String label = label(op, ops.size());
     return new Point(
         OpGroup.of(label, ops, profile),
         op.pass(),

@@ -302,7 +302,7 @@ public final class RooflineChart implements Chart {
   private Details tell(Roofline.Point point) {
     List<Integer> ops = point.ops().ops();
     int shown = ops.stream().filter(marked::get).findFirst().orElse(ops.getFirst());
-    return Details.titled(point.ops().label())
+    return Details.titled(Roofline.label(subject.profile().ops().get(shown), ops.size()))
         .about(ops)
         .say(
             "%s %s: %s of the %s that the %s peak allows."

@@ -82,13 +82,13 @@ final class ProgramTab extends TableTab<ProgramTab.Content, Row> {
     Profile profile = prepared.subject().profile();
     table.setRoot(null);
     table.getColumns().clear();
-    table.getColumns().add(TreeTables.text("Step", 300, Row::label));
+    table.getColumns().add(TreeTables.text("Step", 260, Row::label));
     table
         .getColumns()
         .add(
             TreeTables.text(
                 "Node",
-                260,
+                340,
                 row ->
                     row.step()
                         .map(step -> Verdicts.name(profile.ops().get(step.op())))
