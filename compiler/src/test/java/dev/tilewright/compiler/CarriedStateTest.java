@@ -7,10 +7,15 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.tilewright.compiler.export.PopartExport;
 import dev.tilewright.compiler.state.StatePairs;
+import dev.tilewright.compiler.tune.Design;
+import dev.tilewright.compiler.tune.Goal;
+import dev.tilewright.compiler.tune.Sweep;
+import dev.tilewright.compiler.tune.Tuner;
 import dev.tilewright.device.exec.Blocks;
 import dev.tilewright.device.profile.Profile;
 import dev.tilewright.device.session.RunInputs;
 import dev.tilewright.device.session.Session;
+import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.device.tile.MemoryCategory;
 import dev.tilewright.onnx.build.ModelBuilder;
@@ -21,6 +26,7 @@ import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.Shape;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -179,5 +185,27 @@ class CarriedStateTest {
     assertThatThrownBy(
             () -> PopartExport.of(counter(), settings("carriedState.state=stateN")).model())
         .hasMessageContaining("carriedState");
+  }
+
+  @Test
+  void aPipelineOverOneSequenceIsWarnedOfAndNeverChosen() {
+    Model model = Decoders.of(true, 2);
+    String carried =
+        "target=toy dims.batch=1 dims.tokens=1 dims.past=6 dims.total=6" + Decoders.CARRIED;
+    assertThat(
+            Fixtures.profile(
+                    model,
+                    carried + "ipus=2 virtualGraphMode=Auto enablePipelining=true batchesPerStep=8")
+                .warnings())
+        .anyMatch(warning -> warning.contains("successive steps of one sequence"));
+
+    var start = new Design(model, settings(carried + "ipus=2"));
+    assertThat(Tuner.tune(start, Goal.DEFAULT.withTrials(20), Tuner.Progress.NONE).trials())
+        .hasSizeGreaterThan(2)
+        .noneMatch(trial -> trial.design().settings().get(PlacementOptions.PIPELINING));
+    assertThat(new Sweep(List.of(Sweep.Axis.of("ipus", "3"))).run(start, _ -> {}))
+        .singleElement()
+        .satisfies(point -> assertThat(point.trial()).isPresent())
+        .satisfies(point -> assertThat(point.note()).doesNotContain("pipeline"));
   }
 }

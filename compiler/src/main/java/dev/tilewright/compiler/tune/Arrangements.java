@@ -5,6 +5,7 @@ import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.DeviceOptions;
 import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
@@ -81,11 +82,14 @@ final class Arrangements {
 
   /**
    * The design with pipelining on and enough micro-batches to fill it, unless that would change
-   * what training computes.
+   * what training computes or is not {@link #suitsPipeline suitable}.
    */
   static Optional<Design> pipelined(
       Design plain, int ipus, boolean wasPipelined, Goal goal, ForwardOrder order) {
     Settings settings = plain.settings();
+    if (!wasPipelined && !suitsPipeline(settings)) {
+      return Optional.empty();
+    }
     Design design = plain.with(PlacementOptions.PIPELINING, true);
     int stages = stages(design, ipus, order);
     boolean accumulates =
@@ -104,6 +108,11 @@ final class Arrangements {
         settings.get(FlowOptions.BATCHES_PER_STEP) >= stages
             ? design
             : design.with(FlowOptions.BATCHES_PER_STEP, DEPTH_PER_STAGE * stages));
+  }
+
+  /** A step on carried state may need the last one's result, as a generated token does. */
+  static boolean suitsPipeline(Settings settings) {
+    return settings.all(InputOptions.CARRIED_STATE).isEmpty();
   }
 
   /** PopART's own split at each single proportion, so that the tuner never ends behind it. */

@@ -136,7 +136,7 @@ final class SweepPoint {
       uses.add(
           depth == 1
               ? new Use("one IPU for each replica", workshop.compile(Arrangements.plain(design)))
-              : pipelined(design, depth));
+              : spread(design, depth));
     } catch (ModelException | SettingsException refusal) {
       if (uses.isEmpty()) {
         throw refusal;
@@ -147,8 +147,11 @@ final class SweepPoint {
         Comparator.comparing(use -> Trial.of(0, "", use.situation), workshop.goal().ranking()));
   }
 
-  private Use pipelined(Design design, int depth) {
+  private Use spread(Design design, int depth) {
     Settings settings = design.settings();
+    if (!settings.get(PlacementOptions.PIPELINING) && !Arrangements.suitsPipeline(settings)) {
+      return new Use("a split over " + depth, BalancedSplit.best(design, depth, workshop));
+    }
     int stages = BalancedSplit.mostStages(settings, depth);
     Option<Integer> count =
         settings.isTraining() ? TrainingOptions.ACCUMULATION_FACTOR : FlowOptions.BATCHES_PER_STEP;
