@@ -264,12 +264,17 @@ public final class Fixes {
         .toList();
   }
 
-  /** More IPUs are part of what it costs to make a design fit. */
+  /** Twice the IPUs cost at least as much as twice the time, since fitting was what was asked. */
   private double cost(Trial trial) {
-    return trial.cyclesPerSample() * (now.fits() ? 1 : trial.ipus());
+    return now.fits() || trial.ipus() <= now.ipus()
+        ? trial.cyclesPerSample()
+        : Math.max(trial.cyclesPerSample(), now.cyclesPerSample()) * trial.ipus() / now.ipus();
   }
 
-  /** More IPUs and, for a design that nothing else makes fit, streaming. */
+  /**
+   * More IPUs, up to as many as its memory would fill, and, for a design that nothing else makes
+   * fit, streaming.
+   */
   private List<Move> relayouts() {
     Design plain = Arrangements.plain(at.design());
     Situation single = workshop.attempt(plain).orElse(null);
@@ -282,7 +287,13 @@ public final class Fixes {
     int used = at.profile().firstReplicaOps().stream().mapToInt(OpProfile::ipu).max().orElse(0) + 1;
     int each = at.run().ipusPerReplica();
     boolean pipelined = at.settings().get(PlacementOptions.PIPELINING);
-    IntStream.of(each, 2 * used, now.fits() ? 0 : 4 * used)
+    int needed =
+        Math.toIntExact(
+            Math.min(
+                DeviceOptions.MOST_IPUS,
+                Math.ceilDiv(used * now.maxTileBytes(), now.capacityBytes())));
+    int enough = 2 * Integer.highestOneBit(needed);
+    IntStream.of(each, 2 * used, now.fits() ? 0 : 4 * used, enough > 4 * used ? enough : 0)
         .distinct()
         .filter(ipus -> ipus > used && ipus >= each && ipus * replicas <= DeviceOptions.MOST_IPUS)
         .forEach(

@@ -154,7 +154,10 @@ class TuneSystemTest {
     List<Trial> enough =
         Fixes.of(start).stream().map(Fixes.Fix::trial).filter(Trial::fits).toList();
     assertThat(enough).anyMatch(fix -> fix.ipus() > 1).anyMatch(fix -> fix.ipus() == 1);
-    assertThat(enough).extracting(fix -> fix.cyclesPerSample() * fix.ipus()).isSorted();
+    double before = profile(start).cycles().total() / 16.0;
+    assertThat(enough)
+        .extracting(fix -> Math.max(before, fix.cyclesPerSample()) * fix.ipus())
+        .isSorted();
     for (Trial set : enough) {
       assertThat(enough)
           .filteredOn(part -> set.title().contains(" + ") && !part.equals(set))
@@ -163,6 +166,14 @@ class TuneSystemTest {
                   set.title().contains(part.title())
                       && part.cyclesPerSample() <= set.cyclesPerSample());
     }
+  }
+
+  @Test
+  void aModelFarTooLargeIsOfferedAsManyIpusAsItNeeds() {
+    var start =
+        new Design(TunedModels.dense(32, 256), Fixtures.settings("tilesPerIpu=2 dims.batch=1"));
+    assertThat(Fixes.of(start))
+        .anyMatch(fix -> fix.trial().fits() && fix.title().startsWith("Split over 16 IPUs"));
   }
 
   @Test
