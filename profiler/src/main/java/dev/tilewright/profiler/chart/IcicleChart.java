@@ -30,6 +30,7 @@ public final class IcicleChart implements Chart {
   private static final double STRIP_HEIGHT = 4;
   private static final double LEAST_SPAN = 1e-5;
   private static final int MOST_LISTED = 10;
+  private static final int BRIEF_LETTERS = 3;
 
   /** The edges are shares of the whole. */
   private record Box(BlockTree block, int row, double from, double to) {}
@@ -141,7 +142,7 @@ public final class IcicleChart implements Chart {
     String brief =
         name.matches(".*\\d")
             ? name.replaceFirst("^.*?(\\d+)$", "$1")
-            : name.substring(0, Math.min(3, name.length()));
+            : name.length() > BRIEF_LETTERS + 1 ? name.substring(0, BRIEF_LETTERS) + "…" : name;
     pen.caption(
         theme.text(),
         left,

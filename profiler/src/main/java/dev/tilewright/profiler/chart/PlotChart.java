@@ -17,6 +17,7 @@ import org.jfree.chart.entity.XYItemEntity;
 import org.jfree.chart.plot.XYPlot;
 import org.jfree.chart.title.LegendTitle;
 import org.jfree.chart.ui.RectangleEdge;
+import org.jfree.chart.ui.RectangleInsets;
 import org.jspecify.annotations.Nullable;
 
 /** Any plot of x against y, in a theme, with a legend if it has several series. */
@@ -58,6 +59,7 @@ public final class PlotChart implements Chart {
     if (legend != null) {
       legend.setItemFont(Pen.FONT);
       legend.setItemPaint(theme.text());
+      legend.setItemLabelPadding(new RectangleInsets(2, 2, 2, 8));
       legend.setBackgroundPaint(theme.background());
     }
   }

@@ -15,8 +15,20 @@ public final class RoundLogAxis extends LogAxis {
   private static final long serialVersionUID = 1;
   private static final double PIXELS_FOR_THREE_MARKS = 50;
 
+  private final boolean inFull;
+
   public RoundLogAxis(String label) {
+    this(label, false);
+  }
+
+  private RoundLogAxis(String label, boolean inFull) {
     super(label);
+    this.inFull = inFull;
+  }
+
+  /** One whose marks have every digit, for a unit that has a prefix already. */
+  public static RoundLogAxis inFull(String label) {
+    return new RoundLogAxis(label, true);
   }
 
   @Override
@@ -44,7 +56,8 @@ public final class RoundLogAxis extends LogAxis {
       for (int digit : digits) {
         double value = digit * Math.pow(10, power);
         if (getRange().contains(value)) {
-          ticks.add(new NumberTick(value, Units.count(value), anchor, anchor, 0));
+          String mark = inFull && value >= 1 ? Units.exact(Math.round(value)) : Units.count(value);
+          ticks.add(new NumberTick(value, mark, anchor, anchor, 0));
         }
       }
     }

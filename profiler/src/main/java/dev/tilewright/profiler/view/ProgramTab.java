@@ -82,7 +82,7 @@ final class ProgramTab extends TableTab<ProgramTab.Content, Row> {
     Profile profile = prepared.subject().profile();
     table.setRoot(null);
     table.getColumns().clear();
-    table.getColumns().add(TreeTables.text("Step", 260, Row::label));
+    table.getColumns().add(TreeTables.phrase("Step", 260, Row::label));
     table
         .getColumns()
         .add(

@@ -31,6 +31,14 @@ final class TreeTables {
     return column;
   }
 
+  /** The same for text whose first word says the most, so that its end is what is cut. */
+  static <R> TreeTableColumn<R, String> phrase(
+      String title, double width, Function<R, String> value) {
+    var column = text(title, width, value);
+    column.setCellFactory(_ -> cell(Function.identity(), OverrunStyle.ELLIPSIS));
+    return column;
+  }
+
   /** Sorts by value, with the rows that have none last either way. It is never cut short. */
   static <R> TreeTableColumn<R, Optional<Double>> figure(
       String title,
@@ -66,19 +74,20 @@ final class TreeTables {
     column.setPrefWidth(width);
     column.setCellValueFactory(
         cell -> new ReadOnlyObjectWrapper<>(value.apply(cell.getValue().getValue())));
-    column.setCellFactory(
-        _ -> {
-          var cell =
-              new TreeTableCell<R, V>() {
-                @Override
-                protected void updateItem(@Nullable V item, boolean empty) {
-                  super.updateItem(item, empty);
-                  setText(empty || item == null ? null : format.apply(item));
-                }
-              };
-          cell.setTextOverrun(OverrunStyle.LEADING_ELLIPSIS);
-          return cell;
-        });
+    column.setCellFactory(_ -> cell(format, OverrunStyle.LEADING_ELLIPSIS));
     return column;
+  }
+
+  private static <R, V> TreeTableCell<R, V> cell(Function<V, String> format, OverrunStyle cut) {
+    var cell =
+        new TreeTableCell<R, V>() {
+          @Override
+          protected void updateItem(@Nullable V item, boolean empty) {
+            super.updateItem(item, empty);
+            setText(empty || item == null ? null : format.apply(item));
+          }
+        };
+    cell.setTextOverrun(cut);
+    return cell;
   }
 }

@@ -3,6 +3,7 @@ package dev.tilewright.app.window.shell;
 import dev.tilewright.compiler.plan.Planner;
 import dev.tilewright.device.profile.OpProfile;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.profile.StepProfile;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.settings.PlanningOptions;
 import dev.tilewright.device.settings.Settings;
@@ -54,6 +55,10 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
         new Fact(
             "Cycles",
             Units.count((double) cycles) + " · " + Units.percent(cycles, all) + " of all ops"));
+    long collectives = collectiveCycles(ops);
+    if (collectives > 0) {
+      facts.add(new Fact("Collectives", Units.count(collectives) + " of those cycles"));
+    }
     if (profile.tensorParallel() > 1) {
       facts.add(
           Collections.disjoint(nodes, SplitNodes.in(profile))
@@ -111,6 +116,16 @@ record ProfileCosts(Profile profile, Settings settings, boolean stale) implement
 
   static long tempBytes(OpProfile op) {
     return op.plan().map(PlanReport::tempBytes).orElse(op.tempBytes());
+  }
+
+  private long collectiveCycles(List<OpProfile> ops) {
+    return ops.stream()
+        .filter(op -> !isTransfer(op))
+        .flatMap(op -> op.steps().stream())
+        .map(profile.steps()::get)
+        .filter(step -> step.kind() == StepProfile.Kind.COLLECTIVE)
+        .mapToLong(step -> step.work().cycles())
+        .sum();
   }
 
   private static long cycles(Stream<OpProfile> ops, boolean ofTransfers) {

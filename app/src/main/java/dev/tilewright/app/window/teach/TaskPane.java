@@ -7,6 +7,7 @@ import dev.tilewright.app.lesson.Lesson;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.device.profile.Profile;
+import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +57,14 @@ final class TaskPane extends VBox {
 
   private void addControl(Workbench workbench, String key, List<String> values) {
     var row = new FlowPane(5, 5);
-    String label = Settings.optionFor(key).label();
+    Option<?> option = Settings.optionFor(key);
+    String label =
+        option.label()
+            + option
+                .nameIn(key)
+                .filter(_ -> option.isFamily())
+                .map(member -> ": " + member)
+                .orElse("");
     for (String value : values) {
       var choice = new ToggleButton(value);
       choice.setMnemonicParsing(false);
@@ -76,7 +84,7 @@ final class TaskPane extends VBox {
       choices.add(show);
       row.getChildren().add(choice);
     }
-    Label name = LessonText.of(key.startsWith("dims.") ? key : label, Styles.TEXT_MUTED);
+    Label name = LessonText.of(label, Styles.TEXT_MUTED);
     name.setTooltip(new Tooltip(key));
     getChildren().addAll(name, row);
   }

@@ -11,6 +11,7 @@ import java.text.NumberFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
 import org.jfree.chart.axis.NumberAxis;
 import org.jfree.chart.axis.ValueAxis;
 import org.jfree.chart.plot.ValueMarker;
@@ -71,9 +72,7 @@ record TrialPlot(List<List<Trial>> series) {
             series.get(which).get(index).title()
                 + "\n"
                 + Explanation.outcome(series.get(which).get(index)));
-    NumberAxis memory = new NumberAxis("Largest tile, KiB");
-    memory.setAutoRangeIncludesZero(false);
-    XYPlot plot = new XYPlot(data, memory, cyclesAxis(), dots);
+    XYPlot plot = new XYPlot(data, memoryAxis(), cyclesAxis(), dots);
     var limit =
         new ValueMarker(capacity / 1024.0, theme.color(ChartTheme.Hue.RED), new BasicStroke(1.2f));
     limit.setLabel("limit");
@@ -86,17 +85,27 @@ record TrialPlot(List<List<Trial>> series) {
     return plot;
   }
 
+  /** A large model on one IPU would press the rest against the limit on a linear axis. */
+  private ValueAxis memoryAxis() {
+    if (spread(trial -> (double) trial.maxTileBytes()) > 5) {
+      return RoundLogAxis.inFull("Largest tile, KiB");
+    }
+    NumberAxis linear = new NumberAxis("Largest tile, KiB");
+    linear.setAutoRangeIncludesZero(false);
+    return linear;
+  }
+
+  private double spread(ToDoubleFunction<Trial> figure) {
+    var range = series.stream().flatMap(List::stream).mapToDouble(figure).summaryStatistics();
+    return range.getMax() / range.getMin();
+  }
+
   /**
    * Streamed designs are orders of magnitude slower than the rest, and would flatten them on a
    * linear axis.
    */
   private ValueAxis cyclesAxis() {
-    var range =
-        series.stream()
-            .flatMap(List::stream)
-            .mapToDouble(Trial::cyclesPerSample)
-            .summaryStatistics();
-    if (range.getMax() > 20 * range.getMin()) {
+    if (spread(Trial::cyclesPerSample) > 20) {
       return new RoundLogAxis("Cycles per sample");
     }
     NumberAxis linear = new NumberAxis("Cycles per sample");

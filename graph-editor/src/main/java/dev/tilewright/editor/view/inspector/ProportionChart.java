@@ -78,7 +78,8 @@ final class ProportionChart extends VBox {
         all.within(slider.getValue())
             .map(
                 plan ->
-                    Units.count((double) plan.cycles())
+                    "Plan: "
+                        + Units.count((double) plan.cycles())
                         + " cycles, "
                         + Units.bytes(plan.bytes())
                         + " a tile (estimated)")
