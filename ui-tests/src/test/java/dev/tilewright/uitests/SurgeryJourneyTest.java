@@ -7,6 +7,8 @@ import dev.tilewright.onnx.model.Model;
 import dev.tilewright.onnx.model.Node;
 import dev.tilewright.onnx.tensor.ElementType;
 import java.util.concurrent.TimeoutException;
+import javafx.scene.control.ListView;
+import javafx.scene.control.skin.VirtualFlow;
 import javafx.scene.input.KeyCode;
 import org.junit.jupiter.api.Test;
 
@@ -28,6 +30,29 @@ class SurgeryJourneyTest extends Journey {
 
     click(op("Relu"));
     awaitText("#compare-caption", "Relu:0: float32");
+  }
+
+  @Test
+  void theWorstOfManyTensorsIsScrolledIntoView() {
+    ModelBuilder b = new ModelBuilder(17);
+    String t = b.input("x", ElementType.FLOAT32, 4, 8);
+    for (int i = 0; i < 900; i++) {
+      t = b.op(i == 800 ? "Tan" : "Neg", t);
+    }
+    b.output(t);
+    open(b.build(), "deep.onnx");
+    command("Compare tensors");
+    keys(KeyCode.ENTER);
+    awaitText("#compare-caption", "against float16");
+    settle();
+
+    ListView<?> rows = lookup("#compare-rows").queryListView();
+    VirtualFlow<?> flow = (VirtualFlow<?>) read(() -> rows.lookup(".virtual-flow"));
+    assertThat(read(() -> rows.getSelectionModel().getSelectedIndex()))
+        .isGreaterThan(700)
+        .isBetween(
+            read(() -> flow.getFirstVisibleCell().getIndex()),
+            read(() -> flow.getLastVisibleCell().getIndex()) - 1);
   }
 
   @Test

@@ -194,6 +194,9 @@ final class CompareTab extends Tab {
     rows.getItems().setAll(report.rows());
     keep.setDisable(true);
     results.setVisible(true);
+    // A list that has not laid its new rows out scrolls only to near the one asked for.
+    getContent().applyCss();
+    results.getParent().layout();
     colour();
     report
         .firstDivergence()
