@@ -86,6 +86,13 @@ public final class Planner {
         .toList();
   }
 
+  /** What a report is of, unless that is a gather or a scatter. */
+  public static Optional<ConvProblem> convolutionOf(PlanReport.Problem problem) {
+    return problem.kind().equals(CONVOLUTION)
+        ? Optional.of(ConvProblem.decode(problem.parameters()))
+        : Optional.empty();
+  }
+
   /** Forgets all plans, so that a benchmark can time the search. */
   public static void clearCache() {
     FASTEST.clear();

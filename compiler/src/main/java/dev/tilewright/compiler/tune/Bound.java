@@ -8,15 +8,19 @@ import dev.tilewright.device.target.Target;
 import dev.tilewright.onnx.model.Annotations;
 import dev.tilewright.onnx.model.Attributes;
 import dev.tilewright.onnx.model.Node;
+import dev.tilewright.onnx.model.NodeId;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 
 /**
  * The fewest cycles that a variation of a compiled design can take, found without compiling it. A
- * node that changes IPU takes its cycles along, and one with another plan is taken to cost nothing.
+ * node that changes IPU takes its cycles along, and one with another plan costs {@link Replanning
+ * at least that plan}.
  */
 final class Bound {
   /** A change may also save its neighbours something, through other layouts and calls. */
@@ -44,9 +48,13 @@ final class Bound {
   private final double[] passes;
   private final double[] recomputed;
 
+  /** The planned ops of each node's passes. */
+  private final Map<NodeId, List<OpProfile>> planned;
+
   Bound(Situation from) {
     this.from = from;
     order = from.order();
+    planned = from.planned().stream().collect(Collectors.groupingBy(op -> op.id().orElseThrow()));
     copyCycles =
         (double)
             from.profile().steps().stream()
@@ -123,7 +131,7 @@ final class Bound {
             replanned ? 0 : passes[node] + (ipu == ipus[ipus.length - 1] ? 0 : recomputed[node]);
       } else if (replanned) {
         touched.set(ipu);
-        busy[ipu] -= passes[node] + recomputed[node];
+        busy[ipu] += replanned(before.get(i), after.get(i)) - passes[node] - recomputed[node];
       }
     }
     touched.stream().forEach(ipu -> busy[ipu] *= 1 - SIDE_EFFECTS);
@@ -133,6 +141,16 @@ final class Bound {
         : Math.max(
             Math.min(1, least / period),
             least * from.run().microBatches() / from.estimate().cycles());
+  }
+
+  private double replanned(Node before, Node after) {
+    return planned.getOrDefault(before.id(), List.of()).stream()
+        .mapToDouble(
+            op ->
+                (double)
+                    Replanning.leastCycles(
+                        op, before.annotations(), after.annotations(), from.target()))
+        .sum();
   }
 
   private static Attributes without(Attributes attributes, Set<String> names) {

@@ -54,6 +54,8 @@ class BoundTest {
       }
 
       assertThat(ruledOut).anyMatch(title -> title.startsWith("Move "));
+      assertThat(ruledOut.stream().anyMatch(title -> title.startsWith("Serialise MatMul")))
+          .isEqualTo(!at.settings().isTraining());
       assertThat(ruledOut.contains("Keep the optimiser state off chip"))
           .isEqualTo(at.settings().isTraining());
     }
