@@ -38,6 +38,9 @@ public final class Tuner {
   private static final int RECIPE_REPAIRS = 7;
   private static final int MOVE_REPAIRS = 3;
 
+  /** Enough trials in flight to keep every core busy when half of them are ruled out at once. */
+  private static final int WIDTH = 2 * Workshop.CORES + 4;
+
   /** The trials in flight when the answer must not depend on the number of cores. */
   private static final int REPEATABLE_WIDTH = 4;
 
@@ -144,7 +147,7 @@ public final class Tuner {
   }
 
   private void search() {
-    int width = goal.trials() == Integer.MAX_VALUE ? 2 * Workshop.CORES : REPEATABLE_WIDTH;
+    int width = goal.trials() == Integer.MAX_VALUE ? WIDTH : REPEATABLE_WIDTH;
     Deque<Running> running = new ArrayDeque<>();
     while (best == null || goesOn()) {
       Cancellation.check();
