@@ -208,4 +208,22 @@ class CarriedStateTest {
         .satisfies(point -> assertThat(point.trial()).isPresent())
         .satisfies(point -> assertThat(point.note()).doesNotContain("pipeline"));
   }
+
+  @Test
+  void thePipelinesWarningFollowsTheSettingWhenTheImportIsReused() {
+    Model model = Decoders.of(true, 2);
+    String split =
+        "target=toy dims.batch=1 dims.tokens=1 dims.past=6 dims.total=6 ipus=2 virtualGraphMode=Auto batchesPerStep=8"
+            + Decoders.CARRIED;
+    Recompiler recompiler = new Recompiler();
+    for (boolean pipelined : List.of(false, true, false)) {
+      assertThat(
+              recompiler
+                  .compile(model, settings(split + "enablePipelining=" + pipelined))
+                  .profile()
+                  .warnings())
+          .filteredOn(warning -> warning.contains("successive steps of one sequence"))
+          .hasSize(pipelined ? 1 : 0);
+    }
+  }
 }

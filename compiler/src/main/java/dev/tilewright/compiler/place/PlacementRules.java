@@ -12,6 +12,7 @@ import dev.tilewright.device.settings.Choices.Recomputation;
 import dev.tilewright.device.settings.Choices.VirtualGraphMode;
 import dev.tilewright.device.settings.CodeOptions;
 import dev.tilewright.device.settings.FlowOptions;
+import dev.tilewright.device.settings.InputOptions;
 import dev.tilewright.device.settings.TrainingOptions;
 import dev.tilewright.onnx.model.NodeId;
 import dev.tilewright.onnx.model.Problem;
@@ -72,6 +73,12 @@ final class PlacementRules {
   }
 
   private void pipeline() {
+    if (!ir.settings().all(InputOptions.CARRIED_STATE).isEmpty()) {
+      ir.warnOfEstimate(
+          "With carriedState, the pipeline overlaps successive steps of one sequence, so its"
+              + " samples/s hold only if no input depends on an earlier result",
+          "A generated token takes the whole latency. Turn enablePipelining off to see that rate.");
+    }
     Table<Tensor, Op> producers = ir.producers();
     forbid(
         "These nodes are in an earlier pipeline stage than one of their inputs",

@@ -14,7 +14,6 @@ import dev.tilewright.device.program.Origin;
 import dev.tilewright.device.program.Pass;
 import dev.tilewright.device.program.Role;
 import dev.tilewright.device.settings.FlowOptions;
-import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.device.settings.SettingsException;
 import dev.tilewright.onnx.tensor.NdArray;
 import dev.tilewright.onnx.tensor.TensorInfo;
@@ -69,12 +68,6 @@ public final class CarryState {
     if (ir.settings().isTraining()) {
       throw new SettingsException(
           "carriedState is for inference: the backward pass would read state that the step has overwritten");
-    }
-    if (ir.settings().get(PlacementOptions.PIPELINING)) {
-      ir.warnOfEstimate(
-          "With carriedState, the pipeline overlaps successive steps of one sequence, so its"
-              + " samples/s hold only if no input depends on an earlier result",
-          "A generated token takes the whole latency. Turn enablePipelining off to see that rate.");
     }
     // A model whose only outputs are its state still returns them.
     if (ir.settings().all(FlowOptions.ANCHORS).isEmpty()
