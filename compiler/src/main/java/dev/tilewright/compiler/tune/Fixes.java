@@ -287,11 +287,8 @@ public final class Fixes {
     int used = at.profile().firstReplicaOps().stream().mapToInt(OpProfile::ipu).max().orElse(0) + 1;
     int each = at.run().ipusPerReplica();
     boolean pipelined = at.settings().get(PlacementOptions.PIPELINING);
-    int needed =
-        Math.toIntExact(
-            Math.min(
-                DeviceOptions.MOST_IPUS,
-                Math.ceilDiv(used * now.maxTileBytes(), now.capacityBytes())));
+    double tilesFilled = (double) now.maxTileBytes() / now.capacityBytes();
+    int needed = (int) Math.min(DeviceOptions.MOST_IPUS, Math.ceil(used * tilesFilled));
     int enough = 2 * Integer.highestOneBit(needed);
     IntStream.of(each, 2 * used, now.fits() ? 0 : 4 * used, enough > 4 * used ? enough : 0)
         .distinct()

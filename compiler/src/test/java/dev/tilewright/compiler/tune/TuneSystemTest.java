@@ -24,6 +24,8 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tuning, fixing and splitting designs that train on several IPUs. */
 class TuneSystemTest {
@@ -145,12 +147,15 @@ class TuneSystemTest {
             });
   }
 
-  @Test
-  void moreIpusCountTowardsAFixsCostAndNoSetHoldsAFixThatIsEnough() {
+  /** On 24 tiles, the set that is built step by step ends with a fix that is enough alone. */
+  @ParameterizedTest
+  @ValueSource(ints = {20, 24})
+  void moreIpusCountTowardsAFixsCostAndNoSetHoldsAFixThatIsEnough(int tiles) {
     Design start =
         design(
             TunedModels.dense(12, 256),
-            "tilesPerIpu=20 dims.batch=4 enableGradientAccumulation=true accumulationFactor=4");
+            "dims.batch=4 enableGradientAccumulation=true accumulationFactor=4 tilesPerIpu="
+                + tiles);
     List<Trial> enough =
         Fixes.of(start).stream().map(Fixes.Fix::trial).filter(Trial::fits).toList();
     assertThat(enough).anyMatch(fix -> fix.ipus() > 1).anyMatch(fix -> fix.ipus() == 1);
@@ -201,5 +206,12 @@ class TuneSystemTest {
               assertThat(fix.title()).contains(" + ");
               assertThat(profile(fix.trial().design()).fits()).isTrue();
             });
+  }
+
+  @Test
+  void aHeadroomThatLeavesNoByteHasNoFixThatFits() {
+    var start =
+        new Design(TunedModels.dense(2, 16), Fixtures.settings("tilesPerIpu=2 dims.batch=1"));
+    assertThat(Fixes.of(start, OptionalDouble.of(0.9999999))).noneMatch(fix -> fix.trial().fits());
   }
 }
