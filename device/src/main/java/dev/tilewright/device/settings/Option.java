@@ -46,6 +46,11 @@ public record Option<T>(
         : Optional.empty();
   }
 
+  /** The label for one of its keys, with the user's name if it has one. */
+  public String labelFor(String written) {
+    return label + nameIn(written).map(name -> ": " + name).orElse("");
+  }
+
   T read(String writtenKey, Object raw) {
     return kind.reader()
         .apply(raw)

@@ -178,8 +178,7 @@ public final class SettingsSheet extends BorderPane {
 
   private static String label(SettingsDraft.Line line) {
     Option<?> option = line.option();
-    return option.label()
-        + (line.addsMember() ? "" : option.nameIn(line.key()).map(name -> ": " + name).orElse(""));
+    return line.addsMember() ? option.label() : option.labelFor(line.key());
   }
 
   private Control textField(SettingsDraft.Line line, Consumer<String> typed) {

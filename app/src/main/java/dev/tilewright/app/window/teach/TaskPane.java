@@ -7,7 +7,6 @@ import dev.tilewright.app.lesson.Lesson;
 import dev.tilewright.app.window.document.Document;
 import dev.tilewright.app.window.shell.Workbench;
 import dev.tilewright.device.profile.Profile;
-import dev.tilewright.device.settings.Option;
 import dev.tilewright.device.settings.Settings;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,14 +56,7 @@ final class TaskPane extends VBox {
 
   private void addControl(Workbench workbench, String key, List<String> values) {
     var row = new FlowPane(5, 5);
-    Option<?> option = Settings.optionFor(key);
-    String label =
-        option.label()
-            + option
-                .nameIn(key)
-                .filter(_ -> option.isFamily())
-                .map(member -> ": " + member)
-                .orElse("");
+    String label = Settings.optionFor(key).labelFor(key);
     for (String value : values) {
       var choice = new ToggleButton(value);
       choice.setMnemonicParsing(false);
