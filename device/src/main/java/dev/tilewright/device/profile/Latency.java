@@ -17,9 +17,12 @@ public final class Latency {
   }
 
   public static long of(Profile profile) {
+    if (profile.run().microBatches() <= 1) {
+      return profile.cycles().total();
+    }
     Latency latency = new Latency(profile);
     latency.findRecurring(profile.timeline(), false);
-    long first = profile.run().microBatches() > 1 ? latency.endOfFirst(profile.timeline()) : 0;
+    long first = latency.endOfFirst(profile.timeline());
     return first > 0 ? first : profile.cycles().total();
   }
 

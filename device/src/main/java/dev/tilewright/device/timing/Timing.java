@@ -11,9 +11,7 @@ import dev.tilewright.device.program.Program;
 import dev.tilewright.device.program.Step;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Runs a program against the clocks. A step waits for the clocks that it needs and advances them;
@@ -184,37 +182,31 @@ final class Timing {
     CycleSplit end = first.plus(period.times(rest));
     clocks.repeatSince(before, involved, rest);
     clocks.set(involved, end);
-    long stride = withTimeline ? skip(steps, rest) : 0;
+    long stride = withTimeline ? skip(steps, rest) / rest : 0;
     if (!body.isEmpty()) {
       into.add(new Span.Loop(start.total(), end.total(), period.total(), count, stride, body));
     }
   }
 
-  /** Counts {@code times} more iterations, and returns the micro-batches that one covers. */
+  /**
+   * Counts {@code times} executions of the steps, and returns the micro-batches that they cover.
+   */
   private long skip(List<StepTable.Entry> steps, long times) {
-    Map<StepTable.Entry, Long> each = new HashMap<>();
-    tally(steps, 1, each);
-    each.forEach((leaf, count) -> executed[leaf.index] += count * times);
-    return each.entrySet().stream()
-        .filter(leaf -> hasOneMicroBatch(leaf.getKey()))
-        .mapToLong(
-            leaf ->
-                (long)
-                    ((double) leaf.getValue()
-                        * microBatches
-                        / Math.max(1, leaf.getKey().executions)))
-        .max()
-        .orElse(0);
-  }
-
-  private static void tally(
-      List<StepTable.Entry> steps, long times, Map<StepTable.Entry, Long> into) {
+    long covered = 0;
     for (StepTable.Entry entry : steps) {
       if (entry.bodies.isEmpty()) {
-        into.merge(entry, times, Long::sum);
+        executed[entry.index] += times;
+        if (hasOneMicroBatch(entry)) {
+          covered =
+              Math.max(
+                  covered, (long) ((double) times * microBatches / Math.max(1, entry.executions)));
+        }
       }
       long inner = entry.step instanceof Step.Repeat loop ? times * loop.count() : times;
-      entry.bodies.forEach(body -> tally(body, inner, into));
+      for (List<StepTable.Entry> body : entry.bodies) {
+        covered = Math.max(covered, skip(body, inner));
+      }
     }
+    return covered;
   }
 }
