@@ -16,10 +16,8 @@ import dev.tilewright.device.program.InternalOp;
 import dev.tilewright.device.program.Machine;
 import dev.tilewright.device.program.Operator;
 import dev.tilewright.device.program.Role;
-import dev.tilewright.device.settings.PlacementOptions;
 import dev.tilewright.onnx.infer.Trait;
 import dev.tilewright.onnx.model.Attributes;
-import dev.tilewright.onnx.model.ModelException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -85,12 +83,12 @@ public final class SplitTensors {
   }
 
   public static void run(Ir ir) {
-    int count = groupSize(ir);
+    int count = Group.size(ir);
     ir.setTensorParallel(count);
     if (count == 1) {
       return;
     }
-    JoinedProjections.run(ir, count, op -> isAllowed(op, ir));
+    JoinedProjections.run(ir, count, op -> Group.maySplit(op, ir));
     HeadNorms.run(ir);
     SplitTensors pass = new SplitTensors(ir, count);
     ir.ops().forEach(pass::visit);
@@ -139,41 +137,6 @@ public final class SplitTensors {
           "Lower tensorParallel, and shard over more groups.",
           Culprits.nodes(writers));
     }
-  }
-
-  private static int groupSize(Ir ir) {
-    List<Op> annotated =
-        ir.ops().stream()
-            .filter(op -> op.context().annotations().tensorParallel().orElse(1) > 1)
-            .toList();
-    int setting = ir.settings().find(PlacementOptions.TENSOR_PARALLEL).orElse(1);
-    int count =
-        setting > 1 || annotated.isEmpty()
-            ? setting
-            : annotated.getFirst().context().annotations().tensorParallel().orElse(1);
-    List<Op> others =
-        annotated.stream()
-            .filter(op -> op.context().annotations().tensorParallel().orElse(1) != count)
-            .toList();
-    if (!others.isEmpty()) {
-      throw new ModelException(
-          Culprits.error(
-              "A tensor-parallel group has "
-                  + count
-                  + " IPUs, but these nodes ask for another number",
-              others,
-              "Annotate them with " + count + " to split them, or with 1 to keep them whole."));
-    }
-    return count;
-  }
-
-  /** By its annotation, or else by the setting. */
-  private static boolean isAllowed(Op op, Ir ir) {
-    return op.context()
-            .annotations()
-            .tensorParallel()
-            .orElseGet(() -> ir.settings().find(PlacementOptions.TENSOR_PARALLEL).orElse(1))
-        > 1;
   }
 
   private void visit(Op op) {
@@ -230,7 +193,7 @@ public final class SplitTensors {
           ? Optional.empty()
           : follow(op, followers).or(() -> byHeadsOfState(op, followers));
     }
-    if (!isAllowed(op, ir)) {
+    if (!Group.maySplit(op, ir)) {
       return Optional.empty();
     }
     // Joining an input once is cheaper than a sum for each of several products.
@@ -257,7 +220,7 @@ public final class SplitTensors {
                 op.origin().type().equals("LinearAttention")
                     && op.optionalInput(input) != null
                     && preparations.isOfState(op.input(input))
-                    && isAllowed(op, ir))
+                    && Group.maySplit(op, ir))
         .boxed()
         .flatMap(input -> followers.following(input, Followers.HEADS).stream())
         .findFirst();
